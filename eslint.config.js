@@ -15,7 +15,16 @@ const layers = [
   ["core", "config"],
 ];
 const firstPureLayer = 6;
-const world = ["node:fs*", "node:child_process", "@octokit/*", "@actions/*", "@anthropic-ai/*", "openai", "probot", "execa"];
+const world = [
+  "node:fs*",
+  "node:child_process",
+  "@octokit/*",
+  "@actions/*",
+  "@anthropic-ai/*",
+  "openai",
+  "probot",
+  "execa",
+];
 
 const layerRules = layers.slice(1).map((folders, index) => {
   const above = layers.slice(0, index + 1).flat();

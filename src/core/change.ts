@@ -1,0 +1,99 @@
+import { parsePatch, type StructuredPatchHunk } from "diff";
+import { digest } from "./digest.js";
+
+/** Each of `lines` starts with "+", "-", " " or "\". */
+export type Hunk = StructuredPatchHunk;
+
+export interface ChangedFile {
+  path: string;
+  previousPath?: string;
+  status: "added" | "removed" | "modified" | "renamed";
+  additions: number;
+  deletions: number;
+  /** Empty for a binary file, a pure rename and a file that could not be read. */
+  hunks: Hunk[];
+  /** Why there are no hunks although the content changed. */
+  opaque?: "binary" | "too-large";
+  /** Names this file's patch. It survives a rebase that only moves the lines. */
+  key: string;
+}
+
+export interface Commit {
+  sha: string;
+  message: string;
+  author: { name: string; email: string; login?: string };
+}
+
+/** A head against its merge base. */
+export interface Change {
+  files: ChangedFile[];
+  commits: Commit[];
+  /** What each commit adds by itself. Empty where `files` says it all. */
+  steps: { sha: string; files: ChangedFile[] }[];
+  /** Anything that could not be fetched, other than an opaque file, in words for the summary. */
+  gaps: string[];
+}
+
+/** What the author says the change is for. Untrusted text. */
+export interface Intent {
+  title: string;
+  body: string;
+  /** The account that opened the pull request; empty for a local branch. */
+  author: string;
+  branch: string;
+  baseBranch: string;
+}
+
+export interface Line {
+  line: number;
+  text: string;
+}
+
+/** The repository at the head. */
+export interface Reader {
+  /** Missing, binary and oversized files are left out. Ask for many at once: on GitHub a call is a request. */
+  read(paths: string[]): Promise<Map<string, string>>;
+  /** Lines that hold `text` exactly, at most `limit`. Throws where the repository cannot be searched. */
+  search(text: string, limit: number): Promise<(Line & { path: string })[]>;
+}
+
+type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque">;
+
+/** `blob` is the new content's object id, which stands in for the patch of an opaque file. */
+export function changedFile(facts: FileFacts, blob = ""): ChangedFile {
+  const lines = facts.hunks.flatMap((hunk) => hunk.lines);
+  return {
+    ...facts,
+    additions: lines.filter((line) => line.startsWith("+")).length,
+    deletions: lines.filter((line) => line.startsWith("-")).length,
+    key: digest([facts.path, facts.previousPath, facts.status, facts.opaque ? blob : lines], 16),
+  };
+}
+
+/** Parses one file's hunks as GitHub's `patch` field has them. */
+export const parseHunks = (patch: string): Hunk[] => parsePatch(patch)[0]?.hunks ?? [];
+
+/** Names a set of patches, whatever commits carry them. */
+export const patchKey = (files: ChangedFile[]): string => digest(files.map((file) => file.key).sort());
+
+/** The added and context lines of a hunk, numbered as at the head. */
+export function headLines(hunk: Hunk): (Line & { added: boolean })[] {
+  return hunk.lines
+    .filter((line) => !line.startsWith("-") && !line.startsWith("\\"))
+    .map((line, index) => ({ line: hunk.newStart + index, text: line.slice(1), added: line.startsWith("+") }));
+}
+
+export const addedLines = (file: ChangedFile): Line[] => file.hunks.flatMap(headLines).filter((line) => line.added);
+
+export const removedLines = (file: ChangedFile): string[] =>
+  file.hunks.flatMap((hunk) => hunk.lines.filter((line) => line.startsWith("-")).map((line) => line.slice(1)));
+
+/** Both paths of a rename. */
+export const pathsOf = (file: ChangedFile): string[] =>
+  file.previousPath ? [file.path, file.previousPath] : [file.path];
+
+/** GitHub rejects a whole review unless each comment's range lies inside one hunk. */
+export function canAnchor(files: ChangedFile[], path: string, line: number, endLine = line): boolean {
+  const hunks = files.find((file) => file.path === path)?.hunks ?? [];
+  return line <= endLine && hunks.some((hunk) => line >= hunk.newStart && endLine < hunk.newStart + hunk.newLines);
+}

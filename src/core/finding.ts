@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { digest } from "./digest.js";
+
+export const severities = ["high", "medium", "low"] as const;
+export type Severity = (typeof severities)[number];
+
+export const Finding = z.object({
+  id: z.string(),
+  source: z.enum(["secrets", "lint", "leftovers", "command", "panel"]),
+  /** Empty, with line 0, for a finding about no file, such as a failed command. */
+  path: z.string(),
+  line: z.number(),
+  endLine: z.number().optional(),
+  severity: z.enum(severities),
+  blocking: z.boolean(),
+  title: z.string(),
+  /** How it fails, or what to do about it. */
+  detail: z.string(),
+  /** The code it is about. Never set for a secret. */
+  quote: z.string().optional(),
+  /** Replaces lines `line` to `endLine` whole. */
+  suggestion: z.string().optional(),
+  state: z.enum(["open", "fixed", "rejected"]),
+  /** How many critics raised it independently. */
+  votes: z.number().optional(),
+  /** A panel finding with no ruling has not been verified. */
+  ruling: z
+    .object({ outcome: z.enum(["confirmed", "refuted", "contested"]), by: z.string(), reason: z.string() })
+    .optional(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+/** Made from what the finding is about and never from where, so that it survives moved lines. */
+export const findingId = (source: Finding["source"], path: string, subject: string): string =>
+  digest([source, path, subject.replace(/\s+/g, " ").trim()], 8);
+
+export const severityRank = (severity: Severity): number => severities.indexOf(severity);
+
+export const rank = (findings: Finding[]): Finding[] =>
+  findings.toSorted(
+    (a, b) =>
+      Number(b.blocking) - Number(a.blocking) ||
+      severityRank(a.severity) - severityRank(b.severity) ||
+      (b.votes ?? 0) - (a.votes ?? 0) ||
+      a.path.localeCompare(b.path, "en") ||
+      a.line - b.line,
+  );

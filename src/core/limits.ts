@@ -1,0 +1,12 @@
+/** Past any of these Converge refuses, or asks a human. It never judges partial data. */
+export const limits = {
+  /** GitHub lists no more files or commits than this for one pull request. */
+  files: 3000,
+  commits: 250,
+  changedLines: 500_000,
+  fileBytes: 10_000_000,
+  configBytes: 64_000,
+  /** Pages of 100 comments, reviews, threads or checks. */
+  pages: 30,
+  commandsPerHour: 30,
+} as const;

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { Finding } from "./finding.js";
+
+/** What the panel knows about one pull request, carried from round to round in the ledger. */
+export const PanelRecord = z.object({
+  /** The keys of the file patches that two critics have read. */
+  read: z.array(z.string()),
+  findings: z.array(Finding),
+  /** The last round's seats, in words. */
+  seats: z.array(z.string()),
+  /** What the last round did and what went wrong in it, a short sentence each. Untrusted text. */
+  notes: z.array(z.string()),
+});
+export type PanelRecord = z.infer<typeof PanelRecord>;
+
+export const emptyPanelRecord: PanelRecord = { read: [], findings: [], seats: [], notes: [] };
+
+export const Coverage = z.object({
+  /** The share of the reviewable lines that two critics have read, 0 to 1. */
+  share: z.number(),
+  unreadCount: z.number(),
+  /** The first few unread paths. */
+  unread: z.array(z.string()),
+});
+export type Coverage = z.infer<typeof Coverage>;

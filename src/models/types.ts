@@ -1,0 +1,52 @@
+import type { ZodType } from "zod";
+import type { Usage } from "../core/usage.js";
+
+export type Vendor = "anthropic" | "openai" | "gemini" | "openrouter" | "compatible";
+
+/** A model that the operator's environment gives access to. It holds no key. */
+export interface Model {
+  vendor: Vendor;
+  name: string;
+  /** From the name, never from the endpoint. */
+  brand: string;
+  /** False for a small or unknown model that the operator has not vouched for: it only advises. */
+  trusted: boolean;
+}
+
+export interface Question<T> {
+  /** Names the answer's schema, and so the step: lower case and underscores. */
+  name: string;
+  /** `system` then `context` form the cached prefix: put there what several calls share. */
+  system: string;
+  context: string;
+  task: string;
+  /** A root object with no optional field; use `nullable`. */
+  schema: ZodType<T>;
+  maxOutputTokens?: number;
+}
+
+/** A call that failed, was refused, was cut off or answered out of shape is a missing opinion. */
+export type Answer<T> = { ok: true; value: T } | { ok: false; problem: string };
+
+export interface Allowance {
+  tokens: number;
+  minutes: number;
+  /** Applied to everything sent and everything received. */
+  redact: (text: string) => string;
+  /** Aborting it ends the calls under way. */
+  signal?: AbortSignal;
+}
+
+/** Model calls that share one allowance. */
+export interface Budget {
+  /** Never throws. A call that the allowance cannot cover is not made. */
+  ask<T>(model: Model, question: Question<T>): Promise<Answer<T>>;
+  usage(): Usage;
+  tokensLeft(): number;
+  outOfTime(): boolean;
+}
+
+export interface Models {
+  available: Model[];
+  open(allowance: Allowance): Budget;
+}
