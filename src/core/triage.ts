@@ -17,5 +17,10 @@ export const Authorship = z.object({
   brands: z.array(z.string()),
   /** A tool that does not name its model took part. */
   hidden: z.boolean(),
+  /** Converge's own fix commits: such a brand is barred from these files only. */
+  fixes: z.array(z.object({ brand: z.string(), paths: z.array(z.string()) })),
 });
 export type Authorship = z.infer<typeof Authorship>;
+
+/** The commit trailer that names the brand of the model behind one of Converge's fixes. */
+export const fixerTrailer = "Converge-Fixer";
