@@ -1,0 +1,144 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gitEnv, scratchDir } from "../scratch.js";
+import { parseDiff } from "./diff.js";
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+export const isSha = (text) => /^[0-9a-f]{40}$/.test(text);
+const LOG = ["log", "-z", "--format=%H%n%T%n%P%n%an%n%ae%n%cI%n%B"];
+
+const quote = (path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+const data = (content) => [`data ${Buffer.byteLength(content)}\n`, content, "\n"];
+const records = (output) => output.toString().split("\0").filter(Boolean);
+
+function memoize(compute) {
+  const cache = new Map();
+  return (...args) => {
+    const key = args.join(" ");
+    if (!cache.has(key)) cache.set(key, compute(...args));
+    return cache.get(key);
+  };
+}
+
+export const runGit = (cwd, args, input?) =>
+  execFileSync("git", args, { cwd, input, env: gitEnv, stdio: "pipe", maxBuffer: 2 ** 30 });
+
+/** Lets the repository in `gitDir` read another's objects without copying or changing them. */
+function borrowObjects(gitDir, lender) {
+  writeFileSync(join(gitDir, "objects/info/alternates"), join(lender, "objects"));
+  if (existsSync(join(lender, "shallow"))) copyFileSync(join(lender, "shallow"), join(gitDir, "shallow"));
+}
+
+/** A bare object store. Every question is asked by sha, so every answer is kept for good. */
+export function openGit(from?) {
+  const dir = scratchDir("github");
+  const run = (...args) => runGit(dir, args);
+  run("init", "--quiet", "--bare", "--template=");
+  if (from)
+    borrowObjects(dir, runGit(from, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).toString().trim());
+
+  /** For commands whose exit code is an answer. */
+  function ask(...args) {
+    const { status, stdout, error } = spawnSync("git", args, { cwd: dir, env: gitEnv, maxBuffer: 2 ** 30 });
+    if (error) throw error;
+    return status === 0 ? stdout : undefined;
+  }
+
+  const commits = new Map();
+  const log = (...args) =>
+    records(ask(...LOG, ...args, "--") ?? "").map((record) => {
+      const [sha, tree, parents, name, email, date, ...message] = record.split("\n");
+      const commit = { sha, tree, name, email, message: message.join("\n").trimEnd() };
+      commits.set(sha, { ...commit, parents: parents.split(" ").filter(Boolean), date: new Date(date).toISOString() });
+      return commits.get(sha);
+    });
+  const commit = (sha) => commits.get(sha) ?? log("-1", sha)[0];
+
+  const entries = memoize((tree, ...flags) => {
+    const listing = ask("ls-tree", "-z", "--long", ...flags, tree);
+    if (!listing) return undefined;
+    return records(listing).map((record) => {
+      const [, mode, type, sha, size, path] = /^(\d+) (\w+) (\w+) +(\S+)\t(.*)$/s.exec(record);
+      return { path, mode, type, sha, size: type === "blob" ? Number(size) : undefined };
+    });
+  });
+
+  const entry = (sha, path) =>
+    path
+      .split("/")
+      .filter(Boolean)
+      .reduce((at, name) => (at?.type === "tree" ? entries(at.sha).find((child) => child.path === name) : undefined), {
+        type: "tree",
+        sha: commit(sha).tree,
+      });
+
+  function change(parent, path, file) {
+    if (file === null) return [`D ${quote(path)}\n`];
+    const { content, mode, submodule } = typeof file === "string" || Buffer.isBuffer(file) ? { content: file } : file;
+    if (submodule) return [`M 160000 ${submodule} ${quote(path)}\n`];
+    const executable = parent && entry(parent, path)?.mode === "100755";
+    return [`M ${mode ?? (executable ? "100755" : "100644")} inline ${quote(path)}\n`, ...data(content)];
+  }
+
+  const written = new Set();
+  /** Each of `files` is text, a Buffer, `{ content, mode }`, `{ submodule: sha }`, or null to delete. */
+  function write(draft) {
+    const { parents, tree, files = {}, message, name, email, time } = draft;
+    const stream = [
+      `commit refs/scratch\nmark :1\ncommitter ${name} <${email}> ${Math.floor(time / 1000)} +0000\n`,
+      ...data(`${message}\n`),
+      ...parents.map((parent, index) => `${index ? "merge" : "from"} ${parent}\n`),
+      tree ? `M 040000 ${tree} ""\n` : "",
+      ...Object.entries(files).flatMap(([path, file]) => change(parents[0], path, file)),
+      "\nget-mark :1\n",
+    ];
+    const input = Buffer.concat(stream.map((part) => Buffer.from(part)));
+    const sha = runGit(dir, ["fast-import", "--quiet", "--force"], input).toString().trim();
+    // The same change twice in a second must not give two pull requests one head by accident.
+    if (written.has(sha)) return write({ ...draft, time: time + 1000 });
+    written.add(sha);
+    return sha;
+  }
+
+  const mergeBase = memoize((base, head) =>
+    commit(head).parents[0] === base ? base : ask("merge-base", base, head)?.toString().trim(),
+  );
+
+  return {
+    dir,
+    write,
+    commit,
+    entries,
+    entry,
+    mergeBase,
+    blob: memoize((sha) => ask("cat-file", "blob", sha)),
+    /** The commits that `head` has and `base` lacks, oldest first. */
+    between: memoize((base, head) => {
+      if (commit(head).parents.join() === base) return [commit(head)];
+      return mergeBase(head, base) === head ? [] : log("--reverse", "--topo-order", `${base}..${head}`);
+    }),
+    history: memoize((head, count) => log(`-${count}`, head)),
+    diff: memoize((base, head) =>
+      parseDiff(run("diff", "--raw", "-z", "--no-abbrev", "-p", "-M", base, head).toString()),
+    ),
+    patches: memoize((base, head) =>
+      run("format-patch", "--stdout", "--no-signature", "-M", `${base}..${head}`).toString(),
+    ),
+    blobDiff: memoize((before, after) => run("diff", "--unified=0", before, after).toString()),
+    /** The merged tree, or undefined on a conflict. */
+    merge: memoize((base, head) =>
+      mergeBase(base, head) === base
+        ? commit(head).tree
+        : ask("merge-tree", "--write-tree", base, head)?.toString().trim(),
+    ),
+    archive: memoize((sha, prefix) => run("archive", "--format=tar.gz", `--prefix=${prefix}/`, sha)),
+    checkout(sha) {
+      const copy = scratchDir("checkout");
+      runGit(copy, ["init", "--quiet", "--template="]);
+      borrowObjects(join(copy, ".git"), dir);
+      runGit(copy, ["checkout", "--quiet", "--detach", sha]);
+      return copy;
+    },
+  };
+}
