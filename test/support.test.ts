@@ -63,6 +63,10 @@ describe("the local GitHub", () => {
     expect(await statusOf(api.pulls.get({ ...pull, mediaType: { format: "patch" } }))).toBe(406);
   });
 
+  test("lists the root folder", async () => {
+    expect((await api.repos.getContent({ ...repo, path: "" })).data).toMatchObject([{ path: "a.txt", type: "file" }]);
+  });
+
   test("works out mergeability from git and the branch's rules", async () => {
     const merging = async () => Object.values(await query("mergeable mergeStateStatus")).join(" ");
     gh.protect({ checks: ["converge/gate"], strict: true });

@@ -51,7 +51,9 @@ const routes = lazy(() =>
     .sort((a, b) => b.literals - a.literals),
 );
 
-export function findRoute(method, path) {
+export function findRoute(method, target) {
+  // Octokit drops the last slash when it asks for the root folder.
+  const path = target.replace(/^\/repos\/[^/]+\/[^/]+\/(contents|tarball)$/, "$&/");
   const match = routes().find((route) => route.method === method && route.pattern.test(path));
   if (!match) return undefined;
   const values = match.pattern.exec(path).slice(1).map(decodeURIComponent);
