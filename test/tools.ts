@@ -1,0 +1,22 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const folders = [join(import.meta.dirname, "../.cache/bin"), ...process.env.PATH.split(delimiter)];
+
+/** Where `.ci/tools` or the developer installed a program, if anywhere. */
+export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint") =>
+  folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+
+/** `describe` for tests that need a real program. Without it they are skipped aloud, and in CI they fail. */
+export function describeWith(name: Parameters<typeof toolPath>[0]) {
+  if (toolPath(name)) return describe;
+  return (title, tests) => {
+    const why = `${name} is not installed (.ci/tools installs it)`;
+    if (process.env.CONVERGE_REQUIRE_TOOLS) {
+      test(title, () => Promise.reject(new Error(why)));
+    } else {
+      process.stderr.write(`Skipped "${title}": ${why}.\n`);
+      describe.skip(title, tests);
+    }
+  };
+}
