@@ -1,4 +1,4 @@
-import { parsePatch, type StructuredPatchHunk } from "diff";
+import type { StructuredPatchHunk } from "diff";
 import { digest } from "./digest.js";
 
 /** Each of `lines` starts with "+", "-", " " or "\". */
@@ -57,7 +57,7 @@ export interface Reader {
   search(text: string, limit: number): Promise<(Line & { path: string })[]>;
 }
 
-type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque">;
+export type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque">;
 
 /** `blob` is the new content's object id, which stands in for the patch of an opaque file. */
 export function changedFile(facts: FileFacts, blob = ""): ChangedFile {
@@ -69,9 +69,6 @@ export function changedFile(facts: FileFacts, blob = ""): ChangedFile {
     key: digest([facts.path, facts.previousPath, facts.status, facts.opaque ? blob : lines], 16),
   };
 }
-
-/** Parses one file's hunks as GitHub's `patch` field has them. */
-export const parseHunks = (patch: string): Hunk[] => parsePatch(patch)[0]?.hunks ?? [];
 
 /** Names a set of patches, whatever commits carry them. */
 export const patchKey = (files: ChangedFile[]): string => digest(files.map((file) => file.key).sort());
