@@ -1,0 +1,82 @@
+import picomatch from "picomatch";
+import type { Config } from "../config/schema.js";
+import { pathsOf, type ChangedFile } from "../core/change.js";
+import { guidelinePaths } from "../core/policy.js";
+import { isVersionBump } from "./versions.js";
+
+export type Kind = "source" | "config" | "test" | "docs" | "lock" | "generated" | "asset";
+
+const lockFiles = new Set(
+  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock go.sum
+   go.work.sum poetry.lock pdm.lock uv.lock pipfile.lock gemfile.lock composer.lock mix.lock pubspec.lock podfile.lock
+   package.resolved packages.lock.json gradle.lockfile flake.lock`.split(/\s+/),
+);
+
+const guidelineNames = new Set([...guidelinePaths, "GEMINI.md", "SKILL.md"].map((path) => nameOf(path)));
+
+const testFolder = /(^|\/)(tests?|specs?|e2e|testdata|__(tests|mocks|snapshots|fixtures)__|\w+[._-]tests)\//i;
+const testName = /[._-](test|spec)\.\w+$|^test_[^.]*\.py$|^(conftest|tests)\.py$|\.snap$/;
+const testClass = /[a-z\d]Tests?\.(java|kt|scala|cs|php|swift)$/;
+
+const markup = /\.(md|markdown|rst|adoc|asciidoc)$/;
+const notice =
+  /^(readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news)(-\w+)?(\.txt)?$/;
+/** Prose in these folders is input to a program or to a coding agent. */
+const proseThatRuns =
+  /(^|\/)(prompts?|templates?|skills|\.claude|\.cursor|\.github\/(instructions|agents|workflows))\//i;
+
+const asset = /\.(png|jpe?g|gif|webp|avif|ico|bmp|woff2?|ttf|otf|eot|mp[34]|webm|ogg|wav|pdf)$/;
+const sourceMap = /\.([cm]?js|css|ts)\.map$/;
+const settings = /\.(jsonc?|ya?ml|toml|xml|ini|cfg|conf|properties|txt|mod)$|^\.[\w-]+$/;
+
+function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1).toLowerCase();
+}
+
+/** What is not known to be inert is source: a bundle, a vendored library and a script under docs/ all run. */
+export function kindOf(path: string): Kind {
+  const name = nameOf(path);
+  if (lockFiles.has(name)) return "lock";
+  if (guidelineNames.has(name)) return "config";
+  if (asset.test(name)) return "asset";
+  if (sourceMap.test(name)) return "generated";
+  if (markup.test(name) || notice.test(name)) return proseThatRuns.test(path) ? "config" : "docs";
+  if (testFolder.test(path) || testName.test(name) || testClass.test(path)) return "test";
+  return settings.test(name) ? "config" : "source";
+}
+
+export const isTest = (path: string): boolean => kindOf(path) === "test";
+
+/** As in .gitignore, a bare name matches at any depth and a folder matches all that it holds. */
+function expand(glob: string): string[] {
+  const typed = glob.replace(/\/$/, "").replace(/(?<![\\@?!*+])\(([^()|]*)\)/g, "\\($1\\)");
+  const rooted = typed.includes("/") ? typed.replace(/^\.?\//, "") : `**/${typed}`;
+  return [rooted, `${rooted}/**`].filter(Boolean);
+}
+
+/** Letter case does not matter. A glob that starts with "!" takes paths out again. */
+export function matcher(globs: string[]): (path: string) => boolean {
+  const compile = (some: string[]) => picomatch(some.flatMap(expand), { dot: true, flags: "is", windows: false });
+  const included = compile(globs.filter((glob) => !glob.startsWith("!")));
+  const excluded = compile(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (path) => included(path) && !excluded(path);
+}
+
+export function isInert(path: string, file: ChangedFile): boolean {
+  const kind = kindOf(path);
+  // Text under an image's name is no image, and an interpreter does not mind the name.
+  if (kind === "asset") return file.hunks.length === 0;
+  return kind === "docs" || kind === "lock" || kind === "generated";
+}
+
+/** What the critics must read. Both paths of a rename count. */
+export function reviewable(files: ChangedFile[], config: Config): ChangedFile[] {
+  const ignored = matcher(config.ignore);
+  const sensitive = matcher(config.sensitivePaths);
+  return files.filter((file) => {
+    const paths = pathsOf(file).filter((path) => !ignored(path));
+    if (file.opaque === "binary" && file.status === "removed") return false;
+    if (paths.some(sensitive)) return true;
+    return paths.some((path) => !isInert(path, file)) && !isVersionBump(file);
+  });
+}

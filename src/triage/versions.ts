@@ -1,0 +1,66 @@
+import type { ChangedFile, Hunk } from "../core/change.js";
+
+const { raw } = String;
+
+/** Longer lines are never bumps, which also bounds the work of every pattern here. */
+const longestLine = 250;
+
+const suffix = raw`(?:[-+][\w.+-]+|\.?(?:a|b|rc|post|dev|Final|RELEASE)\d*)?`;
+const dotted = raw`v?\d+(?:\.(?:\d+|x|\*)){1,2}${suffix}`;
+const version = raw`(?:${dotted}|v?\d+)`;
+const bound = raw`(?:[~^]|[<>=~]=?|~>) ?`;
+const range = raw`(?:${bound}${version}|${dotted})(?:(?:,? | \|\| |,)(?:${bound})?${version}){0,3}`;
+const commit = raw`[\da-f]{40}`;
+const noted = raw`(?: +# *(?:frozen: )?${version})?`;
+
+/** Each pattern captures all that comes before the version, and matches only where a manifest puts one. */
+const manifests = (
+  [
+    [
+      /(^|\/)(package|composer|deno|jsr)\.jsonc?$/,
+      raw`^(\s*"[^"]+": ?"(?:(?:npm|jsr):@?[\w./-]+@|(?:npm|pnpm|yarn|bun)@|workspace:)?)${range}(?=",?$)`,
+    ],
+    [
+      /(^|\/)((requirements|constraints)[^/]{0,40}|requirements\/[^/]{1,40})\.(txt|in)$|(^|\/)pyproject\.toml$/,
+      raw`^(\s*"?\w[\w.-]*(?:\[[\w,-]+\])? ?)${range}(?="?,?(?: *[;#\\].*)?$)`,
+    ],
+    [
+      /(^|\/)(Cargo\.toml|pyproject\.toml|Pipfile|libs\.versions\.toml)$/,
+      raw`^(\s*[\w.-]+ ?= ?(?:\{[^}]*\bversion ?= ?)?")${range}(?=")`,
+    ],
+    [/(^|\/)go\.mod$/, raw`^(\s*(?:require )?[\w./~-]+ (?:go)?)${dotted}(?=(?: // indirect)?$)`],
+    [/(^|\/)pom\.xml$/, raw`^(\s*<(?:[\w.-]+[.-])?version>)${version}(?=</)`],
+    [/\.(csproj|fsproj|props)$/, raw`^(\s*<Package\w+ Include="[\w.-]+" Version=")${dotted}(?=")`],
+    [/\.gradle(\.kts)?$/, raw`^(\s*\w+[ (]["'][\w.-]+:[\w.-]+:)${dotted}(?=["'])`],
+    [/(^|\/)Gemfile$/, raw`^(\s*gem ["'][\w.-]+["'], ["'])${range}(?=["'])`],
+    [/^\.github\/.*\.ya?ml$/, raw`^(\s*(?:- +)?uses: ["']?[\w./-]+@)(?:${commit}|${version})["']?${noted}$`],
+    [/(^|\/)\.pre-commit-config\.yaml$/, raw`^(\s*rev: ["']?)(?:${commit}|${version})["']?${noted}$`],
+    [
+      /(^|\/)Dockerfile(\.\w+)?$/,
+      raw`^(FROM (?:--platform=\S+ )?[\w./-]+:)${version}(?:-[\w.-]+)?(?:@sha256:[\da-f]{64})?(?= |$)`,
+    ],
+  ] as const
+).map(([path, line]) => ({ path, line: new RegExp(line) }));
+
+const patternsFor = (path: string) => manifests.filter((known) => known.path.test(path)).map(({ line }) => line);
+
+function withoutVersion(line: string, patterns: RegExp[]): string {
+  if (line.length > longestLine) return line;
+  const text = line.trimEnd();
+  const pattern = patterns.find((candidate) => candidate.test(text));
+  return pattern ? text.replace(pattern, "$1\0") : text;
+}
+
+function side(hunk: Hunk, sign: "+" | "-", patterns: RegExp[]): string {
+  return hunk.lines
+    .filter((line) => line.startsWith(sign) || line.startsWith(" "))
+    .map((line) => withoutVersion(line.slice(1), patterns))
+    .join("\n");
+}
+
+/** A manifest in which versions changed and nothing else did: no name, source, script or order. */
+export function isVersionBump(file: ChangedFile): boolean {
+  const patterns = patternsFor(file.path);
+  if (file.status !== "modified" || file.hunks.length === 0 || patterns.length === 0) return false;
+  return file.hunks.every((hunk) => side(hunk, "-", patterns) === side(hunk, "+", patterns));
+}
