@@ -1,0 +1,21 @@
+/** The whole new text of each file that a fix changes. */
+export type Patch = ReadonlyMap<string, string>;
+
+export interface Execution {
+  passed: boolean;
+  /** How it ended, in words: "exited with 1". */
+  ending: string;
+  /** The end of what it printed. Not yet redacted. */
+  output: string;
+}
+
+/** A throwaway copy of one commit, in which the repository's own commands can run. */
+export interface Sandbox {
+  /** Runs the commands in order on the commit plus `patch`. No call sees what an earlier call left behind. */
+  run(commands: string[], timeoutSeconds: number, patch?: Patch): Promise<Execution[]>;
+  dispose(): Promise<void>;
+}
+
+/** Whether a path names, in the one way that git would, something inside the repository and outside `.git`. */
+export const isRepositoryPath = (path: string): boolean =>
+  !/[\\\p{Cc}\p{Cf}]|^[a-z]:/iu.test(path) && path.split("/").every((part) => !/^(\.*|\.git|git~1)[. ]*$/i.test(part));

@@ -1,0 +1,61 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Config } from "../config/schema.js";
+import { findingId, type Finding } from "../core/finding.js";
+import type { Execution, Patch, Sandbox } from "../core/sandbox.js";
+import { scrub } from "./index.js";
+
+/** Compile comes first, as the others may need what it builds. */
+const commandNames = ["compile", "test", "lint"] as const;
+export type CommandName = (typeof commandNames)[number];
+
+/** Its `output` is redacted. */
+export interface CommandResult extends Execution {
+  name: CommandName;
+  command: string;
+}
+
+const detailCharacters = 1500;
+
+export const commandId = (name: CommandName): string => findingId("command", "", name);
+
+/** The last whole lines of a log that fit in `characters`. Redact first: a cut can hide a secret from the scanner. */
+export function tailOf(log: string, characters: number): string {
+  const text = log.trimEnd();
+  return text.length <= characters ? text : text.slice(-characters).replace(/^[^\n]*\n/, "");
+}
+
+/** Runs the config's commands on the commit plus `patch`. With none configured, the sandbox is never made. */
+export async function runCommands(sandbox: Sandbox, config: Config, patch?: Patch): Promise<CommandResult[]> {
+  const configured = commandNames.flatMap((name) => {
+    const command = config.commands[name];
+    return command ? [{ name, command }] : [];
+  });
+  if (configured.length === 0) return [];
+  const commands = configured.map(({ command }) => command);
+  const executions = await sandbox.run(commands, config.commands.timeoutSeconds, patch);
+  return Promise.all(
+    executions.map(async (execution, index) => ({
+      ...configured[index]!,
+      ...execution,
+      output: execution.passed ? "" : await scrub(stripVTControlCharacters(execution.output)),
+    })),
+  );
+}
+
+export const failureFindings = (results: CommandResult[]): Finding[] =>
+  results
+    .filter((result) => !result.passed)
+    .map(({ name, command, ending, output }) => ({
+      id: commandId(name),
+      source: "command",
+      path: "",
+      line: 0,
+      severity: "high",
+      blocking: true,
+      title: `The ${name} command \`${command}\` ${ending}`,
+      detail: output.trim() ? `\`\`\`\n${tailOf(output, detailCharacters)}\n\`\`\`` : "It printed nothing.",
+      state: "open",
+    }));
+
+export const commandFindings = async (sandbox: Sandbox, config: Config): Promise<Finding[]> =>
+  failureFindings(await runCommands(sandbox, config));
