@@ -1,0 +1,5 @@
+/**
+ * A guess that errs high, for use before a vendor has counted. Code runs at three to four bytes a token, and a
+ * three-byte character, as in Chinese, at about one token.
+ */
+export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3);

@@ -1,0 +1,14 @@
+import { openBudget } from "./budget.js";
+import { modelOf } from "./choose.js";
+import type { Models } from "./types.js";
+import { endpointsFrom, listOf } from "./vendors.js";
+
+/** The models that the operator's environment gives access to. No SDK loads until a call needs it. */
+export function modelsFrom(env: NodeJS.ProcessEnv): Models {
+  const endpoints = endpointsFrom(env);
+  const vouched = listOf(env.CONVERGE_TRUSTED_MODELS);
+  return {
+    available: endpoints.flatMap(({ vendor, models }) => models.map((name) => modelOf(vendor, name, vouched))),
+    open: (allowance) => openBudget(endpoints, allowance),
+  };
+}
