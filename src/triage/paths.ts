@@ -26,6 +26,8 @@ const proseThatRuns =
   /(^|\/)(prompts?|templates?|skills|\.claude|\.cursor|\.github\/(instructions|agents|workflows))\//i;
 
 const asset = /\.(png|jpe?g|gif|webp|avif|ico|bmp|woff2?|ttf|otf|eot|mp[34]|webm|ogg|wav|pdf)$/;
+const runnable =
+  /\.([cm]?[jt]sx?|pyc?|rb|php|pl|lua|sh|bash|ps1|bat|go|rs|java|kt|cs|c|cc|cpp|jar|class|so|dll|exe|node|wasm)$/;
 const sourceMap = /\.([cm]?js|css|ts)\.map$/;
 const settings = /\.(jsonc?|ya?ml|toml|xml|ini|cfg|conf|properties|txt|mod)$|^\.[\w-]+$/;
 
@@ -62,10 +64,12 @@ export function matcher(globs: string[]): (path: string) => boolean {
   return (path) => included(path) && !excluded(path);
 }
 
+/** Whether the file, under one of its names, holds nothing that runs. Binary test data counts: no critic can read it. */
 export function isInert(path: string, file: ChangedFile): boolean {
   const kind = kindOf(path);
   // Text under an image's name is no image, and an interpreter does not mind the name.
   if (kind === "asset") return file.hunks.length === 0;
+  if (kind === "test") return file.opaque === "binary" && !runnable.test(nameOf(path));
   return kind === "docs" || kind === "lock" || kind === "generated";
 }
 

@@ -1,21 +1,53 @@
 import type { Config } from "../config/schema.js";
-import type { Change, Intent } from "../core/change.js";
+import type { ChangedFile } from "../core/change.js";
 import type { Triage } from "../core/triage.js";
-import { reviewable } from "./paths.js";
+import { isInert } from "./paths.js";
+import { riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
+import { stakesOf } from "./stakes.js";
 
-export interface TriageInput {
-  change: Change;
-  intent: Intent;
-  config: Config;
-  noCi: boolean;
-  /** How many advisory lint findings the oracles made. */
-  advice: number;
+export const thresholds = { high: 0.1, normal: 0.18, low: 0.3 };
+
+/** The diff shows little or nothing of what such a file now does, so its size says nothing. */
+function isUnseen(file: ChangedFile): boolean {
+  const startsToRun = file.previousPath !== undefined && isInert(file.previousPath, file) && !isInert(file.path, file);
+  return startsToRun || (file.opaque !== undefined && file.status !== "removed");
 }
 
-export function triage({ change, config }: TriageInput): Triage {
-  const files = reviewable(change.files, config);
-  const added = files.reduce((sum, file) => sum + file.additions, 0);
-  const risk = Math.min(1, 0.04 * Math.log2(1 + added));
-  const reasons = [`${added} lines added`];
-  return { fired: risk >= 0.18, risk, reasons, impact: 0.2, importance: 0, priority: 0 };
+/** Risk hardly counts deleted, moved or repeated lines, but enough of them still change what a program does. */
+const isSizeable = ({ productLines, addsToTests }: Signals) => productLines >= (addsToTests ? 200 : 40);
+
+function isSmallAndTested({ productLines, size, addsToTests, steering }: Signals): boolean {
+  return addsToTests && productLines <= 10 && size.changed <= 25 && !steering;
+}
+
+const fire = (why: string) => ({ fired: true, why });
+const skip = (why: string) => ({ fired: false, why });
+
+function decide(signals: Signals, risk: number, sensitivity: Config["sensitivity"]): { fired: boolean; why: string } {
+  if (signals.files.length === 0) return skip("Only docs, images, lock files, versions or ignored paths changed");
+  if (signals.sensitive.length > 0) return fire("A sensitive path is reviewed at any size");
+  if (signals.weakening) return fire("A change that weakens the tests is reviewed at any size");
+  const unseen = signals.files.find(isUnseen);
+  if (unseen) return fire(`The diff does not show what ${unseen.path} holds`);
+
+  const threshold = typeof sensitivity === "number" ? sensitivity : thresholds[sensitivity];
+  if (risk >= threshold) {
+    if (threshold >= thresholds.normal && isSmallAndTested(signals)) return skip("A small change with its tests");
+    return fire(`Risk ${risk.toFixed(2)} reaches the threshold of ${threshold}`);
+  }
+  if (threshold <= thresholds.normal && isSizeable(signals)) {
+    return fire(`${signals.productLines} lines changed outside the tests: too many to skip`);
+  }
+  return skip(`Risk ${risk.toFixed(2)} is below the threshold of ${threshold}`);
+}
+
+/** The first reason says why selectivity fired or did not; the terms of the risk follow. */
+export function triage(input: TriageInput): Triage {
+  const signals = signalsOf(input);
+  const terms = riskTerms(signals);
+  const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
+  const { fired, why } = decide(signals, risk, input.config.sensitivity);
+  const stakes = stakesOf(signals, input);
+  const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
+  return { ...stakes, fired, risk, reasons: [why, ...shown, ...stakes.reasons] };
 }

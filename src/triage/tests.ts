@@ -8,10 +8,12 @@ const testCase =
   /\b(it|test)(\.each\b|\(| ["'])|\bdef test|\bfunc Test|@(Test|ParameterizedTest)\b|#\[(tokio::)?test\]|\[(Fact|Theory|Test)\]/;
 const skip =
   /\b(it|test|describe|suite)\.(skip|skipIf|todo|failing|fails|fixme|only)\b|\b(xit|xtest|xdescribe)[( ]|\bpytest\.(mark\.)?(skip|xfail)|\bunittest\.(skip|expectedFailure)|\b(skipTest|markTestSkipped|this\.skip)\(|\b[tb]\.Skip|@(Disabled|Ignore)\b|#\[ignore\b|\bSkip = "|\b(skip|ignore): true\b/;
+const tautology = /\b(expect|assert|assertTrue|assert!)\((true|1)\)|\bassert (True|1)\s*$/i;
 const comment = /^(\/\/|\/\*|\*|#(?!\[)|--)/;
 
 function count(lines: string[], pattern: RegExp): number {
-  return lines.filter((line) => pattern.test(line) && !comment.test(line.trimStart())).length;
+  const matches = lines.filter((line) => pattern.test(line) && !comment.test(line.trimStart()));
+  return matches.filter((line) => pattern !== assertion || !tautology.test(line)).length;
 }
 
 /** Rust keeps its unit tests in the source file. */

@@ -1,4 +1,4 @@
-import type { ChangedFile, Hunk } from "../core/change.js";
+import { addedLines, removedLines, type ChangedFile, type Hunk } from "../core/change.js";
 
 const { raw } = String;
 
@@ -64,3 +64,15 @@ export function isVersionBump(file: ChangedFile): boolean {
   if (file.status !== "modified" || file.hunks.length === 0 || patterns.length === 0) return false;
   return file.hunks.every((hunk) => side(hunk, "-", patterns) === side(hunk, "+", patterns));
 }
+
+/** How many names a manifest now gives a version that it did not before. */
+export function newDependencies(file: ChangedFile): number {
+  const patterns = patternsFor(file.path);
+  if (patterns.length === 0) return 0;
+  const pinned = (lines: string[]) =>
+    lines.map((line) => withoutVersion(line, patterns)).filter((line) => line.includes("\0"));
+  const known = new Set(pinned(removedLines(file)).map(nameIn));
+  return pinned(addedLines(file).map(({ text }) => text)).filter((line) => !known.has(nameIn(line))).length;
+}
+
+const nameIn = (line: string) => line.slice(0, line.indexOf("\0")).trim();
