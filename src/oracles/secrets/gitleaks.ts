@@ -1,0 +1,44 @@
+import { stringify } from "smol-toml";
+import { z } from "zod";
+import { scanInScratch } from "../scratch.js";
+import { textOf, type Hit, type Passage } from "./passages.js";
+import { forNumberedFiles, type Rules } from "./rules.js";
+
+const Leaks = z.array(
+  z.object({ RuleID: z.string(), Secret: z.string(), File: z.string(), StartLine: z.int(), EndLine: z.int() }),
+);
+
+/** Leaks and errors both exit with 1 unless told otherwise. */
+const foundCode = 42;
+const flags = `dir . --config gitleaks.toml --ignore-gitleaks-allow --max-decode-depth 2 --exit-code ${foundCode}
+  --no-banner --log-level error --report-format json --report-path -`.split(/\s+/);
+
+/** gitleaks skips a file that starts like a PDF or an archive, and some of those marks lie well into it. */
+const padding = `${" ".repeat(300)}\n`;
+const firstLine = 2;
+
+/** A number keeps the default allowlist from skipping a file for its name. Only endings that rules ask for survive. */
+const nameOf = ({ path }: Passage, index: number) =>
+  `${index}.${/(?<=\.)(php|tf|hcl|ya?ml)$|nuget\.config$/i.exec(path)?.[0] ?? "text"}`;
+
+export async function gitleaks(program: string, passages: Passage[], rules: Rules): Promise<Hit[]> {
+  const paths = passages.map(({ path }) => path);
+  const files = new Map(passages.map((passage, i) => [nameOf(passage, i), `${padding}${textOf(passage.lines)}\n`]));
+  files.set("gitleaks.toml", stringify(forNumberedFiles(rules, paths)));
+  const output = await scanInScratch({ program, args: flags, files, foundCode });
+  return parseLeaks(output).flatMap(({ RuleID, Secret, File, StartLine, EndLine }) => {
+    const passage = passages[Number.parseInt(File)];
+    if (!passage) return [];
+    const first = Math.max(0, StartLine - firstLine);
+    return { passage, rule: RuleID, secret: Secret, first, last: Math.max(first, EndLine - firstLine) };
+  });
+}
+
+function parseLeaks(output: string): z.infer<typeof Leaks> {
+  try {
+    return Leaks.parse(JSON.parse(output));
+  } catch {
+    // The parser's own message would quote the report, secrets and all.
+    throw new Error("its report could not be read");
+  }
+}

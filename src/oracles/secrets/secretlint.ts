@@ -1,0 +1,51 @@
+import { setImmediate } from "node:timers/promises";
+import { lintSource } from "@secretlint/core";
+import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
+import { lineAt } from "../lint/linter.js";
+import { textOf, type Hit, type Passage } from "./passages.js";
+import { base64Runs, decode } from "./redact.js";
+
+// One obeys comments in the scanned text. The other opens files, and the private key rule finds what it would.
+const leftOut = /-(filter-comments|gcp)$/;
+const rules = preset
+  .filter(({ meta }) => !leftOut.test(meta.id))
+  .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+
+/** The AWS rule also reports the ids of accounts, users and roles, which open nothing. */
+const isIdentifier = (messageId: string, secret: string) =>
+  messageId === "AWSAccountID" || (messageId === "AWSAccessKeyID" && !/^A[KS]IA/.test(secret));
+
+export async function secretlint(passages: Passage[]): Promise<Hit[]> {
+  const hits: Hit[][] = [];
+  for (const passage of passages) {
+    const text = textOf(passage.lines);
+    const once = decodeAll(text);
+    for (const content of new Set([text, once, decodeAll(once)])) hits.push(await scan(passage, content));
+    await setImmediate();
+  }
+  return hits.flat();
+}
+
+/** Replaces the base64 that stands for text, and keeps the lines where they are. */
+function decodeAll(text: string): string {
+  return text.replace(base64Runs, (run) => {
+    const decoded = decode(run);
+    return /^[\t\n\r -~]+$/.test(decoded) ? decoded.replace(/[\r\n]/g, " ") : run;
+  });
+}
+
+async function scan(passage: Passage, content: string): Promise<Hit[]> {
+  const { messages } = await lintSource({
+    source: { content, filePath: passage.path, contentType: "text" },
+    options: { config: { rules }, noPhysicFilePath: true },
+  });
+  return messages.flatMap(({ ruleId, messageId, range, data }) => {
+    // Several rules give a range that starts before the secret and ends inside it.
+    const values = Object.values(data ?? {}).filter((value) => typeof value === "string");
+    const secret = values.sort((a, b) => b.length - a.length)[0] ?? content.slice(...range);
+    if (isIdentifier(messageId, secret)) return [];
+    const start = Math.max(range[0], content.indexOf(secret, range[0]));
+    const [first, last] = [lineAt(content, start) - 1, lineAt(content, start + secret.length) - 1];
+    return { passage, rule: ruleId.replace("@secretlint/secretlint-rule-", ""), secret, first, last };
+  });
+}
