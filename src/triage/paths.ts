@@ -19,8 +19,9 @@ const testName = /[._-](test|spec)\.\w+$|^test_[^.]*\.py$|^(conftest|tests)\.py$
 const testClass = /[a-z\d]Tests?\.(java|kt|scala|cs|php|swift)$/;
 
 const markup = /\.(md|markdown|rst|adoc|asciidoc)$/;
+/** In capitals only: scripts/license-check and bin/history are programs. */
 const notice =
-  /^(readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news)(-\w+)?(\.txt)?$/;
+  /(^|\/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|CHANGES|HISTORY|NEWS)(-[A-Z]+)?(\.txt)?$/;
 /** Prose in these folders is input to a program or to a coding agent. */
 const proseThatRuns =
   /(^|\/)(prompts?|templates?|skills|\.claude|\.cursor|\.github\/(instructions|agents|workflows))\//i;
@@ -42,7 +43,7 @@ export function kindOf(path: string): Kind {
   if (guidelineNames.has(name)) return "config";
   if (asset.test(name)) return "asset";
   if (sourceMap.test(name)) return "generated";
-  if (markup.test(name) || notice.test(name)) return proseThatRuns.test(path) ? "config" : "docs";
+  if (markup.test(name) || notice.test(path)) return proseThatRuns.test(path) ? "config" : "docs";
   if (testFolder.test(path) || testName.test(name) || testClass.test(path)) return "test";
   return settings.test(name) ? "config" : "source";
 }

@@ -21,8 +21,6 @@ export interface TriageInput {
 export interface Signals {
   files: ChangedFile[];
   size: Size;
-  /** Lines changed outside the tests. */
-  productLines: number;
   changesSource: boolean;
   addsToTests: boolean;
   sensitive: string[];
@@ -39,7 +37,6 @@ export function signalsOf({ change, intent, config, noCi, advice }: TriageInput)
   return {
     files,
     size: sizeOf(files),
-    productLines: sizeOf(files.filter((file) => !isTest(file.path))).changed,
     changesSource: files.some((file) => kindOf(file.path) === "source"),
     addsToTests: files.some((file) => isTest(file.path) && file.additions > 0),
     sensitive: sensitivePaths(files, config),

@@ -7,17 +7,17 @@ import { stakesOf } from "./stakes.js";
 
 export const thresholds = { high: 0.1, normal: 0.18, low: 0.3 };
 
-/** The diff shows little or nothing of what such a file now does, so its size says nothing. */
+/** The diff says nothing of the size of a binary, or of a file that a rename turns into code or out of it. */
 function isUnseen(file: ChangedFile): boolean {
-  const startsToRun = file.previousPath !== undefined && isInert(file.previousPath, file) && !isInert(file.path, file);
-  return startsToRun || (file.opaque !== undefined && file.status !== "removed");
+  const changesKind = isInert(file.previousPath ?? file.path, file) !== isInert(file.path, file);
+  return changesKind || file.opaque !== undefined;
 }
 
 /** Risk hardly counts deleted, moved or repeated lines, but enough of them still change what a program does. */
-const isSizeable = ({ productLines, addsToTests }: Signals) => productLines >= (addsToTests ? 200 : 40);
+const isSizeable = ({ size, addsToTests }: Signals) => size.product >= (addsToTests ? 200 : 40);
 
-function isSmallAndTested({ productLines, size, addsToTests, steering }: Signals): boolean {
-  return addsToTests && productLines <= 10 && size.changed <= 25 && !steering;
+function isSmallAndTested({ size, addsToTests, steering }: Signals): boolean {
+  return addsToTests && size.product <= 10 && size.changed <= 25 && !steering;
 }
 
 const fire = (why: string) => ({ fired: true, why });
@@ -36,7 +36,7 @@ function decide(signals: Signals, risk: number, sensitivity: Config["sensitivity
     return fire(`Risk ${risk.toFixed(2)} reaches the threshold of ${threshold}`);
   }
   if (threshold <= thresholds.normal && isSizeable(signals)) {
-    return fire(`${signals.productLines} lines changed outside the tests: too many to skip`);
+    return fire(`${signals.size.product} lines changed outside the tests: too many to skip`);
   }
   return skip(`Risk ${risk.toFixed(2)} is below the threshold of ${threshold}`);
 }

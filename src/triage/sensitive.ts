@@ -1,14 +1,15 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
 import { kindOf, matcher } from "./paths.js";
+import { anyOf } from "./patterns.js";
 
-const topics = [
+const topic = anyOf([
   /o?auth[nz]?|authenticat\w+|authori[sz]\w+|log(in|out)|sign(in|up)|sso|saml|oidc|mfa|totp|sessions?|cookies?/,
   /permissions?|acls?|rbac|sudo|secur(e|ity)|csrf|xsrf|cors|csp|saniti[sz]\w+/,
   /crypto(graphy)?|(en|de|b)crypt\w*|ciphers?|hmac|jw[tkse]s?|tls|ssl|passw(or)?ds?|credentials?|secrets?/,
   /payments?|payouts?|billing|invoices?|refunds?|stripe|wallets?/,
-];
-const sensitiveWord = new RegExp(`^(${topics.map((topic) => topic.source).join("|")})$`);
+]);
+const sensitiveWord = new RegExp(`^(${topic.source})$`);
 
 /** Whole words only, so that `author.ts` is not about auth while `JWTAuthFilter.java` is. */
 function wordsOf(path: string): string[] {

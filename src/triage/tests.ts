@@ -1,19 +1,28 @@
 import { addedLines, pathsOf, removedLines, type ChangedFile } from "../core/change.js";
 import { plural } from "../report/text.js";
 import { isTest } from "./paths.js";
+import { anyOf } from "./patterns.js";
 
-const assertion =
-  /\b(assert\w{0,30}|expect|verify|(ASSERT|EXPECT)_\w{1,20}|XCTAssert\w{0,20})[ .(!]|\.should\b|\bpytest\.(raises|warns)\(|\bt\.(Error|Fatal|Fail|is|true|equal|deepEqual|throws)\w{0,5}\(|\b(require|Assert)\.[A-Z]/;
-const testCase =
-  /\b(it|test)(\.each\b|\(| ["'])|\bdef test|\bfunc Test|@(Test|ParameterizedTest)\b|#\[(tokio::)?test\]|\[(Fact|Theory|Test)\]/;
-const skip =
-  /\b(it|test|describe|suite)\.(skip|skipIf|todo|failing|fails|fixme|only)\b|\b(xit|xtest|xdescribe)[( ]|\bpytest\.(mark\.)?(skip|xfail)|\bunittest\.(skip|expectedFailure)|\b(skipTest|markTestSkipped|this\.skip)\(|\b[tb]\.Skip|@(Disabled|Ignore)\b|#\[ignore\b|\bSkip = "|\b(skip|ignore): true\b/;
-const tautology = /\b(expect|assert|assertTrue|assert!)\((true|1)\)|\bassert (True|1)\s*$/i;
+const assertion = anyOf([
+  /\b(assert\w{0,30}|verify|(ASSERT|EXPECT)_\w{1,20}|XCTAssert\w{0,20})[ .(!](?!\(?([tT]rue|1)(\)|\s*$))/,
+  // Neither Rust's `.expect("…")` nor `expect(true)` tests anything.
+  /(?<![\w.])expect[ .(](?!(true|1)\))|\.expect\((?!")/,
+  /\.should\b|\bpytest\.(raises|warns)\(|\b(require|Assert)\.[A-Z]/,
+  /\bt\.(Error|Fatal|Fail|is|true|equal|deepEqual|throws)\w{0,5}\(/,
+]);
+const testCase = anyOf([
+  /(?<![\w.])(it|test)(\.each\b|\(| ["'])|\bdef test|\bfunc Test/,
+  /@(Test|ParameterizedTest)\b|#\[(tokio::)?test\]|\[(Fact|Theory|Test)\]/,
+]);
+const skip = anyOf([
+  /\b(it|test|describe|suite)\.(skip|skipIf|todo|failing|fails|fixme|only)\b|\b(xit|xtest|xdescribe)[( ]/,
+  /\bpytest\.(mark\.)?(skip|xfail)|\bunittest\.(skip|expectedFailure)|\b(skipTest|markTestSkipped|this\.skip)\(/,
+  /\b[tb]\.[Ss]kip|@(Disabled|Ignore)\b|#\[ignore\b|\bSkip = "|\b(skip|todo): (true|["'])/,
+]);
 const comment = /^(\/\/|\/\*|\*|#(?!\[)|--)/;
 
 function count(lines: string[], pattern: RegExp): number {
-  const matches = lines.filter((line) => pattern.test(line) && !comment.test(line.trimStart()));
-  return matches.filter((line) => pattern !== assertion || !tautology.test(line)).length;
+  return lines.filter((line) => pattern.test(line) && !comment.test(line.trimStart())).length;
 }
 
 /** Rust keeps its unit tests in the source file. */

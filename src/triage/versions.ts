@@ -22,7 +22,7 @@ const manifests = (
     ],
     [
       /(^|\/)((requirements|constraints)[^/]{0,40}|requirements\/[^/]{1,40})\.(txt|in)$|(^|\/)pyproject\.toml$/,
-      raw`^(\s*"?\w[\w.-]*(?:\[[\w,-]+\])? ?)${range}(?="?,?(?: *[;#\\].*)?$)`,
+      raw`^(\s*"?\w[\w.-]*(?:\[[\w,-]+\])? ?)(?=[=~]=|[<>])${range}(?="?,?(?: *[;#\\].*)?$)`,
     ],
     [
       /(^|\/)(Cargo\.toml|pyproject\.toml|Pipfile|libs\.versions\.toml)$/,
@@ -37,7 +37,7 @@ const manifests = (
     [/(^|\/)\.pre-commit-config\.yaml$/, raw`^(\s*rev: ["']?)(?:${commit}|${version})["']?${noted}$`],
     [
       /(^|\/)Dockerfile(\.\w+)?$/,
-      raw`^(FROM (?:--platform=\S+ )?[\w./-]+:)${version}(?:-[\w.-]+)?(?:@sha256:[\da-f]{64})?(?= |$)`,
+      raw`^(FROM (?:--platform=\S+ )?[\w./-]+:)(?:${dotted}|\d+(?:-[\w.-]+)?)(?:@sha256:[\da-f]{64})?(?= |$)`,
     ],
   ] as const
 ).map(([path, line]) => ({ path, line: new RegExp(line) }));

@@ -1,0 +1,62 @@
+import { Config } from "../../src/config/schema.js";
+import { humanDomain } from "../../src/triage/human-domain.js";
+import { deleted, edited, renamed } from "./changes.js";
+
+const touched = (files, settings = {}, author = "ann") =>
+  humanDomain(files, Config.parse({ humanDomain: settings }), author);
+
+test.each([
+  [".github/workflows/ci.yml", "CI"],
+  [".GitHub/Workflows/CI.yml", "CI"],
+  [".github/actions/setup/index.js", "CI"],
+  [".gitlab-ci.yml", "CI"],
+  ["Jenkinsfile", "CI"],
+  ["docs/CODEOWNERS", "code owners"],
+  [".github/converge.yml", "Converge's config"],
+  [".gitleaksignore", "gitleaks' config"],
+  ["agents.md", "the critics' guidelines"],
+  [".github/copilot-instructions.md", "the critics' guidelines"],
+  ["app/Migrations/test_drop.py", "a migration"],
+  ["prisma/migrations/0001/migration.sql", "a migration"],
+  ["db/migrate/001_users.rb", "a migration"],
+  ["main.tf", "infrastructure"],
+  ["ops/k8s/web.yaml", "infrastructure"],
+])("%s needs a sign-off as %s", (path, why) => {
+  expect(touched([edited(path)])).toEqual([{ path, why }]);
+});
+
+test.each([
+  "docs/migrations/v2.md",
+  "tests/migrations/test_a.py",
+  "src/infrastructure/mail.ts",
+  "src/charts/bar.ts",
+  ".github/ISSUE_TEMPLATE/bug.yml",
+])("%s needs none", (path) => expect(touched([edited(path)])).toEqual([]));
+
+test("deleting a workflow or moving it away counts", () => {
+  const files = [renamed(".github/workflows/a.yml", "old/a.md"), deleted(".github/workflows/b.yml")];
+  expect(touched(files).map(({ path }) => path)).toEqual([".github/workflows/a.yml", ".github/workflows/b.yml"]);
+});
+
+test("the config adds paths, docs included, and cannot take the built-in ones away", () => {
+  const files = [edited("Legal/terms.md"), edited("main.tf")];
+  expect(touched(files, { paths: ["legal/", "!main.tf"] })).toHaveLength(2);
+});
+
+describe("a named bot", () => {
+  const workflow = (after) => edited(".github/workflows/ci.yml", "- uses: a/b@v1\n", after);
+  const bump = workflow("- uses: a/b@v2\n");
+
+  test.each(["dependabot[bot]", "Dependabot", "@dependabot"])("written as %s may bump versions", (name) => {
+    expect(touched([bump, edited("yarn.lock")], { exemptBots: [name] }, "dependabot[bot]")).toEqual([]);
+  });
+
+  test.each([
+    ["the change does more", [workflow("- uses: a/b@v2\n- run: make\n")], "renovate[bot]"],
+    ["another file does more", [bump, edited("src/a.ts")], "renovate[bot]"],
+    ["it is another bot", [bump], "dependabot[bot]"],
+    ["it is a person with the bot's name", [bump], "renovate"],
+  ])("is not exempt when %s", (_, files, author) => {
+    expect(touched(files, { exemptBots: ["renovate[bot]"] }, author)).toHaveLength(1);
+  });
+});
