@@ -36,7 +36,7 @@ function decodeAll(text: string): string {
 
 async function scan(passage: Passage, content: string): Promise<Hit[]> {
   const { messages } = await lintSource({
-    source: { content, filePath: passage.path, contentType: "text" },
+    source: { content, filePath: passage.path || "text", contentType: "text" },
     options: { config: { rules }, noPhysicFilePath: true },
   });
   return messages.flatMap(({ ruleId, messageId, range, data }) => {
