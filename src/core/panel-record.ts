@@ -10,6 +10,12 @@ export const PanelRecord = z.object({
   seats: z.array(z.string()),
   /** What the last round did and what went wrong in it, a short sentence each. Untrusted text. */
   notes: z.array(z.string()),
+  /** Those of `read` whose critics asked for more context than they got. */
+  lacking: z.array(z.string()).optional(),
+  /** The patch against which every open finding was last checked. */
+  checked: z.string().optional(),
+  /** The keys of the file patches that the board has seen, and the share of its seats that would merge. */
+  board: z.object({ read: z.array(z.string()), agreement: z.number() }).optional(),
 });
 export type PanelRecord = z.infer<typeof PanelRecord>;
 

@@ -1,0 +1,107 @@
+import type { ChangedFile } from "../core/change.js";
+import type { Finding } from "../core/finding.js";
+import type { Coverage, PanelRecord } from "../core/panel-record.js";
+import type { Triage } from "../core/triage.js";
+import { listSome, plural } from "../report/text.js";
+
+export const autonomyThreshold = 0.85;
+
+const severityWeights = { high: 0.5, medium: 0.05, low: 0.01 };
+/** Three medium findings' worth, so that a few minor findings never cost a person's time. */
+const minorAllowance = 0.15;
+/** What a file loses of its part in knowledge when its critics did not get all they asked for. */
+const lackingPenalty = 0.2;
+
+export type Factors = Record<"knowledge" | "certainty" | "risk" | "impact" | "importance" | "priority", number>;
+
+export interface Autonomy {
+  /** Two critics read every reviewable file, and every high finding has a ruling. */
+  covered: boolean;
+  clears: boolean;
+  score: number;
+  factors: Factors;
+  /** One sentence. Untrusted text: it can hold paths. */
+  why: string;
+}
+
+const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
+
+export function coverageOf(files: ChangedFile[], record: PanelRecord): Coverage {
+  const read = new Set(record.read);
+  const unread = files.filter((file) => !read.has(file.key));
+  const lines = (some: ChangedFile[]) => sum(some.map((file) => Math.max(1, file.additions + file.deletions)));
+  return {
+    share: unread.length === 0 ? 1 : 1 - lines(unread) / lines(files),
+    unreadCount: unread.length,
+    unread: unread.slice(0, 10).map((file) => file.path),
+  };
+}
+
+export const openFindings = (findings: Finding[], dismissed: ReadonlySet<string>): Finding[] =>
+  findings.filter((finding) => finding.state === "open" && !dismissed.has(finding.id));
+
+/** An open high finding blocks once it is confirmed. Until then it is unverified, contested or mere advice. */
+export const isUnsettled = (finding: Finding): boolean => finding.severity === "high" && !finding.blocking;
+
+export function scoreOf({ knowledge, certainty, risk, impact, importance, priority }: Factors): number {
+  const stakes = 0.15 * (1 - risk) + 0.15 * (1 - impact) + 0.05 * (1 - importance) + 0.05 * (1 - priority);
+  // Rounded, so that the score that is shown is the score that was judged.
+  return Math.round(100 * (0.3 * knowledge + 0.3 * certainty + stakes)) / 100;
+}
+
+function consensusOf(open: Finding[], boardAgreement = 1): number {
+  const contested = open.filter((finding) => isUnsettled(finding) && finding.ruling?.outcome === "contested");
+  if (boardAgreement <= 0.5 || contested.some((finding) => (finding.votes ?? 1) < 2)) return 0.4;
+  return boardAgreement < 1 || contested.length > 0 ? 0.7 : 1;
+}
+
+function certaintyOf(open: Finding[], record: PanelRecord): number {
+  const weigh = (findings: Finding[]) => sum(findings.map((finding) => severityWeights[finding.severity]));
+  const high = weigh(open.filter((finding) => finding.severity === "high"));
+  const minor = Math.max(0, weigh(open) - high - minorAllowance);
+  return Math.max(0, 1 - high - minor) * consensusOf(open, record.board?.agreement);
+}
+
+function gapIn(coverage: Coverage, open: Finding[]): string | undefined {
+  if (coverage.unreadCount > 0) {
+    const more = coverage.unreadCount > 3 ? ` and ${coverage.unreadCount - 3} more` : "";
+    return `Two independent critics have not read ${coverage.unread.slice(0, 3).join(", ")}${more}.`;
+  }
+  const ids = open.filter(isUnsettled).map((finding) => finding.id);
+  if (ids.length === 0) return undefined;
+  return `The panel could neither confirm nor refute ${plural(ids.length, "high finding")} (${listSome(ids)}).`;
+}
+
+function mainDrag(factors: Factors, open: Finding[], record: PanelRecord): string {
+  const doubt = (record.board?.agreement ?? 1) < 1 ? "the board did not agree" : plural(open.length, "open finding");
+  const drags: [number, string][] = [
+    [0.3 * (1 - factors.knowledge), "the critics lacked code that they asked for"],
+    [0.3 * (1 - factors.certainty), doubt],
+    [0.15 * factors.risk, `risk ${factors.risk.toFixed(2)}`],
+    [0.15 * factors.impact, `impact ${factors.impact.toFixed(2)}`],
+  ];
+  return drags.reduce((worst, drag) => (drag[0] > worst[0] ? drag : worst))[1];
+}
+
+export function autonomyOf(input: {
+  coverage: Coverage;
+  record: PanelRecord;
+  triage: Triage;
+  dismissed: ReadonlySet<string>;
+}): Autonomy {
+  const { coverage, record, dismissed } = input;
+  const { risk, impact, importance, priority } = input.triage;
+  const open = openFindings(record.findings, dismissed);
+  const lacking = (record.lacking?.length ?? 0) / Math.max(1, record.read.length);
+  const knowledge = coverage.share * (1 - lackingPenalty * lacking);
+  const factors = { knowledge, certainty: certaintyOf(open, record), risk, impact, importance, priority };
+  const score = scoreOf(factors);
+
+  const gap = gapIn(coverage, open);
+  if (gap) return { covered: false, clears: false, score, factors, why: gap };
+  const clears = score >= autonomyThreshold;
+  const why = clears
+    ? `The panel read the whole change, and autonomy is ${score.toFixed(2)} (${autonomyThreshold} needed).`
+    : `Autonomy is ${score.toFixed(2)}, under the ${autonomyThreshold} needed (main cause: ${mainDrag(factors, open, record)}).`;
+  return { covered: true, clears, score, factors, why };
+}

@@ -1,0 +1,100 @@
+import type { ChangedFile } from "../core/change.js";
+import type { Finding } from "../core/finding.js";
+import { guidelinePaths } from "../core/policy.js";
+import { clip, fence, listSome } from "../report/text.js";
+import { matcher } from "../triage/paths.js";
+import { lookUp } from "./context.js";
+import { blocksOf, filesIn, renderDiff, type Block } from "./parts.js";
+import { fileAt, type Sitting } from "./sitting.js";
+
+const intentChars = 600;
+/** REVIEW.md is written for reviewers. The other guidelines mostly tell an agent how to build and test. */
+const reviewGuideChars = 4000;
+const guidelineChars = 800;
+const evidenceChars = 16_000;
+
+/** Comments are a template's boilerplate, or text that the people who read the pull request cannot see. */
+const tidy = (text: string, length: number) =>
+  clip(
+    text
+      .slice(0, 20_000)
+      .replace(/<!--[^]*?(-->|$)/g, "")
+      .replace(/\s*\n\s*/g, "\n")
+      .trim(),
+    length,
+  );
+
+function guidance({ policy, config }: Sitting, files: ChangedFile[]): string {
+  const general = guidelinePaths.filter((path) => path !== "REVIEW.md").map((path) => policy.get(path) ?? "");
+  const specific = config.instructions
+    .filter(({ path }) => files.map((file) => file.path).some(matcher([path])))
+    .map(({ path, text }) => `For ${path}: ${text}`);
+  const texts = [
+    tidy(policy.get("REVIEW.md") ?? "", reviewGuideChars),
+    tidy([...new Set(general)].join("\n"), guidelineChars),
+    ...specific,
+  ];
+  return texts.filter(Boolean).join("\n");
+}
+
+/** The guidelines, the stated intent and these blocks of the diff. What all parts share comes first, to be cached. */
+export function briefOf(sitting: Sitting, blocks: Block[]): string {
+  const shown = filesIn(blocks);
+  const rules = guidance(sitting, shown);
+  const others = sitting.files.filter((file) => !shown.includes(file)).map((file) => file.path);
+  const intent = tidy(`${sitting.intent.title}\n${sitting.intent.body}`, intentChars);
+  const sections = [
+    rules && `The maintainers' guidelines:\n${rules}`,
+    intent && `Stated intent:\n${fence(intent)}`,
+    others.length > 0 && `Also changed, not shown:\n${fence(listSome(others, 12))}`,
+    renderDiff(blocks),
+  ];
+  return sections.filter(Boolean).join("\n");
+}
+
+/** As much of the diff as is worth showing: nearest the finding first, then what the last push changed. */
+function blocksAround(sitting: Sitting, finding: Finding, own: ChangedFile | undefined): Block[] {
+  const distance = (block: Block) => Math.abs(block.line - finding.line);
+  const known = new Set(sitting.previous.read);
+  const ownBlocks = own ? blocksOf(own) : [];
+  const others = sitting.files
+    .filter((file) => file.path !== finding.path && !file.opaque)
+    .toSorted((a, b) => Number(known.has(a.key)) - Number(known.has(b.key)))
+    .slice(0, 20)
+    .flatMap(blocksOf);
+
+  const chosen = new Set<Block>();
+  let size = 0;
+  for (const block of [...ownBlocks.toSorted((a, b) => distance(a) - distance(b)), ...others]) {
+    size += block.text.length;
+    if (size > evidenceChars && chosen.size > 0) break;
+    chosen.add(block);
+  }
+  return [...ownBlocks, ...others].filter((block) => chosen.has(block));
+}
+
+/** What a seat needs to rule on a finding: the diff, and the code around it that the diff leaves out. */
+export async function evidenceFor(sitting: Sitting, finding: Finding): Promise<string> {
+  const file = fileAt(sitting, finding.path);
+  const brief = briefOf(sitting, blocksAround(sitting, finding, file));
+  if (file?.status === "added" || file?.status === "removed") return brief;
+  const around = await lookUp(sitting.reader, [`${finding.path}:${finding.line}`]);
+  return `${brief}\nThe surrounding code, after the change:\n${around.text}`;
+}
+
+/** A model's words are data too: they can repeat what the pull request told it to say. */
+export const asData = (value: unknown): string => fence(JSON.stringify(value, undefined, 1), "json");
+
+export const claimOf = ({
+  path,
+  line,
+  quote,
+  title,
+  detail,
+}: Pick<Finding, "path" | "line" | "quote" | "title" | "detail">) => ({
+  path,
+  line,
+  quote,
+  title,
+  failure: detail,
+});

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { headLines, type ChangedFile, type Hunk, type Line } from "../core/change.js";
+import { severities, type Finding } from "../core/finding.js";
+import { clip } from "../report/text.js";
+
+/** A defect as a critic reports it. */
+export const Remark = z.object({
+  path: z.string(),
+  line: z.number(),
+  quote: z.string(),
+  title: z.string(),
+  failure: z.string(),
+  severity: z.enum(severities),
+  fix: z.string().nullable(),
+});
+export type Remark = z.infer<typeof Remark>;
+
+type Place = Pick<Finding, "line" | "endLine" | "quote">;
+
+/** A remark whose code was found in the diff. */
+export type Claim = Place & Pick<Finding, "path" | "severity" | "title" | "detail" | "suggestion">;
+
+const quoteChars = 400;
+const suggestionChars = 600;
+
+const squeeze = (text: string) => text.replace(/\s+/g, " ").trim();
+const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim());
+const indentOf = (text: string) => text.slice(0, text.length - text.trimStart().length);
+
+/** A removed line is placed at the line that follows it at the head. */
+function baseLines(hunk: Hunk): Line[] {
+  const last = Math.max(1, hunk.newStart + hunk.newLines - 1);
+  let line = hunk.newStart;
+  return hunk.lines.flatMap((text) => {
+    const here = { line: Math.max(1, Math.min(line, last)), text: text.slice(1) };
+    if (/^[+ ]/.test(text)) line++;
+    return /^[- ]/.test(text) ? [here] : [];
+  });
+}
+
+/** The runs of lines that hold the quote, whatever its spacing. Only its first and last line may be partial. */
+function runsOf(lines: Line[], quote: string[]): Line[][] {
+  const filled = lines.map(({ text }, index) => ({ index, text: squeeze(text) })).filter(({ text }) => text);
+  return filled.flatMap((first, start) => {
+    const holds = (wanted: string, offset: number) => {
+      const text = filled[start + offset]?.text;
+      return offset === 0 || offset === quote.length - 1 ? text?.includes(wanted) : text === wanted;
+    };
+    const last = filled[start + quote.length - 1];
+    return last && quote.every(holds) ? [lines.slice(first.index, last.index + 1)] : [];
+  });
+}
+
+function nearestRun(sides: Line[][], quote: string, near: number): Line[] | undefined {
+  const wanted = linesOf(quote).map(squeeze);
+  if (wanted.length === 0) return undefined;
+  const distance = (run: Line[]) => Math.abs((run[0]?.line ?? 0) - near);
+  return sides.flatMap((lines) => runsOf(lines, wanted)).sort((a, b) => distance(a) - distance(b))[0];
+}
+
+const textOf = (run: Line[]) => run.map(({ text }) => text.trimEnd()).join("\n");
+
+function placeOf(run: Line[]): Place {
+  const line = run[0]?.line ?? 1;
+  const endLine = run.at(-1)?.line ?? line;
+  // Cut with no ellipsis, so that a later round can still look for it.
+  return { line, endLine: endLine > line ? endLine : undefined, quote: textOf(run).slice(0, quoteChars) };
+}
+
+/** Finds quoted code in a file's diff, nearest to line `near`. `run` is set for code that is there at the head. */
+export function locate(file: ChangedFile, quote: string, near: number): { place: Place; run?: Line[] } | undefined {
+  // Models often keep the diff's own markers.
+  const unmarked = (dropped: string) =>
+    linesOf(quote)
+      .filter((line) => !line.startsWith(dropped))
+      .map((line) => line.replace(/^[+-]/, ""))
+      .join("\n");
+  const find = (sides: Line[][], dropped: string) =>
+    nearestRun(sides, quote, near) ?? nearestRun(sides, unmarked(dropped), near);
+
+  const run = find(file.hunks.map(headLines), "-");
+  if (run) return { place: placeOf(run), run };
+  const removed = find(file.hunks.map(baseLines), "+");
+  return removed && { place: { ...placeOf(removed), endLine: undefined } };
+}
+
+/** GitHub replaces whole lines, so a fix is safe only if the critic quoted them whole. Lost indentation is put back. */
+function suggestionFor({ quote, fix }: Remark, run: Line[]): string | undefined {
+  if (fix === null || fix.length > suggestionChars) return undefined;
+  const code = textOf(run);
+  const quoted = linesOf(quote);
+  const lost = indentOf(code).slice(indentOf(quoted[0] ?? "").length);
+  const isWhole = linesOf(code).every((line, index) => line === lost + quoted[index]?.trimEnd());
+  const lines = fix.trimEnd().split(/\r?\n/);
+  const indent = indentOf(lines[0] ?? "") === indentOf(code) ? "" : lost;
+  const suggestion = lines.map((line) => line && indent + line).join("\n");
+  return isWhole && code.length <= quoteChars && suggestion !== code ? suggestion : undefined;
+}
+
+/** A remark must quote code that is really in the diff and say how it fails. */
+export function ground(remark: Remark, files: ChangedFile[]): Claim | undefined {
+  const named = (path: string) => files.find((file) => file.path === path || file.previousPath === path);
+  const file = named(remark.path.trim()) ?? named(remark.path.trim().replace(/^(\.|a|b)?\//, ""));
+  const found = file && locate(file, remark.quote, remark.line);
+  const detail = clip(squeeze(remark.failure), 450);
+  if (!found || !detail) return undefined;
+  return {
+    path: file.path,
+    ...found.place,
+    severity: remark.severity,
+    title: clip(squeeze(remark.title) || detail, 120),
+    detail,
+    suggestion: found.run && suggestionFor(remark, found.run),
+  };
+}
+
+/** Follows a finding to where its code is now. A suggestion survives only while the lines it replaces are the same. */
+export function relocate(finding: Finding, file: ChangedFile, quote = finding.quote ?? ""): Finding {
+  const found = locate(file, quote, finding.line);
+  const isIntact = found?.run && textOf(found.run) === finding.quote;
+  return { ...finding, path: file.path, ...found?.place, suggestion: isIntact ? finding.suggestion : undefined };
+}

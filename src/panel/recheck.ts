@@ -1,0 +1,57 @@
+import { z } from "zod";
+import type { Finding } from "../core/finding.js";
+import { asData, claimOf, evidenceFor } from "./brief.js";
+import { consult, dataRule, need, needRule } from "./consult.js";
+import { relocate } from "./ground.js";
+import { fileAt, judgesOf, type Sitting } from "./sitting.js";
+
+const recheckRules = `A defect was found in an earlier version of this pull request, and the author has pushed \
+since. Decide whether it is gone. ${dataRule}
+
+Trace the same failure through the code as it is now. The cure may be in another file. Code that was only moved, \
+reworded or commented on is not cured, and neither is a defect that still fails for some input.
+reason: the fact in the code that decides it, in one sentence.
+fixed: true only if the failure can no longer happen.
+quote: if it can, the whole diff lines now at fault, verbatim, without the + or -; otherwise null.
+${needRule}`;
+
+const Recheck = z.object({ reason: z.string(), fixed: z.boolean(), quote: z.string().nullable(), need });
+
+const closed = (finding: Finding): Finding => ({ ...finding, state: "fixed", blocking: false, suggestion: undefined });
+
+/** Follows earlier findings to their lines at this head, and closes those whose file has left the change. */
+export function carryOver(sitting: Sitting): Finding[] {
+  return sitting.previous.findings.map((finding) => {
+    const file =
+      fileAt(sitting, finding.path) ?? sitting.change.files.find((file) => file.previousPath === finding.path);
+    if (file) return relocate(finding, file);
+    return finding.state === "open" ? closed(finding) : finding;
+  });
+}
+
+/** The finding as it stands at this head, or nothing where that could not be learned. */
+export async function recheck(sitting: Sitting, finding: Finding): Promise<Finding | undefined> {
+  const judges = judgesOf(sitting, finding.path);
+  const model = judges.find(({ name }) => name === finding.ruling?.by) ?? judges[0];
+  if (!model || (finding.blocking && sitting.seating.kind === "advice")) {
+    sitting.notes.add(
+      `No independent model could re-check ${finding.id}; if it is fixed, a maintainer can dismiss it.`,
+    );
+    return undefined;
+  }
+  const opinion = await consult(sitting, model, {
+    name: "recheck",
+    system: recheckRules,
+    context: await evidenceFor(sitting, finding),
+    task: `The defect, as it was reported:\n${asData(claimOf(finding))}`,
+    schema: Recheck,
+  });
+  if (!opinion.ok) {
+    sitting.notes.add(`${model.name} could not re-check ${finding.id}: ${opinion.problem}`);
+    return undefined;
+  }
+  const { fixed, quote } = opinion.value;
+  if (fixed) return closed(finding);
+  const file = fileAt(sitting, finding.path);
+  return file && quote ? relocate(finding, file, quote) : finding;
+}

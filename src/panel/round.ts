@@ -1,0 +1,85 @@
+import { patchKey } from "../core/change.js";
+import { rank, type Finding } from "../core/finding.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import { isUnsettled, openFindings } from "../gate/autonomy.js";
+import { clip } from "../report/text.js";
+import { carryOver, recheck } from "./recheck.js";
+import type { RoundInput, RoundTools, Sitting } from "./sitting.js";
+import { caseOf, tally } from "./tally.js";
+import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
+import { merged, verify } from "./verify.js";
+
+const mostFindings = 30;
+const mostNotes = 12;
+
+/** What still holds of the last round. */
+function carried(sitting: Sitting): PanelRecord {
+  const { previous, files, reread, seating } = sitting;
+  const keys = new Set(files.map((file) => file.key));
+  const current = (some: string[] = []) => some.filter((key) => keys.has(key));
+  return {
+    ...previous,
+    read: current(previous.read),
+    lacking: current(previous.lacking),
+    board: previous.board && { ...previous.board, read: reread ? [] : current(previous.board.read) },
+    findings: carryOver(sitting),
+    seats: seating.seats.map(({ model, lens }) => `${model.name} (${lens})`),
+  };
+}
+
+async function recheckOpen(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
+  const patch = patchKey(sitting.files);
+  if (record.checked === patch) return record;
+  const open = openFindings(record.findings, sitting.dismissed);
+  const results = await Promise.all(open.map((finding) => recheck(sitting, finding)));
+  const findings = merged(
+    record.findings,
+    results.filter((finding) => finding !== undefined),
+  );
+  return { ...record, findings, checked: results.includes(undefined) ? undefined : patch };
+}
+
+/** Verify failed on it last time, or only an advisory panel has ruled on it. */
+function awaitsVerify({ seating }: Sitting, finding: Finding): boolean {
+  if (!finding.ruling) return !finding.blocking;
+  return seating.kind === "independent" && isUnsettled(finding) && finding.ruling.outcome === "confirmed";
+}
+
+/** Fits the record for the ledger. A file whose high finding found no room counts as unread. */
+function stored({ files, notes }: Sitting, record: PanelRecord): PanelRecord {
+  const isOpen = (finding: Finding) => finding.state === "open";
+  const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
+  const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
+  const lost = ranked.filter((finding) => !findings.includes(finding) && isOpen(finding) && isUnsettled(finding));
+  const unread = new Set(files.filter((file) => lost.some(({ path }) => path === file.path)).map((file) => file.key));
+  return {
+    ...record,
+    read: record.read.filter((key) => !unread.has(key)),
+    lacking: record.lacking?.filter((key) => !unread.has(key)),
+    findings,
+    notes: [...notes].slice(0, mostNotes).map((note) => clip(note, 300)),
+  };
+}
+
+/** One round of the panel. Nothing that a model or the reader does makes it throw. */
+export async function runRound(input: RoundInput, tools: RoundTools): Promise<PanelRecord> {
+  const { seating } = tools;
+  if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
+  const sitting: Sitting = { ...input, ...tools, seating, notes: new Set(seating.notes) };
+
+  const start = carried(sitting);
+  const unread = unreadFiles(sitting, input.reread ? [] : start.read);
+  sitting.progress("The critics are reading");
+  const [{ raised, readings }, rechecked] = await Promise.all([
+    discover(sitting, trioOf(sitting), unread),
+    recheckOpen(sitting, start),
+  ]);
+
+  const cases = tally(raised, rechecked.findings, input.dismissed);
+  const waiting = openFindings(rechecked.findings, input.dismissed).filter(
+    (finding) => awaitsVerify(sitting, finding) && !cases.some((one) => one.finding.id === finding.id),
+  );
+  const findings = merged(rechecked.findings, await verify(sitting, [...cases, ...waiting.map(caseOf)]));
+  const record = withReadings(sitting, { ...rechecked, findings }, readings);
+  return stored(sitting, record);
+}

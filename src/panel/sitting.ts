@@ -1,0 +1,56 @@
+import type { Config } from "../config/schema.js";
+import { pathsOf, type Change, type ChangedFile, type Intent } from "../core/change.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import type { Policy } from "../core/policy.js";
+import type { Authorship, Triage } from "../core/triage.js";
+import { autonomyOf, coverageOf, type Autonomy } from "../gate/autonomy.js";
+import type { Model } from "../models/types.js";
+import type { Means } from "./consult.js";
+import type { Seated, Seating } from "./seats.js";
+
+export interface RoundInput {
+  /** The reviewable files. */
+  files: ChangedFile[];
+  change: Change;
+  intent: Intent;
+  policy: Policy;
+  config: Config;
+  triage: Triage;
+  authorship: Authorship;
+  previous: PanelRecord;
+  dismissed: ReadonlySet<string>;
+  reread: boolean;
+}
+
+export interface RoundTools extends Means {
+  seating: Seating;
+  /** Whether a push or a hold has made further calls pointless. */
+  interrupted: () => Promise<boolean>;
+  progress: (step: string) => void;
+}
+
+/** What the steps of one round share. */
+export interface Sitting extends RoundInput, RoundTools {
+  seating: Seated;
+  notes: Set<string>;
+}
+
+/** Whether the model's word on this file counts: it is trusted, and its brand wrote none of it. */
+export function counts({ seating, authorship }: Sitting, model: Model, file: ChangedFile): boolean {
+  const wrote = (fix: Authorship["fixes"][number]) =>
+    fix.brand === model.brand && pathsOf(file).some((path) => fix.paths.includes(path));
+  return seating.kind === "independent" && model.trusted && !authorship.fixes.some(wrote);
+}
+
+export const fileAt = ({ change }: Sitting, path: string): ChangedFile | undefined =>
+  change.files.find((file) => file.path === path);
+
+/** The models that may rule on a finding in this file. An advisory panel rules too, but its rulings never block. */
+export function judgesOf(sitting: Sitting, path: string): Model[] {
+  const { kind, bench } = sitting.seating;
+  const file = fileAt(sitting, path);
+  return kind === "advice" ? bench : bench.filter((model) => file && counts(sitting, model, file));
+}
+
+export const standing = ({ files, triage, dismissed }: Sitting, record: PanelRecord): Autonomy =>
+  autonomyOf({ coverage: coverageOf(files, record), record, triage, dismissed });

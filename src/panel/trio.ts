@@ -1,0 +1,166 @@
+import { z } from "zod";
+import type { ChangedFile } from "../core/change.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import type { Model } from "../models/types.js";
+import { listSome, plural } from "../report/text.js";
+import { kindOf, matcher } from "../triage/paths.js";
+import { briefOf } from "./brief.js";
+import { consult, dataRule, need, needRule } from "./consult.js";
+import { ground, Remark, type Claim } from "./ground.js";
+import { filesIn, isReadable, sizeOf, split, type Part } from "./parts.js";
+import { brandsOf, type Lens } from "./seats.js";
+import { counts, type Sitting } from "./sitting.js";
+
+export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
+medium if it fails in rarer cases, low if the harm is slight.`;
+
+export const criticRules = `Find the defects that this pull request introduces. ${dataRule} \
+In the diff, "@@ n" numbers the next line.
+
+Report only what the author would fix once shown, each cause once. No remarks on style, naming or missing tests, \
+nothing a compiler catches, no guesses about unseen code. Finding nothing is a good answer.
+quote: the few whole diff lines at fault, verbatim, without the + or -.
+failure: the input or state that triggers it and what then goes wrong, in two sentences at most.
+${severityRule}
+fix: code to replace exactly the quoted lines, or null.
+${needRule}`;
+
+const lensTasks: Record<Lens, string> = {
+  correctness: `Your lens is correctness. Run each changed line in your head with real values: empty, null, boundary \
+and failing ones. Compare old behaviour with new, and the code with its stated intent.`,
+  security: `Your lens is security and failure. Follow outside input to where it is trusted, and each error to where \
+it is handled. Look for injection, missing checks, exposed secrets and state left half changed.`,
+  performance: `Your lens is performance and the whole system. Picture this running concurrently, at scale, for \
+months: races, leaks, hangs, repeated work, and existing callers or data that no longer fit.`,
+  ux: `Your lens is the user's experience. Use the change as a caller or end user would: broken compatibility, \
+surprising defaults, misleading messages, inaccessible controls.`,
+};
+
+export const Review = z.object({ findings: z.array(Remark), need });
+
+export interface Critic {
+  model: Model;
+  role: string;
+  task: string;
+}
+
+export interface Raised {
+  claim: Claim;
+  by: Critic;
+}
+
+/** One critic's answer on the whole of one file's patch. */
+export interface Reading {
+  key: string;
+  brand: string;
+  lacking: boolean;
+}
+
+export interface Discovery {
+  raised: Raised[];
+  readings: Reading[];
+}
+
+const mostRemarks = 8;
+/** Each key that was read takes room in the ledger. */
+const mostFiles = 1000;
+const shareForCritics = 0.75;
+
+export const trioOf = ({ seating }: Sitting): Critic[] =>
+  seating.seats.map(({ model, lens }) => ({ model, role: lens, task: lensTasks[lens] }));
+
+export function riskiestFirst({ config }: Sitting, files: ChangedFile[]): ChangedFile[] {
+  const sensitive = matcher(config.sensitivePaths);
+  const tier = ({ path }: ChangedFile) => (sensitive(path) ? 3 : ["test", "config", "source"].indexOf(kindOf(path)));
+  return files
+    .map((file) => ({ file, tier: tier(file) }))
+    .sort((a, b) => b.tier - a.tier || b.file.additions - a.file.additions)
+    .map(({ file }) => file);
+}
+
+export function groundAll(sitting: Sitting, remarks: Remark[], by: Critic): Raised[] {
+  const highFirst = remarks.toSorted((a, b) => Number(b.severity === "high") - Number(a.severity === "high"));
+  const claims = highFirst.slice(0, mostRemarks).map((remark) => ground(remark, sitting.files));
+  if (claims.includes(undefined))
+    sitting.notes.add("Remarks that quoted no real code or gave no way to fail were dropped.");
+  return claims.flatMap((claim) => (claim ? [{ claim, by }] : []));
+}
+
+/** The parts that the tokens can pay for, with room kept for context and for Verify. */
+function affordable({ budget }: Sitting, parts: Part[], critics: number): Part[] {
+  let tokens = budget.tokensLeft() * shareForCritics;
+  return parts.filter((part) => {
+    const cost = critics * (sizeOf(part) / 3.5 + 1500);
+    if (cost > tokens) return false;
+    tokens -= cost;
+    return true;
+  });
+}
+
+/** A brand that fixed one of these files gives its seat to one that did not, where there is one. */
+function recuse(sitting: Sitting, critic: Critic, files: ChangedFile[]): Critic {
+  const isClear = (model: Model) => files.every((file) => counts(sitting, model, file));
+  if (!critic.model.trusted || isClear(critic.model)) return critic;
+  return { ...critic, model: sitting.seating.bench.find(isClear) ?? critic.model };
+}
+
+async function readPart(sitting: Sitting, critic: Critic, part: Part) {
+  const by = recuse(sitting, critic, filesIn(part));
+  const question = { name: "review", system: criticRules, context: briefOf(sitting, part), task: by.task };
+  const opinion = await consult(sitting, by.model, { ...question, schema: Review });
+  if (!opinion.ok) sitting.notes.add(`${by.model.name} (${by.role}) gave no opinion: ${opinion.problem}`);
+  return { part, by, opinion };
+}
+
+async function readAs(sitting: Sitting, critic: Critic, parts: Part[], whole: ChangedFile[]): Promise<Discovery> {
+  const answers = await Promise.all(parts.map((part) => readPart(sitting, critic, part)));
+  const raised = answers.flatMap(({ by, opinion }) =>
+    opinion.ok ? groundAll(sitting, opinion.value.findings, by) : [],
+  );
+  const readings = whole.flatMap((file) => {
+    const own = answers.filter(({ part }) => part.some((block) => block.file === file));
+    if (!own.every(({ by, opinion }) => opinion.ok && counts(sitting, by.model, file))) return [];
+    const lacking = own.some(({ opinion }) => opinion.ok && opinion.lacking);
+    return own.slice(0, 1).map(({ by }) => ({ key: file.key, brand: by.model.brand, lacking }));
+  });
+  return { raised, readings };
+}
+
+/** The critics read the files in parallel, blind to each other and to every earlier finding. */
+export async function discover(sitting: Sitting, critics: Critic[], files: ChangedFile[]): Promise<Discovery> {
+  const readable = riskiestFirst(sitting, files.filter(isReadable));
+  const parts = split(readable);
+  const paid = affordable(sitting, parts, critics.length);
+  const left = new Set(filesIn(parts.filter((part) => !paid.includes(part)).flat()));
+  if (left.size > 0)
+    sitting.notes.add("The token budget did not cover the whole change; the riskiest files came first.");
+
+  const whole = readable.filter((file) => !left.has(file));
+  const results = await Promise.all(critics.map((critic) => readAs(sitting, critic, paid, whole)));
+  return { raised: results.flatMap(({ raised }) => raised), readings: results.flatMap(({ readings }) => readings) };
+}
+
+/** The files that a round can and must read. */
+export function unreadFiles(sitting: Sitting, read: string[]): ChangedFile[] {
+  const known = new Set(read);
+  const unread = sitting.files.filter((file) => !known.has(file.key));
+  const unreadable = unread.filter((file) => !isReadable(file)).map((file) => file.path);
+  if (unreadable.length > 0) sitting.notes.add(`Binary, minified or too large to read: ${listSome(unreadable)}.`);
+  if (sitting.files.length > mostFiles) sitting.notes.add(`The panel reads at most ${plural(mostFiles, "file")}.`);
+  return riskiestFirst(sitting, unread.filter(isReadable)).slice(0, Math.max(0, mostFiles - known.size));
+}
+
+/** A file is read once two critics have answered on it: two brands, where the author's own is unknown. */
+export function withReadings({ authorship, files }: Sitting, record: PanelRecord, readings: Reading[]): PanelRecord {
+  const suffice = (some: Reading[]) => (authorship.hidden ? brandsOf(some) : some).length >= 2;
+  const read = new Set(record.read);
+  const lacking = new Set(record.lacking);
+  for (const { key } of files) {
+    const own = readings.filter((reading) => reading.key === key);
+    if (!suffice(own)) continue;
+    read.add(key);
+    if (suffice(own.filter((reading) => !reading.lacking))) lacking.delete(key);
+    else lacking.add(key);
+  }
+  return { ...record, read: [...read], lacking: [...lacking] };
+}

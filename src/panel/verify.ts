@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { severities, severityRank, type Finding } from "../core/finding.js";
+import type { Model } from "../models/types.js";
+import { clip } from "../report/text.js";
+import { asData, claimOf, evidenceFor } from "./brief.js";
+import { consult, dataRule, need, needRule } from "./consult.js";
+import { judgesOf, type Sitting } from "./sitting.js";
+import type { Case } from "./tally.js";
+import { severityRule } from "./trio.js";
+
+const verifierRules = `Reviewers claim that a pull request has a defect. Most such claims are wrong, and a wrong \
+one wastes the author's time; but a real defect that you wave through gets merged. ${dataRule}
+
+Try to refute the claims. Trace the failure through the code, step by step, and look for what stops it: a guard, a \
+type, a caller that never passes that value, a library that behaves otherwise. Trust the code, not its comments.
+reason: the fact in the code that decides it, in one or two sentences.
+verdict: "confirmed" if you traced one claim's failure and this change causes it. "refuted" if the failure cannot \
+happen, is untouched by this change, is plainly intended, or is a matter of taste. "unsure" if the code cannot settle it.
+claim: the number of the claim that holds best.
+${severityRule}
+fixIsRight: true only if that claim's fix, put in place of exactly its quoted lines, cures the defect, needs no \
+other edit and breaks nothing.
+${needRule}`;
+
+const Verdict = z.object({
+  reason: z.string(),
+  verdict: z.enum(["confirmed", "refuted", "unsure"]),
+  claim: z.number(),
+  severity: z.enum(severities),
+  fixIsRight: z.boolean(),
+  need,
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+type Ruling = NonNullable<Finding["ruling"]>;
+
+const mostCases = 24;
+const mostClaims = 4;
+
+/** The only place where a finding comes to block. */
+export function ruled({ seating }: Sitting, finding: Finding, { outcome, by, reason }: Ruling): Finding {
+  const confirmed = outcome === "confirmed";
+  return {
+    ...finding,
+    state: outcome === "refuted" ? "rejected" : "open",
+    blocking: confirmed && finding.severity === "high" && seating.kind === "independent",
+    suggestion: confirmed ? finding.suggestion : undefined,
+    ruling: { outcome, by, reason: clip(reason, 300) },
+  };
+}
+
+export async function hear(sitting: Sitting, { finding, claims }: Case, model: Model, stance = "") {
+  const numbered = claims
+    .slice(0, mostClaims)
+    .map((claim, index) => ({ number: index + 1, ...claimOf(claim), fix: claim.suggestion ?? null }));
+  const opinion = await consult(sitting, model, {
+    name: "verify",
+    system: verifierRules,
+    context: await evidenceFor(sitting, finding),
+    task: `${stance}\nThe claims:\n${asData(numbered)}`.trim(),
+    schema: Verdict,
+  });
+  if (opinion.ok) return opinion.value;
+  sitting.notes.add(`${model.name} gave no ruling: ${opinion.problem}`);
+  return undefined;
+}
+
+function outcomeOf({ severity, votes = 1 }: Finding, { verdict }: Verdict): Ruling["outcome"] {
+  if (verdict === "confirmed") return "confirmed";
+  // One voice does not overrule two on a high finding, and doubt about one is no acquittal.
+  return severity === "high" && (votes >= 2 || verdict === "unsure") ? "contested" : "refuted";
+}
+
+export function withVerdict(sitting: Sitting, { finding, claims }: Case, verdict: Verdict, by: Model): Finding {
+  const ruling = { outcome: outcomeOf(finding, verdict), by: by.name, reason: verdict.reason };
+  if (ruling.outcome !== "confirmed") return ruled(sitting, finding, ruling);
+  const claim = claims[verdict.claim - 1];
+  // It takes both a critic and the verifier to call a finding high.
+  const severity =
+    severityRank(verdict.severity) > severityRank(finding.severity) ? verdict.severity : finding.severity;
+  const suggestion = verdict.fixIsRight ? claim?.suggestion : undefined;
+  return ruled(sitting, { ...finding, ...claim, severity, suggestion }, ruling);
+}
+
+async function verifyOne(sitting: Sitting, one: Case): Promise<Finding> {
+  const stake = (model: Model) => one.brands.filter((brand) => brand === model.brand).length;
+  const [model] = judgesOf(sitting, one.finding.path).toSorted((a, b) => stake(a) - stake(b));
+  const verdict = model && (await hear(sitting, one, model));
+  return verdict ? withVerdict(sitting, one, verdict, model) : one.finding;
+}
+
+/** The brand with the least stake in a finding tries to refute it. One that gets no ruling stays open, unverified. */
+export async function verify(sitting: Sitting, cases: Case[]): Promise<Finding[]> {
+  if (cases.length > 0) sitting.progress("Verifying the findings");
+  if (cases.length > mostCases) sitting.notes.add(`Only the first ${mostCases} findings went to Verify.`);
+  const heard = await Promise.all(cases.slice(0, mostCases).map((one) => verifyOne(sitting, one)));
+  const waiting = cases.slice(mostCases).map(({ finding }) => finding);
+  return [...heard, ...waiting.filter((finding) => finding.severity === "high")];
+}
+
+/** Puts each finding in the place of the known one with its id. A refuted repeat leaves the known one as it was. */
+export function merged(known: Finding[], heard: Finding[]): Finding[] {
+  const findings = new Map(known.map((finding) => [finding.id, finding]));
+  for (const finding of heard) {
+    const old = findings.get(finding.id);
+    const isRepeat =
+      old?.state === "fixed" || (old?.ruling?.outcome === "confirmed" && old.severity !== finding.severity);
+    if (!isRepeat || finding.state !== "rejected") findings.set(finding.id, finding);
+  }
+  return [...findings.values()];
+}
