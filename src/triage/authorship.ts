@@ -33,7 +33,8 @@ const agentEmails: [RegExp, string][] = [
 const firstNames = ["claude", "jules", "devin", "junie", "cline", "kiro", "gemini", "amp"];
 
 const trailer = /^(?:co-authored-by|assisted-by|generated-by|generated-with|made-with):([^<]*)(?:<([^>]*)>)?/i;
-const signature = /^[^\p{L}>]*(?:generated|written|created|made) (?:with|by|using) \[?([^\](),]+)/iu;
+const signature =
+  /^[^\p{L}>]*(?:this (?:\w+ ){1,2}was )?(?:generated|written|created|made) (?:with|by|using) \[?([^\](),]+)/iu;
 const taskLinks: [RegExp, string][] = [
   [/https:\/\/claude\.ai\/code\/session_/, "anthropic"],
   [/https:\/\/chatgpt\.com\/codex\/(cloud\/)?tasks\//, "openai"],
@@ -43,9 +44,9 @@ const fixer = new RegExp(`^${fixerTrailer}:(.+)$`, "im");
 const slug = (name: string) => name.trim().toLowerCase().replace(/\s+/g, "-");
 const lookUp = (table: [RegExp, string][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
 
-/** "Claude Opus 4.6" and "aider (gpt-5)" name a model; "Claude Monet" and "claude42" do not. */
+/** "Claude Opus 4.6" and "aider (gpt-5)" name a model; "Claude Monet" and "claude-42" do not. */
 function modelSign(name: string): string | undefined {
-  const namesModel = /\b(sonnet|opus|haiku)\b|[ -][vkr]?\d|gpt\d|qwen\d|\bo[134]\b/i.test(name);
+  const namesModel = /\b(sonnet|opus|haiku)\b|[ -][vkr]?\d(?!\d)|gpt\d|qwen\d|\bo[134]\b/i.test(name);
   return namesModel && brandOf(name) !== unknownBrand ? brandOf(name) : undefined;
 }
 
