@@ -20,3 +20,5 @@ export function baseText(file: ChangedFile, head: string): string | undefined {
   const base = applyPatch(head, patch, { compareLine: () => true, autoConvertLineEndings: false });
   return base === false ? undefined : base;
 }
+
+export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;

@@ -7,11 +7,14 @@ import { toFindings, type Draft } from "../findings.js";
 import { extensionOf, isScript } from "../languages.js";
 import { baseText } from "../texts.js";
 import type { Linter, Problem, Source } from "./linter.js";
+import { oxlint } from "./oxlint.js";
+import { ruff } from "./ruff.js";
+import { json, toml, yaml } from "./syntax.js";
 
 interface Language {
-  linter: string;
+  name: string;
   covers: (path: string) => boolean;
-  load: () => Promise<Linter>;
+  linter: Linter;
 }
 
 interface Linted {
@@ -26,11 +29,11 @@ const endingIn = (...extensions: string[]) => {
 };
 
 const languages: Language[] = [
-  { linter: "oxlint", covers: isScript, load: async () => (await import("./oxlint.js")).oxlint },
-  { linter: "Ruff", covers: endingIn("py", "pyi"), load: async () => (await import("./ruff.js")).ruff },
-  { linter: "the JSON parser", covers: endingIn("json", "jsonc"), load: async () => (await import("./json.js")).json },
-  { linter: "the YAML parser", covers: endingIn("yml", "yaml"), load: async () => (await import("./yaml.js")).yaml },
-  { linter: "the TOML parser", covers: endingIn("toml"), load: async () => (await import("./toml.js")).toml },
+  { name: "oxlint", covers: isScript, linter: oxlint },
+  { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff },
+  { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: json },
+  { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: yaml },
+  { name: "the TOML parser", covers: endingIn("toml"), linter: toml },
 ];
 
 const advicePerFile = 3;
@@ -61,10 +64,9 @@ async function lintLanguage(language: Language, all: Head[]): Promise<Linted> {
   const heads = all.filter(({ path }) => language.covers(path));
   if (heads.length === 0) return { findings: [], unscanned: [] };
   try {
-    const linter = await language.load();
-    const problems = await linter(heads);
+    const problems = await language.linter(heads);
     const failing = heads.filter((_, index) => syntaxError(problems[index]));
-    const parsed = await parsedBefore(failing, language, linter);
+    const parsed = await parsedBefore(failing, language);
     const drafts = heads.flatMap((head, index) => {
       const error = syntaxError(problems[index]);
       return error ? syntaxDraft(head, error, parsed.get(head.path)) : advice(head.file, problems[index] ?? []);
@@ -72,18 +74,18 @@ async function lintLanguage(language: Language, all: Head[]): Promise<Linted> {
     return { findings: toFindings("lint", drafts), unscanned: [] };
   } catch (error) {
     const paths = listSome(heads.map(({ path }) => path));
-    return { findings: [], unscanned: [`${language.linter} failed on ${paths}: ${messageOf(error).split("\n")[0]}`] };
+    return { findings: [], unscanned: [`${language.name} failed on ${paths}: ${messageOf(error).split("\n")[0]}`] };
   }
 }
 
 /** Leaves out the files that are new to this language. */
-async function parsedBefore(heads: Head[], language: Language, linter: Linter): Promise<Map<string, boolean>> {
+async function parsedBefore(heads: Head[], language: Language): Promise<Map<string, boolean>> {
   const bases = heads.flatMap(({ file, text }) => {
     const path = file.previousPath ?? file.path;
     const base = file.status !== "added" && language.covers(path) ? baseText(file, text) : undefined;
     return base?.trim() ? { path, text: withoutBom(base), headPath: file.path } : [];
   });
-  const problems = bases.length > 0 ? await linter(bases) : [];
+  const problems = bases.length > 0 ? await language.linter(bases) : [];
   return new Map(bases.map(({ headPath }, index) => [headPath, !syntaxError(problems[index])]));
 }
 

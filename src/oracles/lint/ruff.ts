@@ -18,9 +18,8 @@ const program = `
   parentPort.postMessage(texts.map((text) => workspace.check(text)));`;
 
 export const ruff: Linter = async (sources) => {
-  // Compiling all 10 MB up front, then optimising it, costs more than a change's worth of linting.
-  setFlagsFromString("--wasm-lazy-compilation");
-  setFlagsFromString("--wasm-lazy-validation");
+  // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
+  setFlagsFromString("--liftoff-only");
   const home = createRequire(import.meta.url).resolve("@astral-sh/ruff-wasm-nodejs");
   const workerData = { home, settings, texts: sources.map(({ text }) => text) };
   const worker = new Worker(program, { eval: true, workerData, execArgv: [], stderr: true });

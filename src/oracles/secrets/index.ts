@@ -4,6 +4,7 @@ import type { Finding } from "../../core/finding.js";
 import { gitleaksConfigPath, type Policy } from "../../core/policy.js";
 import { toFindings, type Draft } from "../findings.js";
 import { hasTextName } from "../languages.js";
+import { gitleaks } from "./gitleaks.js";
 import { findGitleaks } from "./locate.js";
 import { linesOf, loosePassage, passagesOf, textOf, type Hit, type Passage } from "./passages.js";
 import { redactor, type Redact } from "./redact.js";
@@ -16,14 +17,19 @@ interface Scan {
   unscanned: string[];
 }
 
+const mostHits = 5000;
+
 export async function scanSecrets(
   change: Change,
   policy: Policy,
   env: NodeJS.ProcessEnv,
 ): Promise<{ scanner: string; findings: Finding[]; unscanned: string[]; redact: Redact }> {
-  const { rules, gap } = await readRules(policy);
+  const { rules, gap } = readRules(policy);
   const passages = passagesOf(change);
-  const { scanner, hits, unscanned } = await scan(passages, rules, env);
+  const { scanner, hits: all, unscanned } = await scan(passages, rules, env);
+  const hits = all.slice(0, mostHits);
+  if (all.length > mostHits) unscanned.push(`possible secrets past the first ${mostHits}`);
+  if (gap) unscanned.push(gap);
 
   const commits = change.commits.map(({ sha }) => sha);
   const isIgnored = ignoreList(policy, commits);
@@ -39,7 +45,6 @@ export async function scanSecrets(
     findings: toFindings("secrets", drafts),
     unscanned: [
       ...unscanned,
-      ...(gap ? [gap] : []),
       ...excused.map((hit) => `${placeOf(hit)} has a possible secret (${hit.rule}) under an allow comment`),
       ...[change, ...change.steps].flatMap(({ files }) => files.flatMap(whyUnreadable)),
     ],
@@ -57,7 +62,6 @@ async function scan(passages: Passage[], rules: Rules, env: NodeJS.ProcessEnv): 
   const program = findGitleaks(env);
   if (!program) return scanInProcess(passages, rules);
   try {
-    const { gitleaks } = await import("./gitleaks.js");
     return { scanner: "gitleaks", hits: await gitleaks(program, passages, rules), unscanned: [] };
   } catch (error) {
     // What the other scanner finds still blocks, and is still redacted.

@@ -1,4 +1,5 @@
 import { runInNewContext } from "node:vm";
+import { parse } from "smol-toml";
 import { z } from "zod";
 import { gitleaksConfigPath, gitleaksIgnorePath, type Policy } from "../../core/policy.js";
 import { linesOf, textOf, type Hit } from "./passages.js";
@@ -26,11 +27,10 @@ type Allowlist = z.infer<typeof Allowlist>;
 export const defaultRules: Rules = { extend: { useDefault: true } };
 
 /** The default branch's config. `gap` says which part of it cannot be applied. */
-export async function readRules(policy: Policy): Promise<{ rules: Rules; gap?: string }> {
+export function readRules(policy: Policy): { rules: Rules; gap?: string } {
   const text = policy.get(gitleaksConfigPath)?.trim();
   if (!text) return { rules: defaultRules };
   try {
-    const { parse } = await import("smol-toml");
     const rules = Rules.parse(parse(text));
     const { path, ...extend } = rules.extend ?? {};
     // To gitleaks, a config that only allows things has no rules, and everything is clean.

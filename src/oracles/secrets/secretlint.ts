@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { lintSource } from "@secretlint/core";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
-import { lineAt } from "../lint/linter.js";
+import { lineAt } from "../texts.js";
 import { textOf, type Hit, type Passage } from "./passages.js";
 import { base64Runs, decode } from "./redact.js";
 
@@ -10,6 +10,9 @@ const leftOut = /-(filter-comments|gcp)$/;
 const rules = preset
   .filter(({ meta }) => !leftOut.test(meta.id))
   .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+
+const windowStep = 24_000;
+const longestSecret = 8000;
 
 /** The AWS rule also reports the ids of accounts, users and roles, which open nothing. */
 const isIdentifier = (messageId: string, secret: string) =>
@@ -20,10 +23,23 @@ export async function secretlint(passages: Passage[]): Promise<Hit[]> {
   for (const passage of passages) {
     const text = textOf(passage.lines);
     const once = decodeAll(text);
-    for (const content of new Set([text, once, decodeAll(once)])) hits.push(await scan(passage, content));
-    await setImmediate();
+    for (const { content, firstLine } of [...new Set([text, once, decodeAll(once)])].flatMap(windowsOf)) {
+      hits.push(await scan(passage, content, firstLine));
+      await setImmediate();
+    }
   }
   return hits.flat();
+}
+
+/** secretlint is quadratic in its matches and runs on our thread, so it gets a little at a time. */
+function windowsOf(text: string): { content: string; firstLine: number }[] {
+  const windows = [];
+  for (let start = 0, firstLine = 0; start < text.length; start += windowStep) {
+    const content = text.slice(start, start + windowStep + longestSecret);
+    windows.push({ content, firstLine });
+    firstLine += lineAt(content, windowStep) - 1;
+  }
+  return windows;
 }
 
 /** Replaces the base64 that stands for text, and keeps the lines where they are. */
@@ -34,7 +50,7 @@ function decodeAll(text: string): string {
   });
 }
 
-async function scan(passage: Passage, content: string): Promise<Hit[]> {
+async function scan(passage: Passage, content: string, firstLine: number): Promise<Hit[]> {
   const { messages } = await lintSource({
     source: { content, filePath: passage.path || "text", contentType: "text" },
     options: { config: { rules }, noPhysicFilePath: true },
@@ -45,7 +61,9 @@ async function scan(passage: Passage, content: string): Promise<Hit[]> {
     const secret = values.sort((a, b) => b.length - a.length)[0] ?? content.slice(...range);
     if (isIdentifier(messageId, secret)) return [];
     const start = Math.max(range[0], content.indexOf(secret, range[0]));
-    const [first, last] = [lineAt(content, start) - 1, lineAt(content, start + secret.length) - 1];
+    if (start >= windowStep) return [];
+    const first = firstLine + lineAt(content, start) - 1;
+    const last = first + secret.split("\n").length - 1;
     return { passage, rule: ruleId.replace("@secretlint/secretlint-rule-", ""), secret, first, last };
   });
 }

@@ -1,0 +1,58 @@
+import type { ParseError } from "jsonc-parser";
+import { parse as parseToml, TomlError } from "smol-toml";
+import { parseAllDocuments } from "yaml";
+import { lineAt } from "../texts.js";
+import type { Linter } from "./linter.js";
+
+/** JSON files whose readers accept comments and trailing commas. */
+const relaxedJson = [
+  /\.jsonc$/,
+  /(^|\/)\.(vscode|devcontainer|zed|config)\//,
+  /(^|\/)([tj]sconfig|appsettings|\.[\w-]+rc)[^/]*$/,
+  /(^|[/.])(tsconfig|devcontainer|deno|turbo|nx|rush|tslint|typedoc|cspell|biome|renovate|wrangler|angular)\.json$/,
+  /(^|\/)(api-extractor|launchSettings|language-configuration|pyrightconfig|global|babel\.config|\.markdownlint)\.json$/,
+];
+
+/** The YAML specification forbids these, but libyaml, on which most readers are built, lets them pass. */
+const toleratedYaml = /in block collection must be sufficiently indented|Comments must be separated/;
+
+/** Helm, Jinja, ERB and the like fill such a file in before anything parses it. `${{` is GitHub's, and plain YAML. */
+function isTemplate(text: string): boolean {
+  const unquoted = text.replace(/"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?/g, "");
+  return /(?<!\$)\{\{[-~ ]*[\w.$/#]|\{%|<%/.test(unquoted);
+}
+
+export const json: Linter = async (sources) => {
+  const { parse, printParseErrorCode } = await import("jsonc-parser");
+  return sources.map(({ path, text }) => {
+    const relaxed = relaxedJson.some((pattern) => pattern.test(path));
+    const errors: ParseError[] = [];
+    parse(text, errors, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
+    const [first] = errors;
+    if (!first || isTemplate(text)) return [];
+    const message = printParseErrorCode(first.error).replace(/(?<=[a-z])[A-Z]/g, " $&");
+    return [{ line: lineAt(text, first.offset), message: message.toLowerCase() }];
+  });
+};
+
+export const yaml: Linter = (sources) =>
+  sources.map(({ text }) => {
+    // The failsafe schema checks syntax alone, whatever the tags mean to the file's reader.
+    const documents = parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false });
+    const first = documents.flatMap(({ errors }) => errors).find(({ message }) => !toleratedYaml.test(message));
+    if (!first || isTemplate(text)) return [];
+    return [{ line: lineAt(text, first.pos[0]), message: first.message }];
+  });
+
+export const toml: Linter = (sources) =>
+  sources.map(({ text }) => {
+    try {
+      parseToml(text, { integersAsBigInt: "asNeeded" });
+      return [];
+    } catch (error) {
+      if (!(error instanceof TomlError)) throw error;
+      // The rest of the message is an excerpt, cut where redaction could not follow.
+      const message = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
+      return isTemplate(text) ? [] : [{ line: error.line, message }];
+    }
+  });

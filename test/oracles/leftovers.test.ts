@@ -1,0 +1,69 @@
+import { judge } from "./support.js";
+
+const conflict = `${"<".repeat(7)} HEAD\nours\n${"=".repeat(7)}\ntheirs\n${">".repeat(7)} topic\n`;
+const override = String.fromCodePoint(0x202e);
+
+test("a conflict blocks once, as does half of one, in any kind of file", async () => {
+  const files = { "a.go": conflict, "b.md": conflict.replaceAll("\n", "\r\n"), "c.txt": conflict.slice(13) };
+  expect((await judge({}, [files])).blocks).toEqual(["a.go:1", "b.md:1", "c.txt:4"]);
+});
+
+test("underlines are not markers, and markers that docs and tests quote do not block", async () => {
+  const files = {
+    "a.rst": "Changes\n=======\n\nOptions\n>>>>>>>\n",
+    "b.md": `\`\`\`\n${conflict}\`\`\`\n`,
+    "test_merge.py": `text = """\n${conflict}"""\n`,
+    "testdata/c.txt": conflict,
+  };
+  expect((await judge({}, [files])).blocks).toEqual([]);
+});
+
+test("a focused test blocks, with a suggestion that drops the focus", async () => {
+  const text = '  it.only("a", f);\ndescribe.only.each([1])("b", f);\nfit("c", f);\n';
+  const { findings } = await judge({}, [{ "a.test.ts": text, "a_spec.rb": 'fit "d" do\nend\n' }]);
+  expect(findings.every(({ blocking }) => blocking)).toBe(true);
+  expect(findings.map(({ suggestion }) => suggestion).sort()).toEqual([
+    '  it("a", f);',
+    'describe.each([1])("b", f);',
+    'it "d" do',
+    'it("c", f);',
+  ]);
+});
+
+test("comments, strings and look-alikes are not focused tests, even when they open above the hunk", async () => {
+  const opening = `/*\n${"filler\n".repeat(9)}`;
+  const lookalikes =
+    '// it.only("a")\nx = "it.only(";\ny = `\nit.only("a")\n`;\nmodel.fit("a");\nquery.test.only(1);\n';
+  const after = { "a.test.js": `${opening}it.only("a", f);\n*/\n`, "b.test.js": lookalikes, "README.md": "it.only(\n" };
+  expect((await judge({ "a.test.js": `${opening}*/\n` }, [after])).findings).toEqual([]);
+});
+
+test("a backtick in a regular expression does not hide what follows", async () => {
+  expect((await judge({}, [{ "a.test.js": 'a = /`/;\nit.only("a", f);\n' }])).blocks).toEqual(["a.test.js:2"]);
+});
+
+test("a Lean sorry blocks in a proof only", async () => {
+  const text = '-- sorry\n/- so\nsorry -/\ndef a := "sorry"\ndef not_sorry := 1\ntheorem t (h\' : p) : q := by sorry\n';
+  expect((await judge({}, [{ "A.lean": text }])).blocks).toEqual(["A.lean:6"]);
+});
+
+test("a bidirectional control blocks in code, but not in right-to-left text or translations", async () => {
+  const files = { "a.c": `/* ${override} */\n`, "b.c": `s = "${override}שלום";\n`, "he.json": `"${override}"\n` };
+  const result = await judge({}, [files]);
+  expect(result.blocks).toEqual(["a.c:1"]);
+  expect(result.findings[0].quote).toBe("/* <U+202E> */");
+});
+
+test("ids survive moved lines and differ between equal lines", async () => {
+  const twice = 'it.only("a", f);\n'.repeat(2);
+  const ids = async (text) => (await judge({}, [{ "a.test.js": text }])).findings.map(({ id }) => id);
+  const first = await ids(twice);
+  expect(new Set(first).size).toBe(2);
+  expect(await ids(`\n\n${twice}`)).toEqual(first);
+});
+
+test("past a hundred blocking findings the rest are counted, so dismissing the hundred does not pass", async () => {
+  const result = await judge({}, [{ "a.txt": conflict.repeat(103) }]);
+  expect(result.findings).toHaveLength(100);
+  expect(result.unscanned).toEqual(["3 blocking findings past the first 100"]);
+});
