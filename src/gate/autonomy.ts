@@ -45,8 +45,8 @@ export const isUnsettled = (finding: Finding): boolean => finding.severity === "
 
 export function scoreOf({ knowledge, certainty, risk, impact, importance, priority }: Factors): number {
   const stakes = 0.15 * (1 - risk) + 0.15 * (1 - impact) + 0.05 * (1 - importance) + 0.05 * (1 - priority);
-  // Rounded, so that the score that is shown is the score that was judged.
-  return Math.round(100 * (0.3 * knowledge + 0.3 * certainty + stakes)) / 100;
+  // Rounded down, past floating-point noise, so that the score that is shown is the score that was judged.
+  return Math.floor(100 * (0.3 * knowledge + 0.3 * certainty + stakes) + 1e-9) / 100;
 }
 
 function consensusOf(open: Finding[], boardAgreement = 1): number {

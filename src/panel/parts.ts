@@ -15,7 +15,7 @@ const blockChars = 4000;
 /** About 11,000 tokens: a critic that is given more misses more. */
 const partChars = 40_000;
 
-export const sizeOf = (blocks: Block[]): number => blocks.reduce((size, block) => size + block.text.length, 0);
+const sizeOf = (blocks: Block[]): number => blocks.reduce((size, block) => size + block.text.length, 0);
 
 export const filesIn = (blocks: Block[]): ChangedFile[] => [...new Set(blocks.map((block) => block.file))];
 

@@ -47,7 +47,7 @@ export async function recheck(sitting: Sitting, finding: Finding): Promise<Findi
     schema: Recheck,
   });
   if (!opinion.ok) {
-    sitting.notes.add(`${model.name} could not re-check ${finding.id}: ${opinion.problem}`);
+    sitting.notes.add(`Re-check: ${opinion.problem}`);
     return undefined;
   }
   const { fixed, quote } = opinion.value;

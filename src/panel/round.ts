@@ -3,11 +3,14 @@ import { rank, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { isUnsettled, openFindings } from "../gate/autonomy.js";
 import { clip } from "../report/text.js";
+import { board } from "./board.js";
+import { cascade } from "./cascade.js";
+import { tryCases } from "./hearing.js";
 import { carryOver, recheck } from "./recheck.js";
 import type { RoundInput, RoundTools, Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
-import { merged, verify } from "./verify.js";
+import { merged } from "./verify.js";
 
 const mostFindings = 30;
 const mostNotes = 12;
@@ -79,7 +82,7 @@ export async function runRound(input: RoundInput, tools: RoundTools): Promise<Pa
   const waiting = openFindings(rechecked.findings, input.dismissed).filter(
     (finding) => awaitsVerify(sitting, finding) && !cases.some((one) => one.finding.id === finding.id),
   );
-  const findings = merged(rechecked.findings, await verify(sitting, [...cases, ...waiting.map(caseOf)]));
+  const findings = merged(rechecked.findings, await tryCases(sitting, [...cases, ...waiting.map(caseOf)]));
   const record = withReadings(sitting, { ...rechecked, findings }, readings);
-  return stored(sitting, record);
+  return stored(sitting, await board(sitting, await cascade(sitting, record, readings)));
 }

@@ -1,9 +1,10 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type Change, type ChangedFile, type Intent } from "../core/change.js";
+import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
 import type { Authorship, Triage } from "../core/triage.js";
-import { autonomyOf, coverageOf, type Autonomy } from "../gate/autonomy.js";
+import { autonomyOf, coverageOf, openFindings, type Autonomy } from "../gate/autonomy.js";
 import type { Model } from "../models/types.js";
 import type { Means } from "./consult.js";
 import type { Seated, Seating } from "./seats.js";
@@ -24,8 +25,6 @@ export interface RoundInput {
 
 export interface RoundTools extends Means {
   seating: Seating;
-  /** Whether a push or a hold has made further calls pointless. */
-  interrupted: () => Promise<boolean>;
   progress: (step: string) => void;
 }
 
@@ -51,6 +50,9 @@ export function judgesOf(sitting: Sitting, path: string): Model[] {
   const file = fileAt(sitting, path);
   return kind === "advice" ? bench : bench.filter((model) => file && counts(sitting, model, file));
 }
+
+export const isBlocked = ({ dismissed }: Sitting, findings: Finding[]): boolean =>
+  openFindings(findings, dismissed).some((finding) => finding.blocking);
 
 export const standing = ({ files, triage, dismissed }: Sitting, record: PanelRecord): Autonomy =>
   autonomyOf({ coverage: coverageOf(files, record), record, triage, dismissed });

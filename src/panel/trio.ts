@@ -1,13 +1,15 @@
 import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
+import { estimateTokens } from "../core/tokens.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../report/text.js";
-import { kindOf, matcher } from "../triage/paths.js";
+import { kindOf } from "../triage/paths.js";
+import { sensitivePaths } from "../triage/sensitive.js";
 import { briefOf } from "./brief.js";
 import { consult, dataRule, need, needRule } from "./consult.js";
 import { ground, Remark, type Claim } from "./ground.js";
-import { filesIn, isReadable, sizeOf, split, type Part } from "./parts.js";
+import { filesIn, isReadable, split, type Part } from "./parts.js";
 import { brandsOf, type Lens } from "./seats.js";
 import { counts, type Sitting } from "./sitting.js";
 
@@ -65,13 +67,16 @@ const mostRemarks = 8;
 /** Each key that was read takes room in the ledger. */
 const mostFiles = 1000;
 const shareForCritics = 0.75;
+/** The instructions and a typical answer. */
+const tokensPerCall = 1500;
 
 export const trioOf = ({ seating }: Sitting): Critic[] =>
   seating.seats.map(({ model, lens }) => ({ model, role: lens, task: lensTasks[lens] }));
 
 export function riskiestFirst({ config }: Sitting, files: ChangedFile[]): ChangedFile[] {
-  const sensitive = matcher(config.sensitivePaths);
-  const tier = ({ path }: ChangedFile) => (sensitive(path) ? 3 : ["test", "config", "source"].indexOf(kindOf(path)));
+  const sensitive = new Set(sensitivePaths(files, config));
+  const tier = ({ path }: ChangedFile) =>
+    sensitive.has(path) ? 3 : ["test", "config", "source"].indexOf(kindOf(path));
   return files
     .map((file) => ({ file, tier: tier(file) }))
     .sort((a, b) => b.tier - a.tier || b.file.additions - a.file.additions)
@@ -90,15 +95,21 @@ export function groundAll(sitting: Sitting, remarks: Remark[], by: Critic): Rais
 function affordable({ budget }: Sitting, parts: Part[], critics: number): Part[] {
   let tokens = budget.tokensLeft() * shareForCritics;
   return parts.filter((part) => {
-    const cost = critics * (sizeOf(part) / 3.5 + 1500);
+    const cost = critics * (estimateTokens(part.map(({ text }) => text).join()) + tokensPerCall);
     if (cost > tokens) return false;
     tokens -= cost;
     return true;
   });
 }
 
+/** Whether two more critics could read all of these files. */
+export function canAfford(sitting: Sitting, files: ChangedFile[]): boolean {
+  const parts = split(files);
+  return affordable(sitting, parts, 2).length === parts.length;
+}
+
 /** A brand that fixed one of these files gives its seat to one that did not, where there is one. */
-function recuse(sitting: Sitting, critic: Critic, files: ChangedFile[]): Critic {
+export function recuse(sitting: Sitting, critic: Critic, files: ChangedFile[]): Critic {
   const isClear = (model: Model) => files.every((file) => counts(sitting, model, file));
   if (!critic.model.trusted || isClear(critic.model)) return critic;
   return { ...critic, model: sitting.seating.bench.find(isClear) ?? critic.model };
@@ -108,7 +119,7 @@ async function readPart(sitting: Sitting, critic: Critic, part: Part) {
   const by = recuse(sitting, critic, filesIn(part));
   const question = { name: "review", system: criticRules, context: briefOf(sitting, part), task: by.task };
   const opinion = await consult(sitting, by.model, { ...question, schema: Review });
-  if (!opinion.ok) sitting.notes.add(`${by.model.name} (${by.role}) gave no opinion: ${opinion.problem}`);
+  if (!opinion.ok) sitting.notes.add(opinion.problem);
   return { part, by, opinion };
 }
 

@@ -61,7 +61,7 @@ export async function hear(sitting: Sitting, { finding, claims }: Case, model: M
     schema: Verdict,
   });
   if (opinion.ok) return opinion.value;
-  sitting.notes.add(`${model.name} gave no ruling: ${opinion.problem}`);
+  sitting.notes.add(`Verify: ${opinion.problem}`);
   return undefined;
 }
 

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { ChangedFile } from "../core/change.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import { whyStop } from "../core/stop.js";
+import { clip, plural } from "../report/text.js";
+import { isTest } from "../triage/paths.js";
+import { asData, briefOf } from "./brief.js";
+import { consult, limitsOf } from "./consult.js";
+import { tryCases } from "./hearing.js";
+import { filesIn, split, type Part } from "./parts.js";
+import { inTurn } from "./seats.js";
+import { isBlocked, standing, type Sitting } from "./sitting.js";
+import { tally } from "./tally.js";
+import { criticRules, groundAll, recuse, Review, riskiestFirst, type Critic } from "./trio.js";
+import { merged } from "./verify.js";
+
+const highImpact = 0.4;
+
+const boardRules = `${criticRules}
+You sit on the board that takes a last look at a high-impact change.
+minute: what the next stage should know, in two sentences at most.
+ready: false only if you can name, in the minute, a concrete reason why this must not merge.`;
+
+const Minute = Review.extend({ minute: z.string(), ready: z.boolean() });
+
+/** Each stage sits from the risk given. */
+const stages = [
+  { role: "analyze", risk: 0, task: "Work out what this changes in production, and who depends on it." },
+  { role: "criticize", risk: 0, task: "Find the assumption most likely to be false, and follow it to a failure." },
+  { role: "suggest", risk: 0.3, task: "Work out the safest way to do this. What does the change lack, next to it?" },
+  { role: "validate", risk: 0.2, task: "Check each claim of the stated intent and of the minutes against the code." },
+  { role: "audit", risk: 0.4, task: "Check rights, data, rollout and rollback: what here cannot be undone?" },
+  { role: "resolve", risk: 0, task: "Weigh the minutes against the code, and settle what they leave open." },
+];
+
+const isInterface = (file: ChangedFile) => /\.([jt]sx|vue|svelte|html|s?css)$/.test(file.path);
+const personal = /\b(e-?mail|phone|birth\w*|passport|ssn|consent|geolocation|ip_?address)\b/i;
+const isPersonal = (file: ChangedFile) => file.hunks.some((hunk) => hunk.lines.some((line) => personal.test(line)));
+const isTestFile = (file: ChangedFile) => isTest(file.path);
+
+/** They join the criticize stage where the change concerns them. */
+const specialists = [
+  { role: "UX", applies: isInterface, task: "Look at what users will see and do: can anyone get stuck or be misled?" },
+  { role: "privacy", applies: isPersonal, task: "Follow personal data: is any logged, kept or sent where it was not?" },
+  { role: "QA", applies: isTestFile, task: "Would these tests still pass if the code were wrong?" },
+];
+
+function agenda(sitting: Sitting, files: ChangedFile[]): Critic[][] {
+  const joining = specialists.filter(({ applies }) => files.some(applies));
+  const due = stages.filter(({ risk }) => sitting.triage.risk >= risk);
+  const models = inTurn(sitting.seating.bench, due.length + joining.length);
+  return due.map((stage) =>
+    [stage, ...(stage.role === "criticize" ? joining : [])].flatMap(({ role, task }) =>
+      models.splice(0, 1).map((model) => recuse(sitting, { model, role, task }, files)),
+    ),
+  );
+}
+
+async function takeMinute(sitting: Sitting, by: Critic, part: Part, minutes: object[]) {
+  const earlier = minutes.length > 0 ? `The minutes so far:\n${asData(minutes)}\n` : "";
+  const task = `${earlier}Your seat is "${by.role}". ${by.task}`;
+  const question = { name: "board", system: boardRules, context: briefOf(sitting, part), task, schema: Minute };
+  const opinion = await consult(sitting, by.model, question);
+  if (!opinion.ok) sitting.notes.add(`Board (${by.role}): ${opinion.problem}`);
+  return opinion.ok
+    ? [{ ...opinion.value, role: by.role, raised: groundAll(sitting, opinion.value.findings, by) }]
+    : [];
+}
+
+async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: string[]): Promise<PanelRecord> {
+  const plan = agenda(sitting, filesIn(part));
+  const minutes: object[] = [];
+  const scores = [0];
+  let { findings } = record;
+  let ready = 0;
+  for (const seats of plan) {
+    const agreed = isBlocked(sitting, findings);
+    if (whyStop({ cap: plan.length }, { scores, agreed, ...(await limitsOf(sitting)) })) break;
+    const answers = (await Promise.all(seats.map((seat) => takeMinute(sitting, seat, part, minutes)))).flat();
+    const raised = answers.flatMap((answer) => answer.raised);
+    const heard = await tryCases(sitting, tally(raised, findings, sitting.dismissed));
+    findings = merged(findings, heard);
+    for (const { role, minute, ...answer } of answers) {
+      // An objection falls with the findings that it rested on.
+      const fell = answer.raised.length > 0 && heard.every((finding) => finding.state === "rejected");
+      if (answer.ready || fell) ready++;
+      else sitting.notes.add(`The board's ${role} seat objected: ${minute}`);
+      minutes.push({ seat: role, minute: clip(minute, 500) });
+    }
+    scores.push(ready);
+  }
+  const seats = plan.flat().length;
+  sitting.notes.add(`The board sat in ${plural(scores.length - 1, "stage")}; ${ready} of ${seats} seats would merge.`);
+  return { ...record, findings, board: { read: minutes.length === seats ? seen : [], agreement: ready / seats } };
+}
+
+/** A last, deeper look at the riskiest part of a high-impact change that would otherwise pass. */
+export async function board(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
+  const without = { ...record, board: undefined };
+  if (sitting.triage.impact < highImpact) return without;
+  const blocked = isBlocked(sitting, record.findings);
+  if (blocked || sitting.seating.kind === "advice" || !standing(sitting, without).clears) return record;
+
+  const [riskiest = []] = split(riskiestFirst(sitting, sitting.files));
+  const fresh = riskiest.filter(({ file }) => !record.board?.read.includes(file.key));
+  if (fresh.length === 0) return record;
+  sitting.progress("The board is sitting");
+  const seen = filesIn(riskiest).map((file) => file.key);
+  // An objection may be about any of the files, so only a board that agreed can skip those it has seen.
+  return sit(sitting, record, record.board?.agreement === 1 ? fresh : riskiest, seen);
+}

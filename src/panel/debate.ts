@@ -1,0 +1,156 @@
+import { z } from "zod";
+import { whyStop, type StopReason } from "../core/stop.js";
+import type { Model } from "../models/types.js";
+import { clip } from "../report/text.js";
+import { asData } from "./brief.js";
+import { consult, dataRule, limitsOf, need, needRule, type Means } from "./consult.js";
+import { difficultyOf, hard, type Problem } from "./difficulty.js";
+import { inTurn } from "./seats.js";
+
+export interface Motion {
+  /** The code and the problem. Fence whatever is untrusted in it. */
+  subject: string;
+  question: string;
+  /** The answers to choose from. Leave it out to have a plan worked out instead. */
+  choices?: string[];
+  problem: Problem;
+  /** The most rounds; 0 turns debate off. */
+  cap: number;
+}
+
+export interface Outcome {
+  /** "off", "easy" and "certain" mean that no debate was held; "deferred", that a speaker gave no answer. */
+  end: "off" | "easy" | "certain" | StopReason;
+  difficulty: number;
+  rounds: number;
+  /** Set only where the first agent was certain or the speakers agreed. `plan` is that agent's or the Judge's. */
+  decision?: { choice: string; plan: string };
+  /** What the speakers still differed on, in the Judge's words. */
+  crux?: string;
+}
+
+type Floor = Means & { models: Model[] };
+
+const rules = `You are one voice in a short debate about a hard problem in a pull request. ${dataRule}
+
+Argue from the code and cite it. Change your mind for a better argument, never to be agreeable.
+argument: your case, in at most 150 words.
+choice, where asked for: the answer that you now back.
+confidence, where asked for: 1 to 10. Give 10 only if you traced it all through the code and no doubt is left.
+${needRule}`;
+
+const roles = {
+  first: "You are asked first, and alone. Answer, with the steps to take if any.",
+  Theorist: "You are the Theorist. Work from what must be true: the invariants, the contracts and the root cause.",
+  Tactician: "You are the Tactician. Work from the concrete: real inputs, the exact lines and the smallest sound step.",
+  Skeptic: "You are the Skeptic. Attack the weakest step of each case, then back the answer that survives.",
+  crux: "You are the Judge. Take no side. Name the one question of fact that divides the speakers.",
+  plan: "You are the Judge. The speakers have agreed. Write their conclusion, and the steps that follow from it, in order.",
+};
+
+const plans = ["the Theorist's plan", "the Tactician's plan", "the Skeptic's plan"];
+
+interface Speech {
+  speaker: string;
+  argument: string;
+  choice: string;
+  confidence: number;
+}
+
+const Remarks = z.object({ argument: z.string(), need });
+
+function questionFor({ subject, question }: Motion, role: keyof typeof roles, history: object[]) {
+  const task = [question, history.length > 0 && `Said so far:\n${asData(history)}`, roles[role]];
+  return { name: "debate", system: rules, context: subject, task: task.filter(Boolean).join("\n\n") };
+}
+
+async function speak(
+  motion: Motion,
+  floor: Floor,
+  speaker: keyof typeof roles,
+  model: Model | undefined,
+  history: object[],
+): Promise<Speech[]> {
+  const choices = motion.choices ?? (speaker === "first" ? ["my plan"] : plans);
+  const schema = Remarks.extend({ choice: z.enum(choices), confidence: z.number() });
+  const opinion = model && (await consult(floor, model, { ...questionFor(motion, speaker, history), schema }));
+  if (!opinion?.ok) return [];
+  const { argument, choice, confidence } = opinion.value;
+  return [{ speaker, argument: clip(argument, 2000), choice, confidence }];
+}
+
+async function judge(motion: Motion, floor: Floor, role: "crux" | "plan", history: object[]) {
+  const model = floor.models.at(-1);
+  const opinion = model && (await consult(floor, model, { ...questionFor(motion, role, history), schema: Remarks }));
+  return opinion?.ok ? clip(opinion.value.argument, 3000) : undefined;
+}
+
+/** The two open without hearing each other; the Skeptic answers both. */
+async function holdRound(motion: Motion, floor: Floor, history: object[]): Promise<Speech[]> {
+  const [theorist, tactician, skeptic] = inTurn(floor.models, 3);
+  const openings = await Promise.all([
+    speak(motion, floor, "Theorist", theorist, history),
+    speak(motion, floor, "Tactician", tactician, history),
+  ]);
+  const both = openings.flat();
+  return both.length < 2 ? both : [...both, ...(await speak(motion, floor, "Skeptic", skeptic, [...history, ...both]))];
+}
+
+/** All three agree, or two do and the third is hardly confident. */
+function winnerOf(speeches: Speech[]): Speech | undefined {
+  return speeches.find(({ choice }) => {
+    const against = speeches.filter((other) => other.choice !== choice);
+    return against.length <= 1 && against.every(({ confidence }) => confidence <= 3);
+  });
+}
+
+async function argue(motion: Motion, floor: Floor): Promise<Omit<Outcome, "difficulty">> {
+  const rule = { cap: motion.cap, stagnation: { gain: 1, rounds: 1 } };
+  const history: object[] = [];
+  // The score counts changes of mind, so that a round in which nobody moved is stagnation.
+  const scores = [0];
+  let moves = 0;
+  let before: Speech[] = [];
+  let crux: string | undefined;
+  for (;;) {
+    const speeches = await holdRound(motion, floor, history);
+    history.push(...speeches);
+    moves += speeches.filter(({ choice }, seat) => choice !== before[seat]?.choice).length;
+    scores.push(moves);
+    before = speeches;
+
+    const deferred = speeches.length < 3;
+    const winner = winnerOf(speeches);
+    const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(floor)) });
+    const rounds = scores.length - 1;
+    if (end === "consensus" && winner) {
+      const plan = (await judge(motion, floor, "plan", history)) ?? winner.argument;
+      return { end, rounds, decision: { choice: winner.choice, plan } };
+    }
+    if (end && end !== "cap" && end !== "stagnation") return { end, rounds, crux };
+    crux = (await judge(motion, floor, "crux", history)) ?? crux;
+    if (end) return { end, rounds, crux };
+    history.push({ speaker: "Judge", argument: crux });
+  }
+}
+
+/**
+ * Debates a problem that is hard by the rubric, unless one agent, asked first, is certain. Code ends it, never the
+ * Judge. It does not throw. `models` take the roles in turn, and one is enough. For a hard fix:
+ *
+ *     const { decision, crux, end } = await debate(
+ *       { subject, question: "How should this be fixed?", problem: { text, severe, files, lines, setbacks }, cap },
+ *       { models, budget, reader, interrupted },
+ *     );
+ *
+ * Follow `decision.plan` where there is one. Without one, "off" and "easy" mean go ahead; any other end is for a person.
+ */
+export async function debate(motion: Motion, floor: Floor): Promise<Outcome> {
+  const difficulty = difficultyOf(motion.problem);
+  if (motion.cap < 1) return { end: "off", difficulty, rounds: 0 };
+  if (difficulty < hard) return { end: "easy", difficulty, rounds: 0 };
+  const [first] = await speak(motion, floor, "first", floor.models[0], []);
+  if (first?.confidence === 10)
+    return { end: "certain", difficulty, rounds: 0, decision: { choice: first.choice, plan: first.argument } };
+  return { ...(await argue(motion, floor)), difficulty };
+}

@@ -1,0 +1,87 @@
+// Scripted answers for `startModels`, so that a test need not know the panel's schemas:
+//   startModels(clean)
+//   startModels(findsDefect({ path: "src/cart.js", quote: "return total - 1;", suggestion: "  return total;" }))
+// Each gives undefined for a call that is not the panel's, so `(call) => clean(call) ?? mine(call)` combines them.
+
+const steps = { ready: "board", findings: "review", fixIsRight: "verify", fixed: "recheck" };
+
+/** "review", "verify", "recheck", "board" or "debate"; undefined for a call that is not the panel's. */
+export function stepOf(call) {
+  if (call.text.startsWith("You are one voice in a short debate")) return "debate";
+  const fields = call.schema?.properties ?? {};
+  return "need" in fields ? Object.entries(steps).find(([field]) => field in fields)?.[1] : undefined;
+}
+
+export const review = (findings = [], need = []) => ({ findings, need });
+
+export const remark = ({ path, quote, line = 1, severity = "high", title, failure, suggestion = null }) => ({
+  path,
+  line,
+  quote,
+  title: title ?? `Bug in ${quote.trim()}`,
+  failure: failure ?? `It fails at ${quote.trim()}`,
+  severity,
+  fix: suggestion,
+});
+
+export const verdict = (verdict, more = {}) => ({
+  reason: `The code shows it ${verdict}.`,
+  verdict,
+  claim: 1,
+  severity: "high",
+  fixIsRight: true,
+  need: [],
+  ...more,
+});
+
+export const rechecked = (fixed, quote = null) => ({ reason: "The code shows it.", fixed, quote, need: [] });
+
+export const minute = (ready = true, findings = []) => ({ ...review(findings), minute: "Seen and weighed.", ready });
+
+/** A debater's answer. `choice` is an index into those offered. The Judge's answer uses only the argument. */
+export function speech(call, choice = 0, confidence = 8, argument = "The code bears this out.") {
+  const offered = call.schema.properties.choice;
+  // The Anthropic SDK moves an enum into the description.
+  const choices = offered?.enum ?? JSON.parse(/\[.*\]/.exec(offered?.description ?? "[]")[0]);
+  return { argument, choice: choices[choice] ?? choices[0], confidence, need: [] };
+}
+
+/** The lines that the prompt's diff adds to a file. */
+export function addedIn(call, path) {
+  const [, diff = ""] = /^(?:`{3,})diff\n([^]*?)\n`{3,}$/m.exec(call.text) ?? [];
+  const section = diff.split(/^# /m).find((text) => text.startsWith(`${path}\n`) || text.startsWith(`${path} (`));
+  return (section ?? "").split("\n").flatMap((line) => (line.startsWith("+") ? [line.slice(1)] : []));
+}
+
+/**
+ * Every critic raises each defect `{ path, quote, severity, suggestion, title, failure }` while its quote is in the
+ * file's added code; the verifier confirms it; and a re-check calls it fixed once the quote is gone.
+ * `suggestion` replaces the whole quoted lines, so give it with its indentation.
+ */
+export const findsDefect =
+  (...defects) =>
+  (call) => {
+    const present = defects.flatMap((defect) => {
+      const lines = addedIn(call, defect.path);
+      if (!lines.join("\n").includes(defect.quote)) return [];
+      return [
+        remark({
+          ...remark(defect),
+          ...defect,
+          quote: lines.find((line) => line.includes(defect.quote)) ?? defect.quote,
+        }),
+      ];
+    });
+    const claimed = call.text.slice(call.text.lastIndexOf("```json"));
+    const holds = present.some(({ title }) => claimed.includes(JSON.stringify(title.slice(0, 100)).slice(1, -1)));
+    return {
+      review: () => review(present),
+      verify: () => verdict(holds ? "confirmed" : "refuted"),
+      recheck: () => rechecked(!holds),
+      board: () => minute(),
+      debate: () => speech(call, holds ? 0 : 1),
+    }[stepOf(call)]?.();
+  };
+
+/** Finds nothing, and calls every earlier finding fixed. */
+export const clean = findsDefect();
