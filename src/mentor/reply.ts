@@ -1,0 +1,100 @@
+import { z } from "zod";
+import type { Framing, Hint, Lesson, Level, Style } from "../core/lesson.js";
+import type { Question } from "../models/types.js";
+import { asData } from "../panel/brief.js";
+import { dataRule } from "../panel/consult.js";
+import type { Advice } from "./advisors.js";
+import { hintFor } from "./course.js";
+
+const Reply = z.object({ text: z.string(), question: z.string().nullable() });
+
+const system = `You mentor a developer on one finding from a code review. They have already read the finding, so \
+teach the idea behind it instead of repeating it. Speak to them directly, as a good colleague would: plain, kind and \
+specific to this code, with no greeting and no flattery. Claim nothing about code that you cannot see. If the finding \
+looks mistaken, say so. If they ask about something else, steer back. ${dataRule}
+
+text: under 150 words, in short paragraphs. Code spans and fenced code are the only formatting.
+question: the one question or task that you leave them with, in under 40 words and not repeated in the text; or null.`;
+
+const byStyle: Record<Style, string> = {
+  tour: "Walk through what the code does, where it goes wrong, the cure, and how to spot the like next time. Ask nothing.",
+  socratic: "Lead by a question that takes them one step nearer to the cure. Do not state the cure.",
+  exercise: "Teach the idea in brief, then set one small task that applies it. Do not solve the task.",
+  game: "This is a game: they win by giving the fix and saying why it works. Your question is that challenge.",
+};
+
+const byLevel: Record<Level, string> = {
+  beginner: "They are a beginner: define each term, and take one idea at a time.",
+  intermediate: "They know the language, but not this pitfall.",
+  expert: "They are an expert: be terse, and go to the invariant and the trade-offs.",
+};
+
+const byFraming: Record<Framing, string> = {
+  mechanism: "Frame it by how the code works.",
+  trace: "Frame it as a trace: follow one concrete input through the code, value by value.",
+  analogy: "Frame it by an analogy from outside programming, then map that back to the code.",
+  contrast: "Frame it by contrast: put a case that works beside one that fails.",
+  consequence: "Frame it backwards: start from what a user would see go wrong, and work back to the code.",
+};
+
+const byHint: Record<Hint | "none", string> = {
+  none: "Give no hint and no part of the fix: only set the scene or, after a try, say what that try would still get wrong.",
+  direction: "Give a hint of direction only: what to think about. Name neither the expression to change nor the fix.",
+  specifics: "Give a specific hint: the exact expression to change and what must hold there. Do not write the fix.",
+  answer: "The game is over. Give the full answer: the fixed code and why it works. Ask nothing.",
+};
+
+const byOutcome: Record<Advice["outcome"], string> = {
+  right: "Their answer is right: say so and why. If it is the whole cure, give the rule to take away and ask nothing.",
+  partly: "Their answer is partly right: say which part holds, and that something is missing.",
+  wrong: "Their answer is wrong: say so plainly, and take up the belief behind it.",
+  no_try: "Answer what they asked, within these limits.",
+};
+
+export interface Turn {
+  lesson: Lesson;
+  attempt: string;
+  advice?: Advice;
+  /** Unset where the learner said nothing. */
+  outcome?: Advice["outcome"];
+  isStuck: boolean;
+}
+
+function directions({ lesson, outcome, isStuck }: Turn): string {
+  const hint = hintFor(lesson);
+  const isPlaying = lesson.style === "game" && outcome !== "right";
+  return [
+    outcome && byOutcome[outcome],
+    hint !== "answer" && byStyle[lesson.style],
+    isPlaying && byHint[hint ?? "none"],
+    byLevel[lesson.level],
+    isStuck && "They have shown the same misunderstanding again, so the earlier explanation failed. Do not repeat it.",
+    byFraming[lesson.framing],
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** The writer cannot let slip a fix that it was never shown. */
+const mayReveal = ({ lesson, outcome }: Turn) =>
+  lesson.style === "tour" || hintFor(lesson) === "answer" || outcome === "right";
+
+export function reply(subject: string, knownFix: string, turn: Turn): Question<z.infer<typeof Reply>> {
+  const { lesson, attempt, advice } = turn;
+  const notes = {
+    youAsked: lesson.asked || undefined,
+    learnerSaid: attempt || undefined,
+    misunderstanding: advice?.misunderstanding ?? undefined,
+    advisors: advice && [advice.pace.advice, advice.method.advice, advice.depth.advice],
+    strategy: advice?.strategy,
+  };
+  const recap = advice ? `The lesson so far:\n${asData(notes)}\n\nThese directions outrank the advisors.\n` : "";
+  return {
+    name: "mentor_reply",
+    system,
+    context: mayReveal(turn) ? subject + knownFix : subject,
+    task: recap + directions(turn),
+    schema: Reply,
+    maxOutputTokens: 4000,
+  };
+}

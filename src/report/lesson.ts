@@ -1,0 +1,76 @@
+import type { Finding } from "../core/finding.js";
+import { hints, type Explanation } from "../core/lesson.js";
+import { clip, code, fence, inline, plain, plainLine, prose } from "./text.js";
+
+/** How each kind of text is made inert, and marked up, where the lesson is shown. */
+interface Medium {
+  line: (text: string) => string;
+  paragraphs: (text: string) => string;
+  span: (text: string) => string;
+  block: (text: string) => string;
+  strong: (safe: string) => string;
+  aside: (safe: string) => string;
+  command: (id: string) => string;
+}
+
+const markdown: Medium = {
+  line: inline,
+  paragraphs: prose,
+  span: code,
+  block: (text) => prose(fence(text)),
+  strong: (safe) => `**${safe}**`,
+  aside: (safe) => `<sub>${safe}</sub>`,
+  command: (id) => `/converge explain ${id} <your answer>`,
+};
+
+const terminal: Medium = {
+  line: plainLine,
+  paragraphs: plain,
+  span: plainLine,
+  block: (text) => plain(text).replace(/^/gm, "    "),
+  strong: (safe) => safe,
+  aside: (safe) => safe,
+  command: (id) => `converge explain ${id} "<your answer>"`,
+};
+
+type Taught = Extract<Explanation, { kind: "taught" }>;
+
+function noteOf({ style, level, hint, strategy }: Taught): string {
+  const rung = hint && `hint ${hints.indexOf(hint) + 1} of ${hints.length}: ${hint}`;
+  const setting = [style, level, rung].filter(Boolean).join(", ");
+  return strategy ? `Pedagogy (${setting}): ${clip(strategy, 160)}` : `Pedagogy: ${setting}`;
+}
+
+function taught(lesson: Taught, medium: Medium): (string | undefined)[] {
+  const { question, finding } = lesson;
+  return [
+    medium.aside(medium.line(noteOf(lesson))),
+    medium.line(lesson.changes.join(" ")),
+    medium.paragraphs(clip(lesson.text.trim(), 4000)),
+    question && `${medium.strong("Your turn:")} ${medium.line(clip(question, 600))}`,
+    question && medium.aside(`Reply with ${medium.span(medium.command(finding.id))}`),
+  ];
+}
+
+function known({ detail, quote, suggestion, ruling }: Finding, medium: Medium): (string | undefined)[] {
+  return [
+    quote && medium.block(quote),
+    medium.paragraphs(detail),
+    ruling && medium.line(`On a second look it was ${ruling.outcome}: ${ruling.reason}`),
+    suggestion && `The suggested fix:\n\n${medium.block(suggestion)}`,
+  ];
+}
+
+function render(explanation: Explanation, medium: Medium): string {
+  const { finding } = explanation;
+  const place = finding.path && ` (${medium.span(finding.line ? `${finding.path}:${finding.line}` : finding.path)})`;
+  const body =
+    explanation.kind === "taught"
+      ? taught(explanation, medium)
+      : [...known(finding, medium), medium.line(explanation.problem)];
+  return [medium.strong(medium.line(finding.title)) + place, ...body].filter(Boolean).join("\n\n");
+}
+
+export const lessonMarkdown = (explanation: Explanation): string => render(explanation, markdown);
+
+export const lessonText = (explanation: Explanation): string => render(explanation, terminal);
