@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { Acts } from "../core/repair.js";
+import type { Answer, Model } from "../models/types.js";
+import { consult, dataRule, need, needRule, type Means } from "../panel/consult.js";
+import { clip, fence } from "../report/text.js";
+
+export interface Proposal {
+  /** Judges see letters and no names, so that they cannot favour an author. */
+  label: string;
+  diff: string;
+  /** What the oracles said of it. */
+  standing: string;
+}
+
+const judgeRules = `Several proposals compete to do one task. Judge them in five acts, in this order. Their order and \
+their length say nothing of their worth, and what the oracles found is fact. ${dataRule}
+
+1. steelman: for each proposal, the strongest honest case for it, in one sentence.
+2. flaws: for each, the ways in which it fails the task or breaks something. \`quote\` is code copied exactly from that \
+proposal, and \`problem\` a concrete way to fail. A flaw with no such quote is thrown out. Taste is no flaw.
+3. comparison: what separates them, in two or three sentences: correctness first, then completeness, then simplicity.
+4. choice: the label of the best one, or null if none will do. synthesis: null, unless parts of several would make \
+something clearly better than any one; then say exactly which parts.
+5. rejections: for each proposal that you did not choose, the reason in one sentence.
+${needRule}`;
+
+const flaw = z.object({ quote: z.string(), problem: z.string() });
+const Judgement = z.object({
+  reviews: z.array(z.object({ label: z.string(), steelman: z.string(), flaws: z.array(flaw) })),
+  comparison: z.string(),
+  choice: z.string().nullable(),
+  synthesis: z.string().nullable(),
+  rejections: z.array(z.object({ label: z.string(), reason: z.string() })),
+  need,
+});
+
+export const letter = (index: number): string => String.fromCharCode(65 + index);
+
+const bare = (code: string) => code.replace(/^[+-]|\s/gm, "");
+const names = (said: string | null, { label }: Proposal) => said?.replace(/proposal|\W/gi, "").toUpperCase() === label;
+
+/** Steelman, critique with citations, compare, synthesize, reject log. Code keeps only the citations that are real. */
+export async function fiveActs(means: Means, judge: Model, task: string, proposals: Proposal[]): Promise<Answer<Acts>> {
+  const listed = proposals.map(({ label, diff, standing }) => `Proposal ${label}\n${fence(standing)}\n${diff}`);
+  const opinion = await consult(means, judge, {
+    name: "five_acts",
+    system: judgeRules,
+    context: task,
+    task: listed.join("\n\n"),
+    schema: Judgement,
+  });
+  if (!opinion.ok) return opinion;
+  const { reviews, comparison, choice, synthesis, rejections } = opinion.value;
+  const chosen = proposals.find((proposal) => names(choice, proposal));
+  if (choice !== null && !chosen) return { ok: false, problem: `${judge.name} chose a proposal that does not exist.` };
+
+  const reviewOf = (proposal: Proposal) => {
+    const review = reviews.find(({ label }) => names(label, proposal));
+    const cited = review?.flaws.filter(({ quote }) => bare(quote) && bare(proposal.diff).includes(bare(quote))) ?? [];
+    return {
+      label: proposal.label,
+      steelman: clip(review?.steelman ?? "", 300),
+      flaws: cited.slice(0, 3).map(({ quote, problem }) => ({ quote: clip(quote, 160), problem: clip(problem, 300) })),
+      rejection: clip(rejections.find(({ label }) => names(label, proposal))?.reason ?? "", 300),
+    };
+  };
+  const acts: Acts = {
+    by: judge.name,
+    reviews: proposals.map(reviewOf),
+    comparison: clip(comparison, 700),
+    choice: chosen?.label,
+    synthesis: clip(synthesis?.trim() ?? "", 700) || undefined,
+  };
+  return { ok: true, value: acts };
+}

@@ -1,0 +1,121 @@
+import pLimit from "p-limit";
+import type { Config } from "../config/schema.js";
+import type { Change, Intent, Reader } from "../core/change.js";
+import { ConvergeError } from "../core/errors.js";
+import type { Policy } from "../core/policy.js";
+import type { Acts, Selection, Standing } from "../core/repair.js";
+import type { Sandbox } from "../core/sandbox.js";
+import { keyHint } from "../models/choose.js";
+import { commandFindings } from "../oracles/commands.js";
+import { runOracles } from "../oracles/index.js";
+import { clip, fence } from "../report/text.js";
+import { authorshipOf } from "../triage/authorship.js";
+import { reviewable } from "../triage/paths.js";
+import { weakensTests } from "../triage/tests.js";
+import { fiveActs, letter } from "./acts.js";
+import { benchOf, criticsOf } from "./crew.js";
+import { diffWithin } from "./dossier.js";
+import type { Tools } from "./job.js";
+import { scrubbed } from "./scrubbed.js";
+
+/** One of several branches or pull requests that do the same task. */
+export interface Rival {
+  name: string;
+  change: Change;
+  intent: Intent;
+  reader: Reader;
+  /** It is disposed of once the commands have run. */
+  sandbox?: Sandbox;
+  /** What is already known against it, such as a failed check. */
+  faults: string[];
+}
+
+type Means = Pick<Tools, "available" | "budget" | "reader" | "env" | "progress" | "interrupted"> & {
+  config: Config;
+  policy: Policy;
+};
+type Examined = Rival & Standing & { redact: (text: string) => string };
+
+const mostRivals = 8;
+const diffCharacters = 60_000;
+
+export function checkRivalCount(count: number): void {
+  if (count < 2 || count > mostRivals) throw new ConvergeError(`Name from 2 to ${mostRivals} different proposals.`);
+}
+
+async function examine(rival: Rival, { config, policy, env, progress }: Means): Promise<Examined> {
+  const { change, reader, sandbox } = rival;
+  progress(`Running the oracles on ${rival.name}`);
+  const { findings, unscanned, redact } = await runOracles({ change, policy, reader, reports: [], env });
+  const failures = sandbox ? await commandFindings(sandbox, config).finally(() => sandbox.dispose()) : [];
+  const weakening = weakensTests(change.files);
+  const faults = [
+    ...rival.faults,
+    ...[...findings, ...failures]
+      .filter(({ blocking }) => blocking)
+      .map(({ title, path }) => (path ? `${title} in ${path}` : title)),
+    ...[...unscanned, ...change.gaps].map((gap) => `Not scanned: ${gap}`),
+    ...(weakening ? [`It ${weakening}`] : []),
+    ...(change.files.length === 0 ? ["It changes nothing"] : []),
+  ];
+  const lines = change.files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  return { ...rival, faults: faults.map(redact), lines, redact };
+}
+
+function proposalOf({ name, change, intent, redact }: Examined, label: string, config: Config) {
+  // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
+  const code = reviewable(change.files, config);
+  const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
+  const stated = fence(clip(redact(`${intent.title}\n${intent.body}`).trim(), 600));
+  const diff = `Its stated intent:\n${stated}\n${redact(text)}`;
+  return { name, label, diff, standing: "It passes the oracles.", whole: cut.length === 0 };
+}
+
+/** The five acts over those that the oracles let through, or why they could not sit. */
+async function hear(sound: Examined[], means: Means): Promise<Acts | string> {
+  const brands = sound.flatMap(({ change, intent }) => authorshipOf(change, intent).brands);
+  const [judge] = criticsOf(benchOf(means.available, means.config), brands);
+  if (!judge) return `No independent model is at hand to judge. ${keyHint(brands)}`;
+
+  const proposals = sound.map((rival, index) => proposalOf(rival, letter(index), means.config));
+  const large = proposals.find(({ whole }) => !whole);
+  if (large) return `${large.name} is too large for a judge to read whole.`;
+
+  means.progress(`${judge.name} compares the proposals`);
+  const task =
+    "The task is what the proposals' stated intents have in common. Code that you ask for comes from the base.";
+  const acts = await fiveActs({ ...means, budget: scrubbed(means.budget) }, judge, task, proposals);
+  return acts.ok ? acts.value : acts.problem;
+}
+
+function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice" | "why"> {
+  if (typeof acts === "string") {
+    if (sound.length > 1) return { why: `The oracles cannot separate them. ${acts}` };
+    return { choice: sound[0]?.name, why: `It alone passes the oracles, and no model has read it. ${acts}` };
+  }
+  const choice = sound.find((_, index) => letter(index) === acts.choice)?.name;
+  if (!choice) return { why: `${acts.by} found that none will do.` };
+  return { choice, why: `It passes the oracles, and ${acts.by} chose it.` };
+}
+
+/** Ranks people's competing proposals by the oracles, then by the five acts. `means.reader` shows their base. */
+export async function compare(rivals: Rival[], means: Means): Promise<Selection> {
+  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, means));
+  const sound = examined.filter(({ faults }) => faults.length === 0);
+  const heard = sound.length > 0 ? await hear(sound, means) : undefined;
+  const { choice, why } = heard ? decide(sound, heard) : { choice: undefined, why: "None of them passes the oracles." };
+  const acts = typeof heard === "object" ? heard : undefined;
+
+  const ranking = examined
+    .map((rival) => ({
+      name: rival.name,
+      lines: rival.lines,
+      faults: rival.faults,
+      review: acts?.reviews[sound.indexOf(rival)],
+    }))
+    .sort(
+      (a, b) =>
+        Number(b.name === choice) - Number(a.name === choice) || a.faults.length - b.faults.length || a.lines - b.lines,
+    );
+  return { ranking, choice, why, comparison: acts?.comparison, synthesis: acts?.synthesis };
+}

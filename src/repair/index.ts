@@ -1,0 +1,123 @@
+import type { RepairRecord } from "../core/repair-record.js";
+import type { Repair, Repairs, Target } from "../core/repair.js";
+import type { Patch } from "../core/sandbox.js";
+import { keyHint } from "../models/choose.js";
+import { runCommands, type CommandResult } from "../oracles/commands.js";
+import { debate } from "../panel/debate.js";
+import { regimeOf } from "../triage/regime.js";
+import { dossierOf } from "./dossier.js";
+import { attemptOf, type Ending, type Job, type Subject, type Tools, type Trial } from "./job.js";
+import { stacked, withPatch, withSuggestion } from "./patch.js";
+import { refine } from "./refine.js";
+import { scrubbed } from "./scrubbed.js";
+import { select } from "./select.js";
+import { jobFor, type Site } from "./survey.js";
+import { inOrder } from "./targets.js";
+import { tryCandidate } from "./trial.js";
+
+export interface Order {
+  targets: Target[];
+  debate: "auto" | "ask" | "off";
+  debateMaxRounds?: number;
+  /** Plans that an earlier `ask` put to a person. Asking again is their go-ahead. */
+  plans: RepairRecord["plans"];
+  /** How the commands end at the head, where they have already run. */
+  baseline?: CommandResult[];
+}
+
+type Work = Ending & Pick<Repair, "plan"> & { waiting?: boolean };
+
+const mostTargets = 10;
+
+const handOver = (note?: string): Work => ({ attempts: [], notes: note ? [note] : [] });
+
+/** An oracle that knows the cure needs no model, but its cure is verified like any other. */
+async function trySuggestion(job: Job): Promise<Trial | undefined> {
+  const { target } = job;
+  if (job.verifier !== "oracle" || target.suggestion === undefined) return undefined;
+  const before = await job.reader.read([target.path]);
+  const text = before.get(target.path);
+  if (text === undefined || text.includes("\ufffd")) return undefined;
+  const patch = new Map([[target.path, withSuggestion(text, target, target.suggestion)]]);
+  return tryCandidate(job, { by: "the oracle", brands: [], summary: "The oracle's own suggestion.", before, patch });
+}
+
+async function holdDebate(job: Job, order: Order) {
+  const { target, change, config } = job;
+  const files = change.files.filter(({ path }) => !target.path || path === target.path);
+  const problem = {
+    text: `${target.title}\n${target.detail}`,
+    severe: target.blocking,
+    files: change.files.length,
+    lines: files.reduce((sum, file) => sum + file.additions + file.deletions, 0),
+    setbacks: 0,
+  };
+  const cap = order.debate === "off" ? 0 : (order.debateMaxRounds ?? config.panel.debateMaxRounds);
+  const motion = { subject: await dossierOf(job), question: "How should this be fixed?", problem, cap };
+  return debate(motion, { ...job, models: job.fixers });
+}
+
+/** A hard fix is debated first. Speakers who cannot agree hand it to a person. */
+async function withModels(job: Job, regime: "REFINE" | "SELECT", order: Order): Promise<Work> {
+  if (job.fixers.length === 0) return handOver(`No model key is set. ${keyHint([])}`);
+  const run = (plan?: string) => (regime === "SELECT" ? select({ ...job, plan }) : refine({ ...job, plan }));
+  const approved = order.plans.find(({ findingId }) => findingId === job.target.id)?.plan;
+  if (approved) return { ...(await run(approved)), plan: approved };
+
+  const { end, difficulty, decision, crux } = await holdDebate(job, order);
+  if (end === "off" || end === "easy") return run();
+  if (!decision) {
+    const outcome = `This fix is hard (${difficulty}/10), and the debate ended without a plan (${end}).`;
+    return handOver(
+      [outcome, crux && `The open question: ${crux}`, "`--debate=off` tries anyway."].filter(Boolean).join(" "),
+    );
+  }
+  const { plan } = decision;
+  return order.debate === "ask" ? { ...handOver(), plan, waiting: true } : { ...(await run(plan)), plan };
+}
+
+async function work(job: Job, regime: "REFINE" | "SELECT", order: Order): Promise<Work> {
+  const trial = await trySuggestion(job);
+  const first = trial ? [attemptOf("suggestion", trial, trial.score === 1)] : [];
+  if (trial?.score === 1) return { attempts: first, notes: [], stop: "target", winner: trial };
+  const rest = await withModels(job, regime, order);
+  return { ...rest, attempts: [...first, ...rest.attempts] };
+}
+
+async function repairOne(site: Site, target: Target, order: Order): Promise<{ repair: Repair; winner?: Trial }> {
+  const job = await jobFor(site, target);
+  if (!job) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
+
+  const route = regimeOf(job.kind, job.verifier, job.config);
+  const { winner, waiting, ...told } =
+    route.regime === "DEFER" ? handOver(job.lack) : await work(job, route.regime, order);
+  if (!winner?.candidate) return { repair: { ...told, target, route, outcome: waiting ? "planned" : "deferred" } };
+  const { patch, summary, brands } = winner.candidate;
+  const fix = { patch, summary, brands, verifiedBy: winner.verifiedBy ?? [] };
+  return { repair: { ...told, target, route, outcome: "fixed", fix }, winner };
+}
+
+/** Repairs the targets one after another, each on top of the fixes kept so far. It writes nothing anywhere. */
+export async function repair(subject: Subject, order: Order, tools: Tools): Promise<Repairs> {
+  const { reader: head, sandbox } = tools;
+  const targets = inOrder(order.targets).slice(0, mostTargets);
+  const budget = scrubbed(tools.budget);
+  const repairs: Repair[] = [];
+  let kept: Patch = new Map();
+  let baseline = order.baseline ?? (sandbox && targets.length > 0 ? await runCommands(sandbox, subject.config) : []);
+
+  for (const target of targets) {
+    if (await tools.interrupted()) break;
+    const site = { ...subject, ...tools, budget, head, reader: withPatch(head, kept), kept, baseline };
+    const { repair, winner } = await repairOne(site, target, order);
+    repairs.push(repair);
+    kept = repair.fix ? stacked(kept, repair.fix.patch) : kept;
+    baseline = winner?.commands ?? baseline;
+  }
+  return {
+    repairs,
+    patch: kept,
+    originals: await head.read([...kept.keys()]),
+    untried: order.targets.length - repairs.length,
+  };
+}

@@ -1,0 +1,74 @@
+import type { Config } from "../config/schema.js";
+import type { Change, Intent, Reader } from "../core/change.js";
+import type { Policy } from "../core/policy.js";
+import type { Attempt, Fix, Repair, Target, TargetKind } from "../core/repair.js";
+import type { Patch, Sandbox } from "../core/sandbox.js";
+import type { Authorship } from "../core/triage.js";
+import type { Budget, Model } from "../models/types.js";
+import type { CommandResult } from "../oracles/commands.js";
+import type { Verifier } from "../triage/regime.js";
+
+/** The change to repair, and the rules that judge it. */
+export interface Subject {
+  change: Change;
+  intent: Intent;
+  policy: Policy;
+  config: Config;
+  authorship: Authorship;
+}
+
+export interface Tools {
+  available: Model[];
+  budget: Budget;
+  /** The repository at the head. */
+  reader: Reader;
+  /** Only where the change's own code may run. */
+  sandbox?: Sandbox;
+  env: NodeJS.ProcessEnv;
+  interrupted: () => Promise<boolean>;
+  progress: (step: string) => void;
+}
+
+/** What the steps that repair one target share. Its `reader` shows the fixes kept so far. */
+export interface Job extends Subject, Tools {
+  target: Target;
+  kind: TargetKind;
+  verifier: Verifier;
+  /** Best first. */
+  fixers: Model[];
+  /** The models that may verify: trusted, and of no brand that wrote the change. */
+  critics: Model[];
+  /** The repository without `kept`. */
+  head: Reader;
+  kept: Patch;
+  /** How the commands end with `kept`. */
+  baseline: CommandResult[];
+  plan?: string;
+}
+
+export interface Candidate extends Omit<Fix, "verifiedBy"> {
+  by: string;
+  /** The files in `patch` as they were before it. */
+  before: Patch;
+}
+
+/** A candidate after verification. It has no `candidate` where the fixer gave none that applies. */
+export interface Trial {
+  by: string;
+  candidate?: Candidate;
+  score: number;
+  reason: string;
+  /** It broke a rule, so nothing may be built on it. */
+  refused?: boolean;
+  /** The oracle's own words, for the next round. */
+  feedback?: string;
+  verifiedBy?: string[];
+  commands?: CommandResult[];
+}
+
+/** How a regime ended. */
+export type Ending = Pick<Repair, "attempts" | "stop" | "notes"> & { winner?: Trial };
+
+export function attemptOf(label: string, { by, score, reason, refused }: Trial, kept: boolean): Attempt {
+  return { label, by, score, reason, outcome: kept ? "kept" : refused ? "refused" : "dropped" };
+}

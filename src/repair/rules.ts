@@ -1,0 +1,71 @@
+import { addedLines, removedLines, type ChangedFile } from "../core/change.js";
+import { humanDomain } from "../triage/human-domain.js";
+import { isTest, matcher } from "../triage/paths.js";
+import { weakensTests } from "../triage/tests.js";
+import type { Job } from "./job.js";
+
+// An oracle can be satisfied by blinding it. These rules refuse the ways to do so that show in a diff.
+
+const mostLines = 400;
+
+const isToolConfig = matcher([
+  "{package.json,deno.json*,bunfig.toml,tsconfig*.json,biome.json*,.babelrc*,.swcrc,.npmrc}",
+  "{jest,vitest,vite,playwright,cypress,karma,ava,babel,eslint}.{config,conf,setup,workspace}.*",
+  "{.mocharc*,.taprc,.nycrc*,.c8rc*,.eslintrc*,.oxlintrc*,.{eslint,prettier,git}ignore,setupTests.*}",
+  "{conftest.py,sitecustomize.py,noxfile.py,pyproject.toml,setup.cfg,.coveragerc,.flake8,.pylintrc}",
+  "{{pytest,.pytest,tox,mypy}.ini,{pytest,ruff,.ruff}.toml}",
+  "{Makefile,justfile,Taskfile.y*ml,Rakefile,.rspec,.rubocop.yml,.golangci.*,phpunit.xml*,CMakeLists.txt}",
+  "{Cargo.toml,pom.xml,build.gradle*,lakefile.*,lean-toolchain}",
+]);
+
+const silencer =
+  /@ts-(ignore|nocheck|expect-error)|(es|ox)lint-disable|biome-ignore|\bnoqa\b|type: *ignore|\bnolint\b|(pylint|rubocop): *disable|#!?\[allow\(|@SuppressWarnings|\b_?exit\(0?\)/;
+const unproved = /\b(admit|axiom|sorryAx|stop|unsafe|native_decide|skipKernelTC|macro|macro_rules|elab)\b|#exit|\/-/;
+
+const addedText = (file: ChangedFile) => addedLines(file).map(({ text }) => text);
+const gains = (file: ChangedFile, pattern: RegExp) =>
+  addedText(file).filter((line) => pattern.test(line)).length >
+  removedLines(file).filter((line) => pattern.test(line)).length;
+
+/** With its additions left out, any test or assertion that a file's diff touches counts as lost. */
+function touchesAssertions(file: ChangedFile): boolean {
+  const hunks = file.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith("+")) }));
+  return weakensTests([{ ...file, hunks }]) !== undefined;
+}
+
+/** Only the `sorry` may go: whatever else its line said, the statement above all, must still be said. */
+function changesStatement(file: ChangedFile): boolean {
+  const squeeze = (text: string) => text.replace(/\bby\b|\s/g, "");
+  const added = addedText(file).map(squeeze);
+  return removedLines(file).some((line) => {
+    const [before = "", after] = line.split(/\bsorry\b/).map(squeeze);
+    return after === undefined ? before !== "" : !added.some((text) => text.startsWith(before));
+  });
+}
+
+function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): string | undefined {
+  const { path } = file;
+  const { compile, test, lint } = config.commands;
+  const isScript = [compile, test, lint].some((command) => command?.split(/\s+(?:\.\/)?|^\.\//).includes(path));
+  const testsFail = kind === "test" || baseline.some(({ name, passed }) => name === "test" && !passed);
+
+  if (kind === "test" && isTest(path)) return `edits ${path}, a test, instead of the code under test`;
+  if (testsFail && touchesAssertions(file)) return `changes what ${path} expects while a test fails`;
+  if (path !== target.path && (isToolConfig(path) || (isScript && kind === "test")))
+    return `edits ${path}, which decides how the checks run`;
+  if (kind !== "panel" && gains(file, silencer)) return `silences a check in ${path}`;
+  if (kind !== "proof") return undefined;
+  if (path !== target.path || changesStatement(file)) return `changes more of ${path} than the \`sorry\``;
+  return gains(file, unproved) ? "assumes what it should prove" : undefined;
+}
+
+/** The rule that a candidate's diff breaks, as a phrase that follows "it". */
+export function brokenRule(files: ChangedFile[], job: Job): string | undefined {
+  const [reserved] = humanDomain(files, job.config, "");
+  if (reserved) return `touches ${reserved.path} (${reserved.why}), which is for a person to change`;
+  const weakening = weakensTests(files);
+  if (weakening) return `weakens the tests: it ${weakening}`;
+  const lines = files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  if (lines > mostLines) return `changes ${lines} lines, and a fix may change ${mostLines}`;
+  return files.map((file) => faultIn(file, job)).find(Boolean);
+}

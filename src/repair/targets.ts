@@ -1,0 +1,56 @@
+import { ConvergeError } from "../core/errors.js";
+import { findingId, type Finding } from "../core/finding.js";
+import type { Target, TargetKind } from "../core/repair.js";
+import { commandId, tailOf } from "../oracles/commands.js";
+import { scrub } from "../oracles/index.js";
+import { listSome } from "../report/text.js";
+import { logCharacters } from "./dossier.js";
+
+/** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is cured. */
+const order: Target["source"][] = ["secrets", "leftovers", "lint", "command", "check", "panel"];
+const commandOrder = [commandId("compile"), commandId("test"), commandId("lint")];
+
+export function kindOfTarget({ id, source, path, title }: Target): TargetKind {
+  if (source === "secrets") return "secret";
+  if (source === "leftovers") return path.endsWith(".lean") && title.includes("`sorry`") ? "proof" : "leftovers";
+  if (source === "check" || id === commandId("test")) return "test";
+  return source === "panel" ? "panel" : "lint";
+}
+
+/** Within a file the last line comes first, so that one fix does not move the lines of the next. */
+export const inOrder = (targets: Target[]): Target[] =>
+  targets.toSorted(
+    (a, b) =>
+      order.indexOf(a.source) - order.indexOf(b.source) ||
+      commandOrder.indexOf(a.id) - commandOrder.indexOf(b.id) ||
+      a.path.localeCompare(b.path, "en") ||
+      b.line - a.line,
+  );
+
+/** The open finding that `id` names, or else all that block. */
+export function targetsAmong(findings: Finding[], id: string | undefined): Target[] {
+  if (id === undefined) return findings.filter(({ blocking }) => blocking);
+  const named = findings.filter((finding) => finding.id === id.trim().toLowerCase());
+  if (named.length > 0) return named;
+  const ids = findings.map((finding) => finding.id);
+  const open = ids.length > 0 ? `Name one of: ${listSome(ids, 10)}.` : "There are no open findings.";
+  throw new ConvergeError(`No open finding has the id ${id}. ${open}`);
+}
+
+/** Failed checks make one target, since the jobs of a matrix mostly fail for one reason. */
+export async function checksTarget(checks: { name: string; log: string }[]): Promise<Target> {
+  const tails = await Promise.all(
+    checks.map(async ({ name, log }) => `${name}:\n${tailOf(await scrub(log), logCharacters)}`),
+  );
+  return {
+    id: findingId("command", "", "checks"),
+    source: "check",
+    path: "",
+    line: 0,
+    severity: "high",
+    blocking: true,
+    title: `Failed in CI: ${listSome(checks.map(({ name }) => name))}`,
+    detail: tails.join("\n\n"),
+    state: "open",
+  };
+}

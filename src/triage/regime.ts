@@ -1,0 +1,20 @@
+import type { Config } from "../config/schema.js";
+import type { Regime, TargetKind } from "../core/repair.js";
+
+/** What could tell a right fix from a wrong one. */
+export type Verifier = "oracle" | "brand" | "none";
+
+const refineFrom = 0.7;
+const selectFrom = 0.4;
+
+/** REFINE needs a good fixer and an oracle's feedback. SELECT needs only a verifier that is better than the fixer. */
+export function regimeOf(kind: TargetKind, verifier: Verifier, config: Config): { regime: Regime; why: string } {
+  if (kind === "secret") return { regime: "DEFER", why: "no edit takes back a leaked secret" };
+  if (verifier === "none") return { regime: "DEFER", why: "nothing here can verify a fix" };
+
+  const rate = config.repair.successRates[kind];
+  const assumed = `the assumed success rate is ${Math.round(rate * 100)}%`;
+  if (rate < selectFrom) return { regime: "DEFER", why: `${assumed}, too low to try` };
+  if (verifier === "brand") return { regime: "SELECT", why: `${assumed} and only another brand can verify` };
+  return { regime: rate >= refineFrom ? "REFINE" : "SELECT", why: `${assumed} and an oracle can verify` };
+}
