@@ -47,6 +47,7 @@ test("dialects and templates are not syntax errors", async () => {
   const dialects = {
     "tsconfig.build.json": '{\n  // why\n  "a": 1,\n}\n',
     "chart.yml": "{{- if .Values.on }}\na: {{ .Values.a }}\n{{- end }}\n",
+    "quoted.yml": 'a: "{{ include "name" . }}"\n',
     "stack.yml": "a: !Ref b\nc: !!python/name:x.y\n---\nd: ${{ github.sha }}\ne: [\n  1,\n]\n",
     "big.toml": "a = 9223372036854775807\n",
     "view.js": "export const view = <p>{a?.b}</p>;\n",

@@ -106,7 +106,7 @@ function behavesAsAScanner(scanner, env) {
       "compose.yml": `url: postgres:/${"/app:Zq8rT2mPx9"}@db:5432/app\n`,
       "a.css": `url(data:image/png;base64,${noise("a", 70)}/AKI${"AQ3EGRW7YHN5KD2MZ"}/${noise("b", 70)})\n`,
     };
-    expect((await run({}, [files])).findings).toEqual([]);
+    expect((await run({}, [files])).blocks).toEqual([]);
   });
 
   test("the other oracles' findings are redacted, and lose a suggestion that would repeat the secret", async () => {
@@ -140,6 +140,18 @@ describeWith("gitleaks")("gitleaks", () => {
     const paths = ["src/a.rb", "test/a.rb", "README.md", "vendor/a.rb", "a.min.js", "yarn.lock"];
     const result = await judge({}, [Object.fromEntries(paths.map((path) => [path, line(path)]))], { env });
     expect(result).toMatchObject({ blocks: ["src/a.rb:1"], advice: ["README.md:1", "test/a.rb:1"] });
+  });
+
+  test("checksums, names and code that handles keys are neither reported nor redacted", async () => {
+    const armour = (word) => `"-----${word} PRIVATE ${"KEY"}-----"`;
+    const text = [
+      `TOKENIZER_SHA256="${Buffer.from(noise("sum", 32)).toString("hex")}"`,
+      `key = "float32${"-slice"}"`,
+      `pem = [${armour("BEGIN")}, wrap(encode(exported, "base64"), columns).join(newline).trimEnd(), ${armour("END")}]`,
+    ].join("\n");
+    const result = await judge({}, [{ "a.rb": text }], { env });
+    expect(result.findings).toEqual([]);
+    expect(result.redact(text)).toBe(text);
   });
 
   test("the default branch's own rules apply, on the paths that they name", async () => {

@@ -8,7 +8,7 @@ import type { Linter, Source } from "./linter.js";
 /** Those of oxlint's correctness rules that point at a defect rather than at a habit. */
 const rules = `constructor-super for-direction getter-return no-class-assign no-compare-neg-zero no-const-assign
   no-constant-binary-expression no-debugger no-dupe-class-members no-dupe-else-if no-dupe-keys no-duplicate-case
-  no-empty-character-class no-func-assign no-import-assign no-invalid-regexp no-loss-of-precision
+  no-empty-character-class no-import-assign no-invalid-regexp no-loss-of-precision
   no-new-native-nonconstructor no-obj-calls no-self-assign no-setter-return no-this-before-super no-unreachable
   no-unsafe-finally no-unsafe-negation no-unsafe-optional-chaining use-isnan valid-typeof
   oxc/bad-array-method-on-arguments oxc/bad-char-at-comparison oxc/bad-comparison-sequence oxc/bad-min-max-func

@@ -7,7 +7,7 @@ import { scanSeconds } from "../scratch.js";
 import type { Linter } from "./linter.js";
 
 /** Pyflakes and Pylint rules that point at a defect: no unused names, and no style. */
-const select = "F50 F52 F60 F63 F70 F811 F821 F823 F901 PLE01 PLE0302 PLE0704 PLE1142 B012 B016 B025".split(" ");
+const select = "F50 F52 F60 F63 F70 F811 F821 F823 F901 PLE01 PLE0302 PLE1142 B012 B016 B025".split(" ");
 const settings = { "target-version": "py314", lint: { select } };
 
 // A thread keeps a large file from stalling the process, and takes the memory, or a crash, with it when it ends.
@@ -19,7 +19,8 @@ const program = `
 
 export const ruff: Linter = async (sources) => {
   // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
-  setFlagsFromString("--liftoff-only");
+  setFlagsFromString("--no-wasm-tier-up");
+  setFlagsFromString("--no-wasm-dynamic-tiering");
   const home = createRequire(import.meta.url).resolve("@astral-sh/ruff-wasm-nodejs");
   const workerData = { home, settings, texts: sources.map(({ text }) => text) };
   const worker = new Worker(program, { eval: true, workerData, execArgv: [], stderr: true });

@@ -41,7 +41,9 @@ export const yaml: Linter = (sources) =>
     const documents = parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false });
     const first = documents.flatMap(({ errors }) => errors).find(({ message }) => !toleratedYaml.test(message));
     if (!first || isTemplate(text)) return [];
-    return [{ line: lineAt(text, first.pos[0]), message: first.message }];
+    const line = lineAt(text, first.pos[0]);
+    // A template's own quotes can end a string early: "{{ include "name" . }}".
+    return /(?<!\$)\{\{/.test(text.split("\n")[line - 1] ?? "") ? [] : [{ line, message: first.message }];
   });
 
 export const toml: Linter = (sources) =>

@@ -19,6 +19,8 @@ interface Scan {
 
 const mostHits = 5000;
 
+const isSecret = (hit: Hit) => weigh(hit) !== "noise";
+
 export async function scanSecrets(
   change: Change,
   policy: Policy,
@@ -27,7 +29,7 @@ export async function scanSecrets(
   const { rules, gap } = readRules(policy);
   const passages = passagesOf(change);
   const { scanner, hits: all, unscanned } = await scan(passages, rules, env);
-  const hits = all.slice(0, mostHits);
+  const hits = all.slice(0, mostHits).filter(isSecret);
   if (all.length > mostHits) unscanned.push(`possible secrets past the first ${mostHits}`);
   if (gap) unscanned.push(gap);
 
@@ -55,7 +57,7 @@ export async function scanSecrets(
 /** Redacts the secrets in any text, such as a CI log or a file fetched for context. */
 export async function scrub(text: string): Promise<string> {
   const { hits } = await scan([loosePassage(text)], defaultRules, process.env);
-  return redactor(hits)(text);
+  return redactor(hits.filter(isSecret))(text);
 }
 
 async function scan(passages: Passage[], rules: Rules, env: NodeJS.ProcessEnv): Promise<Scan> {
@@ -85,7 +87,7 @@ async function scanInProcess(passages: Passage[], rules: Rules): Promise<Scan> {
 
 /** One hit for each secret that a file gains. History counts only for the secrets that the head no longer shows. */
 function firstSightings(hits: Hit[]): Hit[] {
-  const added = hits.filter((hit) => linesOf(hit).some((line) => line.added) && weigh(hit) !== "noise");
+  const added = hits.filter((hit) => linesOf(hit).some((line) => line.added));
   const atHead = new Set(added.filter(({ passage }) => !passage.sha).map(({ secret }) => secret));
   const sightings = new Map<string, Hit>();
   for (const hit of added.toSorted(byPrecedence)) {
