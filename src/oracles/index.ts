@@ -62,7 +62,7 @@ async function checkCode(change: Change, reader: Reader) {
 }
 
 /** Redacts before it clips, or the start of a secret would survive. */
-function presentable(finding: Finding, redact: Redact): Finding {
+export function presentable(finding: Finding, redact: Redact): Finding {
   const { path, title, detail, quote, suggestion } = finding;
   return {
     ...finding,

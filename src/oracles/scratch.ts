@@ -66,5 +66,5 @@ function causeOf(error: ExecFileException, stderr: string): string {
   if (error.killed) return `it took more than ${scanSeconds} s`;
   if (typeof error.code === "string") return error.message;
   const complaint = /^(?:\S+ (?:FTL|ERR)|\w*Error:|panic:) (.*)/m.exec(stripVTControlCharacters(stderr))?.[1];
-  return complaint ?? `it ended with ${error.signal ?? `code ${error.code}`}`;
+  return complaint?.replace(/\. .*/, "") ?? `it ended with ${error.signal ?? `code ${error.code}`}`;
 }

@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from "node:crypto";
+import { createHash, generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { changedFile } from "../../src/core/change.js";
@@ -145,7 +145,7 @@ describeWith("gitleaks")("gitleaks", () => {
   test("checksums, names and code that handles keys are neither reported nor redacted", async () => {
     const armour = (word) => `"-----${word} PRIVATE ${"KEY"}-----"`;
     const text = [
-      `TOKENIZER_SHA256="${Buffer.from(noise("sum", 32)).toString("hex")}"`,
+      `TOKENIZER_SHA256="${createHash("sha256").digest("hex")}"`,
       `key = "float32${"-slice"}"`,
       `pem = [${armour("BEGIN")}, wrap(encode(exported, "base64"), columns).join(newline).trimEnd(), ${armour("END")}]`,
     ].join("\n");
