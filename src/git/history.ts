@@ -6,8 +6,6 @@ import { git } from "./git.js";
 export interface PastCommit {
   sha: string;
   subject: string;
-  /** None for a root commit. */
-  parent?: string;
   /** What to diff against. None where a shallow clone cut the parent off, so that the change is unknown. */
   base?: string;
 }
@@ -19,7 +17,7 @@ async function list(dir: string, args: string[], input?: string): Promise<PastCo
     entries.map(async (entry) => {
       const [ids = "", subject = ""] = entry.split("\n");
       const [sha = "", parent] = ids.trim().split(" ");
-      if (parent) return { sha, subject, parent, base: parent };
+      if (parent) return { sha, subject, base: parent };
       // git shows the edge of a shallow clone as a root; only the stored commit tells them apart.
       const isCutOff = /^tree \w+\nparent /.test(await git(dir, ["cat-file", "commit", sha]));
       return { sha, subject, base: isCutOff ? undefined : await emptyTree(dir) };

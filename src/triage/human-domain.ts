@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
-import { configPath, gitleaksConfigPath, gitleaksIgnorePath, guidelinePaths } from "../core/policy.js";
+import { configPaths, gitleaksConfigPath, gitleaksIgnorePath, guidelinePaths } from "../core/policy.js";
 import { kindOf, matcher } from "./paths.js";
 import { isVersionBump } from "./versions.js";
 
@@ -29,7 +29,7 @@ const fixture = matcher(["/{test,tests}/*", "**/{testdata,__fixtures__,src/test}
 const isLive = (path: string) => kindOf(path) !== "docs" && !fixture(path);
 
 const rules: { why: string; matches: (path: string) => boolean }[] = [
-  { why: "Converge's config", matches: rooted([configPath]) },
+  { why: "Converge's config", matches: rooted(configPaths) },
   { why: "gitleaks' config", matches: rooted([gitleaksConfigPath, gitleaksIgnorePath]) },
   { why: "the critics' guidelines", matches: rooted(guidelinePaths) },
   { why: "code owners", matches: rooted(["CODEOWNERS", "{.github,docs}/CODEOWNERS"]) },

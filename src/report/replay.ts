@@ -1,0 +1,68 @@
+import { decidingGates, type Gate, type Report } from "../core/report.js";
+import { addUsage, noUsage } from "../core/usage.js";
+import { clip, plainLine, plural } from "./text.js";
+
+export interface Replay {
+  subject: string;
+  report: Report;
+}
+
+const unmetGates = ({ gates }: Report) =>
+  gates.filter(({ state }) => state !== "pass" && state !== "skipped").map(({ id }) => id);
+
+export function replayLine(report: Report): string {
+  const { head: sha, selectivity, verdict } = report;
+  return JSON.stringify({ sha, risk: selectivity.risk, fired: selectivity.fired, verdict, unmet: unmetGates(report) });
+}
+
+function row({ subject, report }: Replay): string[] {
+  const { head, verdict, selectivity, usage, findings } = report;
+  const calls = usage.modelCalls > 0 ? String(usage.modelCalls) : "-";
+  const cells = [head.slice(0, 8), verdict.padEnd(11), selectivity.risk.toFixed(2), calls.padStart(5)];
+  const causes = [
+    ...decidingGates(report).map(({ id, reason }: Gate) => `${id}: ${reason}`),
+    ...findings.flatMap(({ blocking, path, line, title }) => (blocking ? `${path}:${line} ${title}` : [])).slice(0, 3),
+  ];
+  return [
+    [...cells, clip(plainLine(subject), 64)].join("  "),
+    ...causes.map((cause) => `          ${clip(plainLine(cause), 160)}`),
+  ];
+}
+
+function totals(reports: Report[]): string[] {
+  const share = (label: string, holds: (report: Report) => boolean) => {
+    const { length } = reports.filter(holds);
+    return `  ${label.padEnd(24)}${String(length).padStart(5)}  ${((100 * length) / reports.length).toFixed(1).padStart(5)}%`;
+  };
+  const spend = (total: number, noun: string, digits: number) => {
+    const format = (count: number, maximumFractionDigits: number) =>
+      count.toLocaleString("en", { maximumFractionDigits });
+    return `  ${format(total, 0)} ${noun}, ${format(total / reports.length, digits)} per commit`;
+  };
+  const { modelCalls, inputTokens } = reports.map(({ usage }) => usage).reduce(addUsage, noUsage);
+  return [
+    `Of ${plural(reports.length, "commit")}, Converge would have`,
+    share("passed with no model", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls === 0),
+    share("passed after the panel", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls > 0),
+    share("blocked", ({ verdict }) => verdict === "blocked"),
+    share("asked a person", ({ verdict }) => verdict === "needs-human"),
+    share("  for G7 alone", (report) => unmetGates(report).join() === "G7"),
+    "and spent",
+    spend(modelCalls, "model calls", 2),
+    spend(inputTokens, "prompt tokens (estimated)", 0),
+  ];
+}
+
+export function renderReplay(replays: Replay[]): string {
+  const reports = replays.map(({ report }) => report);
+  const scanners = [...new Set(reports.map(({ scanner }) => scanner))].join(" and ");
+  return [
+    "commit    verdict      risk  calls  subject",
+    ...replays.flatMap(row),
+    "",
+    ...totals(reports),
+    "",
+    `Judged by today's config, with ${scanners} for secrets, CI green and three critics that find nothing.`,
+    "No model was called. Answers, findings and further pushes would cost more.",
+  ].join("\n");
+}
