@@ -103,3 +103,6 @@ export const Config = z.strictObject({
 export type Config = z.infer<typeof Config>;
 
 export const defaultConfig: Config = Config.parse({});
+
+export const hasCommands = ({ commands }: Config): boolean =>
+  Boolean(commands.compile ?? commands.test ?? commands.lint);

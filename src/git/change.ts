@@ -1,7 +1,7 @@
 import { changedFile, type Change, type ChangedFile, type Commit } from "../core/change.js";
 import { diffTexts, parseDiff } from "../core/diff.js";
 import { git } from "./git.js";
-import { readBlobs } from "./reader.js";
+import { readTexts } from "./reader.js";
 
 /** The same diff whatever the user's git config says. */
 export const diffFlags = [
@@ -31,7 +31,7 @@ async function readFiles(dir: string, base: string, head: string): Promise<Chang
 
   // A change can mark its own text files as binary in .gitattributes, so the content decides.
   const sides = (file: ChangedFile) => [`${base}:${file.previousPath ?? file.path}`, `${head}:${file.path}`] as const;
-  const texts = await readBlobs(dir, files.filter((file) => file.opaque).flatMap(sides));
+  const texts = await readTexts(dir, files.filter((file) => file.opaque).flatMap(sides));
   return files.map((file) => {
     const [before, after] = sides(file).map((name) => texts.get(name));
     if (!file.opaque || (file.status === "removed" ? before : after) === undefined) return file;

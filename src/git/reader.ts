@@ -1,9 +1,24 @@
 import type { Reader } from "../core/change.js";
 import { limits } from "../core/limits.js";
+import { policyPaths, type Policy } from "../core/policy.js";
 import { git, gitBytes } from "./git.js";
 
+const isText = ([, content]: [string, string]) => !content.includes("\0");
+
 /** The text of each `<rev>:<path>` that is a text file within the size limit. */
-export async function readBlobs(dir: string, names: string[]): Promise<Map<string, string>> {
+export const readTexts = async (dir: string, names: string[]): Promise<Map<string, string>> =>
+  new Map([...(await readBlobs(dir, names))].filter(isText));
+
+/** Binary files too, so that a config saved as UTF-16 is refused and not taken for absent. */
+export async function readPolicy(dir: string, sha: string | undefined): Promise<Policy> {
+  const names = sha ? policyPaths.map((path) => `${sha}:${path}`) : [];
+  return byPath(await readBlobs(dir, names));
+}
+
+const pathOf = (name: string) => name.slice(name.indexOf(":") + 1);
+const byPath = (texts: Map<string, string>) => new Map([...texts].map(([name, text]) => [pathOf(name), text]));
+
+async function readBlobs(dir: string, names: string[]): Promise<Map<string, string>> {
   const asked = names.filter((name) => !/[\n\0]|:\.\.?(\/|$)/.test(name));
   const texts = new Map<string, string>();
   if (asked.length === 0) return texts;
@@ -16,7 +31,7 @@ export async function readBlobs(dir: string, names: string[]): Promise<Map<strin
     if (!size) continue;
     const content = output.subarray(offset, offset + Number(size));
     offset += content.length + 1;
-    if (type === "blob" && content.length <= limits.fileBytes && !content.includes(0)) {
+    if (type === "blob" && content.length <= limits.fileBytes) {
       texts.set(name, content.toString());
     }
   }
@@ -24,14 +39,10 @@ export async function readBlobs(dir: string, names: string[]): Promise<Map<strin
 }
 
 export function gitReader(dir: string, sha: string): Reader {
-  const pathOf = (name: string) => name.slice(sha.length + 1);
   return {
     async read(paths) {
-      const texts = await readBlobs(
-        dir,
-        paths.map((path) => `${sha}:${path}`),
-      );
-      return new Map([...texts].map(([name, text]) => [pathOf(name), text]));
+      const names = paths.map((path) => `${sha}:${path}`);
+      return byPath(await readTexts(dir, names));
     },
     async search(text, limit) {
       const args = ["grep", "-I", "-n", "-z", "-F", "--no-color", "--no-column", "-e", text, sha];

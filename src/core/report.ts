@@ -1,0 +1,56 @@
+import type { Finding } from "./finding.js";
+import type { Ledger } from "./ledger.js";
+import type { Usage } from "./usage.js";
+
+export const gateNames = {
+  G1: "Mergeable",
+  G2: "Clean",
+  G3: "Checks",
+  G4: "Oracles",
+  G5: "Conversations",
+  G6: "Bots converged",
+  G7: "Confidence",
+  G8: "Human domain",
+} as const;
+export type GateId = keyof typeof gateNames;
+
+export type Verdict = "pass" | "blocked" | "needs-human" | "pending";
+
+/** What a person can do about a gate that needs one. */
+export type Remedy = "sign-off" | "convene" | "settle" | "release" | "approve" | "run-ci" | "refresh";
+
+/** `reason` and `cure` are plain text with code spans. They hold names that users chose. */
+export type Ruling = { reason: string; lookAgainAt?: number } & (
+  | { state: "pass" | "skipped" }
+  | { state: "fail"; cure: string }
+  | { state: "needs-human"; remedy: Remedy }
+  | { state: "pending"; deadline?: { minutes: number; then: Ruling } }
+);
+
+export type Gate = Ruling & { id: GateId };
+
+export interface Report {
+  verdict: Verdict;
+  head: string;
+  gates: Gate[];
+  selectivity: { fired: boolean; risk: number; reasons: string[] };
+  /** Open and ranked. */
+  findings: Finding[];
+  closed: { finding: Finding; how: string }[];
+  panel: { seats: string[]; notes: string[]; rounds: number };
+  scanner: string;
+  /** For the pull request as a whole. */
+  usage: Usage;
+  audit: Ledger["audit"];
+}
+
+export function verdictOf(gates: Gate[]): Verdict {
+  const some = (state: Gate["state"]) => gates.some((gate) => gate.state === state);
+  return some("fail") ? "blocked" : some("pending") ? "pending" : some("needs-human") ? "needs-human" : "pass";
+}
+
+const stateFor = { blocked: "fail", pending: "pending", "needs-human": "needs-human", pass: undefined } as const;
+
+/** The gates that gave the verdict. */
+export const decidingGates = ({ verdict, gates }: Pick<Report, "verdict" | "gates">): Gate[] =>
+  gates.filter((gate) => gate.state === stateFor[verdict]);

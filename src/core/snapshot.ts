@@ -1,0 +1,129 @@
+import type { Intent } from "./change.js";
+import type { Policy } from "./policy.js";
+
+export const statusContext = "converge/gate";
+
+export type Permission = "admin" | "write" | "none";
+
+/** A comment or a review. Bots' logins end in "[bot]", and times are epoch milliseconds. */
+export interface Post {
+  id: number;
+  kind: "comment" | "review" | "thread";
+  url: string;
+  author: string;
+  body: string;
+  createdAt: number;
+  edit?: { by: string; at: number };
+  /** Written with the identity that this run has. */
+  mine: boolean;
+  /** That identity has reacted to it. */
+  reacted: boolean;
+}
+
+export interface Review extends Post {
+  state: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED" | "DISMISSED" | "PENDING";
+  commit?: string;
+}
+
+export interface Thread {
+  path: string;
+  line?: number;
+  outdated: boolean;
+  resolvedBy?: string;
+  comments: [Post, ...Post[]];
+}
+
+export interface Annotation {
+  path: string;
+  line: number;
+  endLine: number;
+  message: string;
+}
+
+/** A check run ("job"), a commit status, or a whole workflow run. */
+export interface Check {
+  kind: "job" | "status" | "run";
+  /** Grows with each attempt. */
+  id: number;
+  name: string;
+  appId?: number;
+  run?: { id: number; workflow: string; event: string };
+  state: "passed" | "failed" | "running" | "awaiting-approval";
+  /** GitHub says that the branch requires it. */
+  required: boolean;
+  startedAt?: number;
+  /** Its annotations of error level. */
+  errors: Annotation[];
+}
+
+export interface BranchRules {
+  checks: { name: string; appId?: number }[];
+  upToDate: boolean;
+  approvals: number;
+}
+
+export interface Status {
+  state: "success" | "failure" | "pending" | "error";
+  description: string;
+  url: string;
+}
+
+/** Everything known about one head of one pull request, but for its diff. */
+export interface Snapshot {
+  number: number;
+  nodeId: string;
+  url: string;
+  intent: Intent;
+  head: string;
+  base: string;
+  open: boolean;
+  draft: boolean;
+  fork: boolean;
+  size: { files: number; commits: number; lines: number };
+  labels: string[];
+  autoMerge: boolean;
+  retargetedAt?: number;
+  mergeable: "yes" | "conflict" | "unknown";
+  behind: boolean;
+  approvalsMissing: boolean;
+  rules: BranchRules;
+  checks: Check[];
+  /** Signs that checks are on their way to a head that has none yet. */
+  ciSigns: { workflows: boolean; otherApps: boolean };
+  comments: Post[];
+  reviews: Review[];
+  threads: Thread[];
+  /** For those whose rights can matter. */
+  permissions: ReadonlyMap<string, Permission>;
+  policy: Policy;
+  /** The gate's status on the head. */
+  status?: Status;
+  /** The merge queue's commit for this pull request. */
+  queued?: { sha: string; status?: Status };
+  /** Other pull requests that may have the same head. */
+  siblings: number[];
+}
+
+export const isBot = (login: string): boolean => login.endsWith("[bot]");
+
+/** Compares logins as people type them: any case, with or without "@" and "[bot]". */
+export function sameAccount(a: string, b: string): boolean {
+  const bare = (login: string) => login.toLowerCase().replace(/^@|\[bot\]$/g, "");
+  return bare(a) === bare(b);
+}
+
+export const postKey = (post: Post): string => `${post.kind}-${post.id}`;
+
+type Conversation = Pick<Snapshot, "comments" | "threads">;
+
+/** The comments of the conversation and of every thread, oldest first. */
+export const allComments = ({ comments, threads }: Conversation): Post[] =>
+  [...comments, ...threads.flatMap((thread) => thread.comments)].sort((a, b) => a.createdAt - b.createdAt);
+
+/** Each reviewer's standing opinion. A later plain comment does not withdraw one. */
+export function standingReviews(reviews: Review[]): Review[] {
+  const opinions = reviews.filter(({ state }) => state !== "COMMENTED" && state !== "PENDING");
+  return [...new Map(opinions.map((review) => [review.author, review])).values()];
+}
+
+export const isLive = (thread: Thread): boolean => !thread.resolvedBy && !thread.outdated;
