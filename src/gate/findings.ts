@@ -1,0 +1,46 @@
+import { rank, type Finding } from "../core/finding.js";
+import { findingOf, isUntouched } from "../core/marks.js";
+import type { Thread } from "../core/snapshot.js";
+import { code } from "../report/text.js";
+import type { Case, PullCase } from "./case.js";
+import { canSignOff, canWrite } from "./rights.js";
+
+type Known = Omit<Case, "panel" | "now">;
+
+export function allFindings({ assessment, ledger }: Known): Finding[] {
+  const { sarif = [], commands = [] } = ledger.current;
+  const findings = [...assessment.findings, ...sarif, ...commands, ...ledger.panel.findings];
+  return [...new Map(findings.map((finding) => [finding.id, finding])).values()];
+}
+
+export const canDismiss = (facts: Pick<PullCase, "snapshot" | "config">, login: string, finding: Finding): boolean =>
+  finding.blocking ? canSignOff(facts, login) : canWrite(facts, login);
+
+/** Writers can edit a bot's comment, so an edited mark does not say which finding a thread is about. */
+export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
+  findingOf(thread) === finding.id && isUntouched(thread.comments[0]);
+
+/** How a person cleared this finding, if one did. */
+export function dismissalOf({ snapshot, config, ledger }: Known, finding: Finding): string | undefined {
+  // Someone who could dismiss it while it was minor has not ruled on it as a blocker.
+  const dismissal = ledger.dismissals.find(({ id, blocking }) => id === finding.id && (blocking || !finding.blocking));
+  if (dismissal) return `dismissed by ${code(dismissal.by)}: ${dismissal.reason}`;
+  if (!snapshot || ledger.tidied.includes(finding.id)) return undefined;
+  const resolver = snapshot.threads.find((thread) => isThreadOf(thread, finding))?.resolvedBy;
+  return resolver && canDismiss({ snapshot, config }, resolver, finding) ? `resolved by ${code(resolver)}` : undefined;
+}
+
+export const dismissedIds = (known: Known): Set<string> =>
+  new Set(allFindings(known).flatMap((finding) => (dismissalOf(known, finding) ? finding.id : [])));
+
+export const openFindings = (known: Known): Finding[] =>
+  rank(allFindings(known).filter((finding) => finding.state === "open" && !dismissalOf(known, finding)));
+
+export function closedFindings(known: Known): { finding: Finding; how: string }[] {
+  return allFindings(known).flatMap((finding) => {
+    if (finding.state === "fixed") return { finding, how: "fixed" };
+    if (finding.state === "rejected") return { finding, how: `rejected: ${finding.ruling?.reason ?? "no evidence"}` };
+    const how = dismissalOf(known, finding);
+    return how ? { finding, how } : [];
+  });
+}

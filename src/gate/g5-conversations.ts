@@ -1,0 +1,43 @@
+import { commandsIn } from "../core/command.js";
+import { findingOf } from "../core/marks.js";
+import type { Ruling } from "../core/report.js";
+import { isLive, standingReviews, type Post, type Thread } from "../core/snapshot.js";
+import { code, listSome, plural } from "../report/text.js";
+import type { PullCase } from "./case.js";
+import { canWrite } from "./rights.js";
+
+export const liveThreads = ({ snapshot }: PullCase): Thread[] =>
+  snapshot.threads.filter((thread) => isLive(thread) && findingOf(thread) === undefined);
+
+/** A command to Converge answers nobody. */
+export const repliesIn = (thread: Thread): Post[] =>
+  thread.comments.slice(1).filter((post) => commandsIn(post).length === 0);
+
+export const threadPlaces = (threads: Thread[]): string =>
+  listSome([...new Set(threads.map((thread) => code(thread.path)))]);
+
+export function conversations(facts: PullCase): Ruling {
+  const { reviews, intent } = facts.snapshot;
+  const objectors = standingReviews(reviews)
+    .filter((review) => review.state === "CHANGES_REQUESTED" && canWrite(facts, review.author))
+    .map((review) => code(review.author));
+  if (objectors.length > 0) {
+    return {
+      state: "fail",
+      reason: `${listSome(objectors)} requested changes.`,
+      cure: "Make them and ask for a new review.",
+    };
+  }
+
+  const unanswered = liveThreads(facts).filter((thread) => {
+    const opener = thread.comments[0].author;
+    const lastWord = repliesIn(thread).findLast(({ author }) => author === intent.author || canWrite(facts, author));
+    return opener !== intent.author && canWrite(facts, opener) && (lastWord?.author ?? opener) === opener;
+  });
+  if (unanswered.length === 0) return { state: "pass", reason: "No open request from a reviewer." };
+  return {
+    state: "fail",
+    reason: `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`,
+    cure: "Reply to each, or resolve it.",
+  };
+}
