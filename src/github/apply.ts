@@ -1,0 +1,103 @@
+import type { InlineComment, Plan, Write } from "../core/plan.js";
+import { statusContext } from "../core/snapshot.js";
+import type { GitHub } from "./client.js";
+import { explain, isPassing, Stale, statusOf } from "./errors.js";
+
+/** The verdict stands without these, so one that GitHub refuses is only worth a warning. */
+const courtesies: Write["kind"][] = ["reaction", "label", "auto-merge", "delete-comment", "thread-reply"];
+
+/** No write is repeated here. After a failure the caller reads again, and plans only what is still missing. */
+export async function apply(
+  github: GitHub,
+  number: number,
+  plan: Plan,
+  warn: (message: string) => void,
+): Promise<void> {
+  for (const write of plan) {
+    try {
+      await perform(github, number, write);
+    } catch (error) {
+      if (isPassing(error) || !courtesies.includes(write.kind)) throw error;
+      warn(`Could not write the ${write.kind}. ${explain(error)}`);
+    }
+  }
+}
+
+function perform(github: GitHub, number: number, write: Write): Promise<unknown> {
+  const { client, repo } = github;
+  const issue = { ...repo, issue_number: number };
+  switch (write.kind) {
+    case "status": {
+      const { state, description, url } = write.status;
+      const status = { state, description, target_url: url, context: statusContext };
+      return client.request("POST /repos/{owner}/{repo}/statuses/{sha}", { ...repo, sha: write.sha, ...status });
+    }
+    case "comment":
+      return write.replaces
+        ? editComment(github, write.replaces, write.body)
+        : client.request("POST /repos/{owner}/{repo}/issues/{issue_number}/comments", { ...issue, body: write.body });
+    case "delete-comment":
+      return client.request("DELETE /repos/{owner}/{repo}/issues/comments/{comment_id}", {
+        ...repo,
+        comment_id: write.id,
+      });
+    case "thread-reply": {
+      const reply = { ...repo, pull_number: number, comment_id: write.thread, body: write.body };
+      return client.request("POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies", reply);
+    }
+    case "review":
+      return postReview(github, number, write);
+    case "reaction": {
+      const reaction = { ...repo, comment_id: write.to.id, content: write.accepted ? "+1" : "confused" } as const;
+      return write.to.kind === "thread"
+        ? client.request("POST /repos/{owner}/{repo}/pulls/comments/{comment_id}/reactions", reaction)
+        : client.request("POST /repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", reaction);
+    }
+    case "label":
+      return write.present
+        ? client.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", { ...issue, labels: [write.name] })
+        : client.request("DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", {
+            ...issue,
+            name: write.name,
+          });
+    case "auto-merge":
+      return client.graphql(
+        "mutation($input: EnablePullRequestAutoMergeInput!) { enablePullRequestAutoMerge(input: $input) { clientMutationId } }",
+        {
+          input: { pullRequestId: write.nodeId, expectedHeadOid: write.head, mergeMethod: write.method.toUpperCase() },
+        },
+      );
+  }
+}
+
+async function editComment({ client, repo }: GitHub, id: number, body: string): Promise<void> {
+  try {
+    await client.request("PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}", { ...repo, comment_id: id, body });
+  } catch (error) {
+    throw statusOf(error) === 404 ? new Stale("the summary was deleted") : error;
+  }
+}
+
+const anchored = ({ path, line, endLine = line, body }: InlineComment) => ({
+  path,
+  body,
+  line: endLine,
+  side: "RIGHT",
+  ...(endLine > line && { start_line: line, start_side: "RIGHT" }),
+});
+
+/** One anchor that GitHub will not take fails the whole review. Its body alone still says what was found. */
+async function postReview(
+  { client, repo }: GitHub,
+  number: number,
+  { head, body, comments }: Write & { kind: "review" },
+): Promise<void> {
+  const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
+  const review = { ...repo, pull_number: number, commit_id: head, event: "COMMENT", body } as const;
+  try {
+    await client.request(route, { ...review, comments: comments.map(anchored) });
+  } catch (error) {
+    if (statusOf(error) !== 422 || comments.length === 0) throw error;
+    await client.request(route, review);
+  }
+}

@@ -1,0 +1,95 @@
+import { statusContext, type Annotation, type Check, type Status } from "../core/snapshot.js";
+import { allPages, type GitHub } from "./client.js";
+import type { RawCheckRun, RawCommit, RawProgress, RawSource, RawStatus } from "./raw.js";
+
+const isGate = ({ context }: { context?: string }) => context?.toLowerCase() === statusContext;
+
+export function gateStatus(statuses: RawStatus[]): Status | undefined {
+  const status = statuses.find(isGate);
+  if (!status) return undefined;
+  const state = status.state.toLowerCase() as Status["state"];
+  return { state, description: status.description ?? "", url: status.targetUrl ?? "" };
+}
+
+export const statusesOf = (commit: RawCommit) =>
+  (commit.statusCheckRollup?.contexts.nodes ?? []).filter((node) => node.__typename === "StatusContext");
+
+function stateOf({ status, conclusion }: RawProgress): Check["state"] {
+  if (status === "WAITING" || conclusion === "ACTION_REQUIRED") return "awaiting-approval";
+  if (status !== "COMPLETED") return "running";
+  return ["SUCCESS", "NEUTRAL", "SKIPPED"].includes(conclusion ?? "") ? "passed" : "failed";
+}
+
+const sourceOf = ({ app, workflowRun: run }: RawSource): Pick<Check, "appId" | "run"> => ({
+  appId: app?.databaseId,
+  run: run ? { id: run.databaseId, workflow: run.workflow.name, event: run.event } : undefined,
+});
+
+export async function readChecks(github: GitHub, commit: RawCommit): Promise<Check[]> {
+  const jobs = (commit.statusCheckRollup?.contexts.nodes ?? [])
+    .filter((node) => node.__typename === "CheckRun")
+    .map(async (job): Promise<Check> => ({
+      kind: "job",
+      id: job.databaseId,
+      name: job.name,
+      ...sourceOf(job.checkSuite),
+      state: stateOf(job),
+      required: job.isRequired,
+      startedAt: job.startedAt ? Date.parse(job.startedAt) : undefined,
+      errors: await errorsOf(github, job),
+    }));
+
+  const statuses = statusesOf(commit)
+    .filter((status) => !isGate(status))
+    .map(({ context, state, createdAt, isRequired }): Check => ({
+      kind: "status",
+      id: Date.parse(createdAt),
+      name: context,
+      state: state === "SUCCESS" ? "passed" : ["PENDING", "EXPECTED"].includes(state) ? "running" : "failed",
+      required: isRequired,
+      startedAt: Date.parse(createdAt),
+      errors: [],
+    }));
+
+  // An App that may write checks gets an empty suite that stays queued for ever, so only workflows' suites count.
+  const runs = (commit.checkSuites?.nodes ?? []).flatMap((suite): Check[] => {
+    const { appId, run } = sourceOf(suite);
+    if (!run) return [];
+    const startedAt = Date.parse(suite.createdAt);
+    return [
+      {
+        kind: "run",
+        id: run.id,
+        name: run.workflow,
+        appId,
+        run,
+        state: stateOf(suite),
+        required: false,
+        startedAt,
+        errors: [],
+      },
+    ];
+  });
+  return [...(await Promise.all(jobs)), ...statuses, ...runs];
+}
+
+async function errorsOf({ client, repo }: GitHub, { databaseId, annotations }: RawCheckRun): Promise<Annotation[]> {
+  if (!annotations) return [];
+  if (annotations.totalCount <= annotations.nodes.length) {
+    return annotations.nodes
+      .filter(({ annotationLevel }) => annotationLevel === "FAILURE")
+      .map(({ path, message, location }) => ({ path, message, line: location.start.line, endLine: location.end.line }));
+  }
+  const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
+  const all = await allPages(
+    async (paging) => (await client.request(route, { ...repo, check_run_id: databaseId, ...paging })).data,
+  );
+  return all
+    .filter(({ annotation_level }) => annotation_level === "failure")
+    .map(({ path, message, start_line, end_line }) => ({
+      path,
+      message: message ?? "",
+      line: start_line,
+      endLine: end_line,
+    }));
+}

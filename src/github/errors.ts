@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ConvergeError, messageOf } from "../core/errors.js";
+
+export interface GraphqlProblem {
+  type?: string;
+  path?: (string | number)[];
+  message: string;
+}
+
+export class GraphqlFailure extends Error {
+  constructor(
+    readonly problem: GraphqlProblem,
+    readonly headers: Record<string, string>,
+  ) {
+    super(problem.message);
+  }
+}
+
+/** What was read no longer holds. Reading again is the cure. */
+export class Stale extends Error {}
+
+interface HttpFailure {
+  status?: number;
+  request?: { method: string; url: string };
+  response?: { headers: Record<string, string | undefined> };
+}
+
+export const statusOf = (error: unknown): number | undefined => (error as HttpFailure | undefined)?.status;
+
+/** How many milliseconds a rate limit asks for; undefined for any other failure. */
+export function rateLimitWait(error: unknown): number | undefined {
+  const headers = error instanceof GraphqlFailure ? error.headers : (error as HttpFailure).response?.headers;
+  const mayBe = error instanceof GraphqlFailure || statusOf(error) === 403;
+  const saysSo = /rate limit/i.test(messageOf(error)) || headers?.["retry-after"] !== undefined;
+  if (!headers || !(statusOf(error) === 429 || (mayBe && saysSo))) return undefined;
+  if (headers["retry-after"]) return Number(headers["retry-after"]) * 1000;
+  if (headers["x-ratelimit-remaining"] !== "0") return 60_000;
+  return Math.max(1000, Number(headers["x-ratelimit-reset"]) * 1000 - Date.now());
+}
+
+/** Whether trying again later may work. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof Stale || rateLimitWait(error) !== undefined) return true;
+  if (error instanceof GraphqlFailure)
+    return !["FORBIDDEN", "NOT_FOUND", "INSUFFICIENT_SCOPES", "UNPROCESSABLE"].includes(error.problem.type ?? "");
+  return (statusOf(error) ?? 0) >= 500 || statusOf(error) === 408;
+}
+
+export interface Patience {
+  tries: number;
+  /** The first pause, which doubles. */
+  pause: number;
+  /** A longer rate limit is the caller's to wait out. */
+  longestWait: number;
+}
+
+/** `attempt` gets the number of earlier tries, so that one which writes can look before it repeats itself. */
+export async function persist<T>(patience: Patience, attempt: (earlier: number) => Promise<T>): Promise<T> {
+  for (let earlier = 0; ; earlier++) {
+    try {
+      return await attempt(earlier);
+    } catch (error) {
+      const wait = rateLimitWait(error) ?? patience.pause * 2 ** earlier;
+      if (!isPassing(error) || earlier + 1 >= patience.tries || wait > patience.longestWait) throw error;
+      await sleep(wait);
+    }
+  }
+}
+
+const permissions: [RegExp, string][] = [
+  [/workflowRun|\/actions\//, "actions: read"],
+  [/\/statuses\//, "statuses: write"],
+  [/statusCheckRollup|checkSuites|check-runs/, "checks: read and statuses: write"],
+  [/\.status\b/, "statuses: write"],
+  [/AutoMerge|createCommit/, "contents: write"],
+  [/\.(object|defaultBranchRef|baseRef|f\d+)\b|\/(compare|branches|contents|git|commits)\//, "contents: read"],
+  [/./, "pull-requests: write"],
+];
+
+/** Any failure as a message that names the cause and the cure. */
+export function explain(error: unknown): string {
+  if (error instanceof ConvergeError) return error.message;
+  const wait = rateLimitWait(error);
+  if (wait !== undefined) return `GitHub's rate limit is used up. Try again in ${Math.ceil(wait / 60_000)} min.`;
+  if (isPassing(error)) return `GitHub did not answer properly (${messageOf(error)}). Try again shortly.`;
+
+  const problem = error instanceof GraphqlFailure ? error.problem : undefined;
+  const status = statusOf(error);
+  if (status === 401) return "GitHub rejected the token. Check that it is set, and has not expired.";
+  if (status === 403 || problem?.type === "FORBIDDEN" || problem?.type === "INSUFFICIENT_SCOPES") {
+    const subject = problem?.path?.join(".") ?? (error as HttpFailure).request?.url ?? ".";
+    const needed = permissions.find(([pattern]) => pattern.test(subject))?.[1];
+    return `The token lacks a permission. Grant \`${needed}\` in the workflow's permissions or the App's settings. GitHub said: ${messageOf(error)}`;
+  }
+  if (status === 404 || problem?.type === "NOT_FOUND") {
+    return `GitHub has no such thing, or the token cannot see it. Check the name and the token. GitHub said: ${messageOf(error)}`;
+  }
+  return `Converge failed unexpectedly: ${messageOf(error)}. Try again, and report it if it persists.`;
+}
