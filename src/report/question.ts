@@ -1,0 +1,70 @@
+import { decidingGates, type Remedy, type Report } from "../core/report.js";
+
+interface Option {
+  label: string;
+  command?: string;
+}
+
+export interface Question {
+  text: string;
+  /** The recommended one first. */
+  options: Option[];
+}
+
+const signOff = { label: "Read it, then submit an approving review or comment", command: "/converge approve <reason>" };
+const hold = { label: "Keep it from merging for now", command: "/converge hold <reason>" };
+const refresh = { label: "Have Converge look again", command: "/converge status" };
+
+function questionFor(remedy: Remedy, findingId: string): Question {
+  switch (remedy) {
+    case "release":
+      return { text: "Can the hold be lifted?", options: [{ label: "Lift it", command: "/converge release" }] };
+    case "run-ci":
+      return {
+        text: "Can you get CI to finish on this head?",
+        options: [
+          {
+            label: "Approve or re-run it from the Checks tab. If Converge misses that, comment",
+            command: refresh.command,
+          },
+          hold,
+        ],
+      };
+    case "refresh":
+      return {
+        text: "Does it merge cleanly?",
+        options: [refresh, { label: "Push again, to make GitHub work it out anew" }],
+      };
+    case "convene":
+      return {
+        text: "Should the panel review this?",
+        options: [{ label: "Convene it", command: "/converge" }, signOff, hold],
+      };
+    case "settle":
+      return {
+        text: `Is finding \`${findingId}\` a real defect?`,
+        options: [
+          { label: "Yes: have a fix proposed", command: `/converge fix ${findingId}` },
+          { label: "No, or no longer: clear it", command: `/converge dismiss ${findingId} <reason>` },
+          { label: "Not sure: have it explained", command: `/converge explain ${findingId}` },
+        ],
+      };
+    case "sign-off":
+      return { text: "Is this change safe to merge?", options: [signOff, hold] };
+    case "approve":
+      return {
+        text: "Will a reviewer approve this?",
+        options: [{ label: "Submit an approving review on GitHub" }, hold],
+      };
+  }
+}
+
+/** Whatever a sign-off cannot clear is asked first. */
+const inOrder: Remedy[] = ["release", "run-ci", "refresh", "settle", "convene", "approve", "sign-off"];
+
+/** The Return-Gate: the one thing that is left to ask a person. */
+export function questionOf(report: Report): Question | undefined {
+  const remedies = decidingGates(report).flatMap((gate) => (gate.state === "needs-human" ? gate.remedy : []));
+  const remedy = inOrder.find((each) => remedies.includes(each));
+  return remedy && questionFor(remedy, report.findings.find(({ source }) => source === "panel")?.id ?? "<id>");
+}

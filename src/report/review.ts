@@ -1,0 +1,27 @@
+import type { Finding } from "../core/finding.js";
+import { backingOf, weightOf } from "./finding.js";
+import { findingLine, headline, numbered, paragraphs } from "./markdown.js";
+import { clip, code, fence, inline, plural, prose } from "./text.js";
+
+const mostListed = 20;
+
+export function renderReview(findings: Finding[]): string {
+  const blocking = findings.filter((finding) => finding.blocking).length;
+  const unlisted = findings.length - mostListed;
+  return paragraphs(
+    `**Converge** has ${plural(findings.length, "new finding")}, ${blocking > 0 ? `${blocking} blocking` : "none blocking"}.`,
+    numbered(findings.slice(0, mostListed).map((finding) => findingLine(finding))),
+    unlisted > 0 && `And ${unlisted} more.`,
+  );
+}
+
+export function renderInlineFinding(finding: Finding): string {
+  const { id, detail, suggestion } = finding;
+  const commands = ["fix", "explain"].map((verb) => code(`/converge ${verb} ${id}`));
+  return paragraphs(
+    headline(finding),
+    prose(clip(detail, 2000)),
+    suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
+    `<sub>${weightOf(finding)} · ${inline(backingOf(finding))}<br>${[...commands, code(`/converge dismiss ${id} <reason>`)].join(" · ")}</sub>`,
+  );
+}

@@ -1,0 +1,42 @@
+import type { Log, Result } from "sarif";
+import type { Finding } from "../core/finding.js";
+import type { Report } from "../core/report.js";
+import { version } from "../core/version.js";
+
+const rules: Record<Finding["source"], string> = {
+  secrets: "A secret in the change",
+  lint: "A lint or syntax error on a changed line",
+  leftovers: "Something left behind by mistake",
+  command: "One of the project's own commands failed",
+  panel: "A defect found by the panel",
+};
+
+function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {
+  const artifactLocation = { uri: path.toWellFormed().split("/").map(encodeURIComponent).join("/") };
+  const region = line > 0 ? { startLine: line, endLine } : undefined;
+  return {
+    ruleId: source,
+    level: blocking ? "error" : severity === "low" ? "note" : "warning",
+    // Brackets would make a link.
+    message: { text: `${title}\n\n${detail}`.trim().replace(/[\\[\]]/g, "\\$&") },
+    locations: path ? [{ physicalLocation: { artifactLocation, region } }] : undefined,
+    partialFingerprints: { "converge/v1": id },
+  };
+}
+
+export const sarifReport = ({ findings }: Report): Log => ({
+  $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+  version: "2.1.0",
+  runs: [
+    {
+      tool: {
+        driver: {
+          name: "Converge",
+          version,
+          rules: Object.entries(rules).map(([id, text]) => ({ id, shortDescription: { text } })),
+        },
+      },
+      results: findings.map(resultOf),
+    },
+  ],
+});
