@@ -1,0 +1,41 @@
+name: Converge
+description: A merge gate for pull requests. It posts the required status converge/gate, one summary and one ranked review.
+branding:
+  icon: git-merge
+  color: green
+
+inputs:
+  github-token:
+    description: The token that reads the pull request and writes the status and the comments.
+    default: ${{ github.token }}
+  anthropic-api-key:
+    description: Seats an Anthropic critic. Falls back to ANTHROPIC_API_KEY.
+  openai-api-key:
+    description: Seats an OpenAI critic. Falls back to OPENAI_API_KEY.
+  gemini-api-key:
+    description: Seats a Gemini critic. Falls back to GEMINI_API_KEY.
+  openrouter-api-key:
+    description: Seats three brands through OpenRouter. Falls back to OPENROUTER_API_KEY.
+  compatible-api-key:
+    description: The key for the endpoint in COMPATIBLE_BASE_URL. Falls back to COMPATIBLE_API_KEY.
+  install-gitleaks:
+    description: Download a pinned, checksummed gitleaks when a diff has to be scanned. Without it, secretlint scans.
+    default: "true"
+  sarif:
+    description: SARIF files from your own linters, one path to a line. Their errors on changed lines block.
+  run-commands:
+    description: Run the config's commands on the head. It needs a checkout, and never happens for a fork.
+    default: "false"
+  workflow-token:
+    description: Leave this as it is. It tells Converge whether github-token is one whose commits start CI.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: pass, blocked, needs-human or pending. Empty when the event concerns no pull request.
+  report:
+    description: The JSON report.
+
+runs:
+  using: node24
+  main: launch.js

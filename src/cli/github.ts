@@ -1,0 +1,25 @@
+import { Octokit } from "@octokit/rest";
+import { ConvergeError } from "../core/errors.js";
+import { githubOf, type GitHub } from "../github/client.js";
+
+export const tokenFrom = (env: NodeJS.ProcessEnv): string | undefined =>
+  env.GITHUB_TOKEN?.trim() || env.GH_TOKEN?.trim() || undefined;
+
+/** The token goes only to the operator's API, never to a host that an argument names. */
+export function connect(owner: string, repo: string, host?: string): GitHub {
+  const auth = tokenFrom(process.env);
+  if (!auth)
+    throw new ConvergeError(
+      "GitHub's API needs a token. Set GITHUB_TOKEN, for example to the output of `gh auth token`.",
+    );
+  const baseUrl = process.env.GITHUB_API_URL?.trim().replace(/\/+$/, "") || undefined;
+  if (host && host.replace(/^www\./, "") !== "github.com" && !baseUrl) {
+    throw new ConvergeError(`For ${host}, set GITHUB_API_URL to its API, such as https://${host}/api/v3.`);
+  }
+  const silent = () => undefined;
+  return githubOf(
+    new Octokit({ auth, baseUrl, log: { debug: silent, info: silent, warn: silent, error: silent } }),
+    owner,
+    repo,
+  );
+}

@@ -1,0 +1,148 @@
+#!/usr/bin/env node
+import { resolve } from "node:path";
+import { Command, CommanderError } from "commander";
+import { version } from "../core/version.js";
+import { explain } from "../github/errors.js";
+import { plain } from "../report/text.js";
+
+// Each command's code is loaded only when it runs, to keep start-up short.
+
+const program = new Command("converge")
+  .description("A merge gate for pull requests: code decides, models advise.")
+  .version(version)
+  .option("-C <dir>", "run as if started in <dir>")
+  .showHelpAfterError("Run with --help for the usage.")
+  .exitOverride()
+  .addHelpText("after", "\nExit codes: 0 pass, 1 blocked, 2 could not evaluate, 3 needs a human, 4 pending.");
+
+const dir = () => resolve(program.opts<{ C?: string }>().C ?? ".");
+
+function command(usage: string, description: string, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  converge ${example}`);
+  return program
+    .command(usage)
+    .description(description)
+    .addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+}
+
+const exitWith = (code: number) => void (process.exitCode = code);
+
+const withRange = (target: Command) =>
+  target
+    .option("--base <ref>", "what to compare with (default: the default branch)")
+    .option("--head <ref>", "what to judge (default: this branch and its uncommitted work)");
+
+withRange(
+  command(
+    "review",
+    "gate a local branch; needs no account and no key",
+    "review",
+    "-C ../app review --base main --json",
+  ),
+)
+  .option("--force", "convene the panel even on a low-risk change")
+  .option("--json", "print the report as JSON")
+  .option("--sarif <file>", "also write the findings as SARIF")
+  .action(async (options: object) => exitWith(await (await import("./review.js")).reviewCommand(dir(), options)));
+
+command(
+  "pr <pull-request>",
+  "gate a pull request on GitHub; a dry run without --post",
+  "pr acme/app#12",
+  "pr https://github.com/acme/app/pull/12 --post",
+)
+  .option("--post", "write the status, the summary and the review")
+  .option("--json", "print the report and the plan as JSON")
+  .action(async (name: string, options: object) => exitWith(await (await import("./pr.js")).prCommand(name, options)));
+
+withRange(
+  command("fix [id]", "print a verified patch for what blocks this branch", "fix", "fix 3fa9c2d1 --apply --debate off"),
+)
+  .option("--apply", "apply the patch to the working tree")
+  .option("--debate <mode>", "debate a hard fix first: auto, ask or off")
+  .option("--debate-max-rounds <n>", "the most rounds of that debate")
+  .option("--json", "print the result as JSON")
+  .action(async (id: string | undefined, options: object) =>
+    exitWith(await (await import("./fix.js")).fixCommand(dir(), id, options)),
+  );
+
+command(
+  "select <refs...>",
+  "rank competing branches for one task, and recommend one",
+  "select agent-a agent-b --base main",
+)
+  .option("--base <ref>", "what they branch from (default: the default branch)")
+  .option("--json", "print the result as JSON")
+  .action(async (refs: string[], options: object) =>
+    exitWith(await (await import("./select.js")).selectCommand(dir(), refs, options)),
+  );
+
+command(
+  "explain <id> [try...]",
+  "teach a finding of the last review",
+  "explain 3fa9c2d1",
+  'explain 3fa9c2d1 --style game "it skips the last item"',
+)
+  .option("--style <style>", "tour, socratic, exercise or game")
+  .option("--level <level>", "beginner, intermediate or expert")
+  .action(async (id: string, words: string[], options: object) =>
+    exitWith(await (await import("./explain.js")).explainCommand(dir(), id, words.join(" "), options)),
+  );
+
+command(
+  "replay",
+  "show what the gate would have done on history; no model call",
+  "replay --last 200",
+  "replay --commits shas.txt --json",
+)
+  .option("--last <n>", "the newest <n> first-parent commits", Number)
+  .option("--commits <file>", "the commits listed in <file>, one to a line")
+  .option("--json", "print one line of JSON for each commit")
+  .action(async (options: object) => exitWith(await (await import("./replay.js")).replay(dir(), options)));
+
+command("init", "write the workflows and a short config", "init --action acme/converge@v0", "init --app")
+  .option("--action <owner/repo@ref>", "where the Converge Action is published")
+  .option("--app", "write only the config, for a repository that has the App")
+  .option("--force", "overwrite files that exist")
+  .action(async (options: object) => exitWith(await (await import("./init.js")).initCommand(dir(), options)));
+
+command("doctor", "check the set-up, and give the cure for each problem", "doctor", "doctor --fix")
+  .option("--fix", "download gitleaks if it is missing")
+  .action(async (options: object) => exitWith(await (await import("./doctor.js")).doctorCommand(dir(), options)));
+
+command("serve", "run the GitHub App; the first run registers it", "serve").action(async () =>
+  (await import("../app/serve.js")).serve(process.env),
+);
+
+command(
+  "guard",
+  "say whether a verifier may review a generator's work; exit 0 ALLOW, 3 REFUSE",
+  "guard --generator claude --verifier gpt",
+)
+  .option("--generator <tag>", "the brand or model that wrote the work, or human")
+  .option("--verifier <tag>", "the brand or model that would review it")
+  .option("--oracle <state>", "available or none")
+  .option("--oracle-result <result>", "pass, fail or na")
+  .option("--confidence <level>", "clean or uncertain")
+  .action(async (options: object) => exitWith((await import("./guard.js")).guardCommand(options)));
+
+command(
+  "rounds",
+  "compute the first round of refinement that is not worth its cost",
+  "rounds --rho 0.5 --gap 1 --value-cost 100 --json",
+)
+  .option("--rho <r>", "the share of the gap that a round leaves, between 0 and 1")
+  .option("--gap <g>", "the gap at the start")
+  .option("--value-cost <v>", "the value of a unit of gap over the cost of a round")
+  .option("--json", "print JSON")
+  .action(async (options: object) => exitWith((await import("./rounds.js")).roundsCommand(options)));
+
+// A reader that has seen enough, such as `head`, closes the pipe.
+process.stdout.on("error", () => process.exit(process.exitCode ?? 2));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) console.error(`converge: ${plain(explain(error))}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+}

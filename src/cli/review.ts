@@ -1,0 +1,35 @@
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { ConvergeError, messageOf } from "../core/errors.js";
+import { reviewBranch } from "../engine/branch.js";
+import { openRepository, resolveRange } from "../git/branch.js";
+import { jsonReport, toJson } from "../report/json.js";
+import { sarifReport } from "../report/sarif.js";
+import { renderReport } from "../report/terminal.js";
+import { saveLastReview } from "./local.js";
+import { colors, exitCodes, inWorld } from "./terminal.js";
+
+export interface ReviewOptions {
+  base?: string;
+  head?: string;
+  json?: boolean;
+  sarif?: string;
+  force?: boolean;
+}
+
+export async function reviewCommand(dir: string, { base, head, json, sarif, force }: ReviewOptions): Promise<number> {
+  const repository = await openRepository(dir);
+  const range = await resolveRange(repository, { base, head });
+  const { report, ledger } = await inWorld((world) => reviewBranch(repository, range, world, { force }));
+  await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
+
+  if (sarif) {
+    await writeFile(resolve(dir, sarif), toJson(sarifReport(report), 2)).catch((error: unknown) => {
+      throw new ConvergeError(
+        `Could not write the SARIF file (${messageOf(error)}). Name a file in a folder that exists.`,
+      );
+    });
+  }
+  console.log(json ? toJson(jsonReport(report), 2) : renderReport(report, range.description, colors));
+  return exitCodes[report.verdict];
+}

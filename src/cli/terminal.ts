@@ -1,0 +1,28 @@
+import { createSpinner } from "nanospinner";
+import picocolors from "picocolors";
+import type { Verdict } from "../core/report.js";
+import type { World } from "../engine/world.js";
+import { modelsFrom } from "../models/index.js";
+import { plainLine } from "../report/text.js";
+
+export const exitCodes: Record<Verdict, number> = { pass: 0, blocked: 1, "needs-human": 3, pending: 4 };
+
+const isInteractive = (stream: NodeJS.WriteStream) => stream.isTTY && process.env.TERM !== "dumb";
+
+export const colors = picocolors.createColors(Boolean(isInteractive(process.stdout)) && !process.env.NO_COLOR);
+
+export const warn = (message: string): void => console.error(`converge: ${plainLine(message)}`);
+
+/** Runs `work` in this process's world, with its progress on stderr where that is a terminal. */
+export async function inWorld<T>(work: (world: World) => Promise<T>): Promise<T> {
+  const spinner = isInteractive(process.stderr) ? createSpinner("", { stream: process.stderr }) : undefined;
+  const progress = (step: string) => void spinner?.start({ text: plainLine(step) });
+  try {
+    return await work({ models: modelsFrom(process.env), env: process.env, now: Date.now, progress });
+  } finally {
+    if (spinner?.isSpinning()) {
+      spinner.clear().reset();
+      process.stderr.write("\x1b[?25h");
+    }
+  }
+}

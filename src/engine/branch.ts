@@ -1,0 +1,109 @@
+import { emptyLedger, type Ledger } from "../core/ledger.js";
+import type { Report } from "../core/report.js";
+import type { Sandbox } from "../core/sandbox.js";
+
+import type { Case } from "../gate/case.js";
+import { judge } from "../gate/judge.js";
+import type { Range, Repository } from "../git/branch.js";
+import { readChange } from "../git/change.js";
+import { gitReader, readPolicy } from "../git/reader.js";
+import { sandboxOf } from "../git/sandbox.js";
+import type { Budget } from "../models/types.js";
+import { commandFindings } from "../oracles/commands.js";
+import { hasCommands, type Config } from "../config/schema.js";
+import { assess } from "./assess.js";
+import { configFor } from "./config.js";
+import { examine, limitPassed, noChange, type Examination } from "./examine.js";
+import { forcePanel, panelStateOf, seatingFor, sitPanel } from "./panel.js";
+import type { World } from "./world.js";
+
+export interface Branch {
+  config: Config;
+  examination: Examination;
+}
+
+export interface BranchReview extends Branch {
+  ledger: Ledger;
+  report: Report;
+}
+
+/** The rules come from the base, as on GitHub they come from the default branch. */
+export async function examineBranch({ root }: Repository, range: Range, env: NodeJS.ProcessEnv): Promise<Branch> {
+  const { head, branch, baseBranch } = range;
+  const [change, policy] = await Promise.all([readChange(root, range.mergeBase, head), readPolicy(root, range.base)]);
+  const config = await configFor(policy, () => Promise.resolve(change));
+  const lines = change.files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  const overLimit = limitPassed({ files: change.files.length, commits: 0, lines });
+
+  const messages = change.commits.map((commit) => commit.message);
+  const [title = "", ...body] = messages.join("\n\n").split("\n");
+  const intent = { title, body: body.join("\n").trim(), author: "", branch, baseBranch };
+  const source = {
+    head,
+    change: overLimit ? noChange : change,
+    intent,
+    policy,
+    reader: gitReader(root, head),
+    overLimit,
+  };
+  return { config, examination: await examine(source, [], env) };
+}
+
+export function caseOfBranch({ config, examination }: Branch, previous: Ledger, world: World): Case {
+  const { ledger, assessment } = assess(examination, config, previous);
+  const facts = { config, ledger, assessment: { ...assessment, key: "" } };
+  return { ...facts, panel: panelStateOf(facts, seatingFor(facts, world.models)), now: world.now() };
+}
+
+export const openBudget = ({ config, examination }: Branch, world: World, tokens = config.panel.tokenBudget): Budget =>
+  world.models.open({ tokens, minutes: config.panel.maxMinutes, redact: examination.redact, signal: world.signal });
+
+/** The command oracles' findings, for the ledger. Disposes of the sandbox. */
+export async function runCommandOracles(
+  { config, examination }: Branch,
+  sandbox: Sandbox,
+  world: World,
+): Promise<NonNullable<Ledger["current"]["commands"]>> {
+  if (hasCommands(config)) world.progress("Running the project's commands");
+  try {
+    const findings = await commandFindings(sandbox, config);
+    return findings.map((finding) => ({ ...finding, detail: examination.redact(finding.detail) }));
+  } finally {
+    await sandbox.dispose();
+  }
+}
+
+/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. What an `earlier` review read is not read again. */
+export async function reviewBranch(
+  repository: Repository,
+  range: Range,
+  world: World,
+  { force = false, earlier = emptyLedger } = {},
+): Promise<BranchReview> {
+  world.progress("Running the oracles");
+  const branch = await examineBranch(repository, range, world.env);
+  const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, world.env), world);
+
+  const { panel, lessons, repair } = earlier;
+  let facts = caseOfBranch(branch, { ...emptyLedger, panel, lessons, repair, current: { waits: {}, commands } }, world);
+  if (force) facts = caseOfBranch(branch, forcePanel(facts.ledger, seatingFor(facts, world.models)), world);
+  if (judge(facts).panelMaySit) {
+    const budget = openBudget(branch, world);
+    const record = await sitPanel(facts, branch.examination, world, {
+      budget,
+      interrupted: () => Promise.resolve(false),
+    });
+    const rounds = [{ code: facts.assessment.code ?? "", done: true }];
+
+    facts = caseOfBranch(
+      branch,
+      { ...facts.ledger, panel: record, rounds, spend: budget.usage(), request: undefined },
+      world,
+    );
+  }
+  return {
+    ...branch,
+    ledger: { ...facts.ledger, assessment: facts.assessment },
+    report: { ...judge(facts).report, head: range.head },
+  };
+}

@@ -1,0 +1,98 @@
+import { configProblem } from "../config/parse.js";
+import type { Change, Intent, Reader } from "../core/change.js";
+import { findingId, type Finding } from "../core/finding.js";
+import { limits } from "../core/limits.js";
+import { configPaths, type Policy } from "../core/policy.js";
+import { runOracles, scrub } from "../oracles/index.js";
+import type { ToolReport } from "../oracles/reports.js";
+
+/** One head of a pull request or a branch, with what the oracles made of it. */
+export interface Examination {
+  head: string;
+  change: Change;
+  intent: Intent;
+  policy: Policy;
+  /** Gives the files exactly. For a model, use `scrubbed`. */
+  reader: Reader;
+  /** Set when the change was too large to read; `change` is then empty. */
+  overLimit?: string;
+  findings: Finding[];
+  unscanned: string[];
+  scanner: string;
+  redact: (text: string) => string;
+}
+
+type Source = Pick<Examination, "head" | "change" | "intent" | "policy" | "reader" | "overLimit">;
+
+export const noChange: Change = { files: [], commits: [], steps: [], gaps: [] };
+
+export function limitPassed(size: { files: number; commits: number; lines: number }): string | undefined {
+  const measures = [
+    [size.files, limits.files, "files"],
+    [size.commits, limits.commits, "commits"],
+    [size.lines, limits.changedLines, "changed lines"],
+  ] as const;
+  const [count, limit, unit] = measures.find(([count, limit]) => count > limit) ?? [];
+  return unit && `It has ${count} ${unit}, and Converge reads at most ${limit}. Split it, or sign it off unread.`;
+}
+
+export async function examine(source: Source, reports: ToolReport[], env: NodeJS.ProcessEnv): Promise<Examination> {
+  const [oracles, broken] = await Promise.all([runOracles({ ...source, reports, env }), brokenConfigs(source)]);
+  return {
+    ...source,
+    ...oracles,
+    findings: [
+      ...broken.map((finding) => ({ ...finding, detail: oracles.redact(finding.detail) })),
+      ...oracles.findings.filter(
+        ({ source, path }) => source !== "lint" || !broken.some((finding) => finding.path === path),
+      ),
+    ],
+    unscanned: source.overLimit ? ["the whole change"] : [...source.change.gaps, ...oracles.unscanned],
+  };
+}
+
+/** Once merged, a broken config would stop the gate for every pull request. */
+async function brokenConfigs({ change, reader }: Source): Promise<Finding[]> {
+  const changed = change.files.filter((file) => configPaths.includes(file.path) && file.status !== "removed");
+  const texts = await reader.read(changed.map((file) => file.path));
+  return changed.flatMap(({ path, hunks }): Finding[] => {
+    const detail = configProblem(texts.get(path) ?? "\0");
+    if (!detail) return [];
+    const title = "The new Converge config is not valid";
+    const line = hunks[0]?.newStart ?? 1;
+    return [
+      {
+        id: findingId("lint", path, detail),
+        source: "lint",
+        path,
+        line,
+        severity: "high",
+        blocking: true,
+        title,
+        detail,
+        state: "open",
+      },
+    ];
+  });
+}
+
+/** The oracles know the secrets in the diff. A model may also be shown a description, and files beyond the diff. */
+export async function scrubbed({
+  intent,
+  reader,
+  policy,
+}: Examination): Promise<Pick<Examination, "intent" | "reader" | "policy">> {
+  const scrubAll = async (texts: ReadonlyMap<string, string>) =>
+    new Map(await Promise.all([...texts].map(async ([path, text]) => [path, await scrub(text)] as const)));
+  return {
+    intent: { ...intent, title: await scrub(intent.title), body: await scrub(intent.body) },
+    policy: await scrubAll(policy),
+    reader: {
+      read: async (paths) => scrubAll(await reader.read(paths)),
+      search: async (text, limit) =>
+        Promise.all(
+          (await reader.search(text, limit)).map(async (match) => ({ ...match, text: await scrub(match.text) })),
+        ),
+    },
+  };
+}

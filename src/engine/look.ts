@@ -1,0 +1,150 @@
+import { hasCommands, type Config } from "../config/schema.js";
+import { commandsIn } from "../core/command.js";
+import { digest } from "../core/digest.js";
+import type { Ledger } from "../core/ledger.js";
+import { findingOf } from "../core/marks.js";
+import type { Reply } from "../core/plan.js";
+import { allComments, isLive, postKey, standingReviews, type Snapshot } from "../core/snapshot.js";
+import { version } from "../core/version.js";
+import type { PanelState, PullCase } from "../gate/case.js";
+import { currentChecks, isIgnored } from "../gate/counting.js";
+import { hasNoCi } from "../gate/g3-checks.js";
+import { canWrite } from "../gate/rights.js";
+import { readPermissions } from "../github/permissions.js";
+import { readRules } from "../github/rules.js";
+import { completeSnapshot, type Glance } from "../github/snapshot.js";
+import { presentable } from "../oracles/index.js";
+import { reportFindings, type ToolReport } from "../oracles/reports.js";
+import { assess } from "./assess.js";
+import { takeCommands } from "./commands.js";
+import { configFor } from "./config.js";
+import type { Diffs } from "./diffs.js";
+import type { Examination } from "./examine.js";
+import { atHead, showHead } from "./memory.js";
+import { panelStateOf, seatingFor } from "./panel.js";
+import type { PullWorld } from "./world.js";
+
+/** What a run knows that GitHub may not hold yet. */
+export interface Memory {
+  ledger: Ledger;
+  replies: Reply[];
+}
+
+export interface Look extends PullCase, Memory {
+  /** Fetches and scans the diff, once. */
+  examine: () => Promise<Examination>;
+  /** All that was asked of this run is a refresh. */
+  statusOnly: boolean;
+}
+
+/** From a glance at a pull request to a case that can be judged, with its new commands taken. No model, no write. */
+export async function look(glance: Glance, memory: Memory, world: PullWorld, diffs: Diffs): Promise<Look> {
+  const config = await configFor(glance.policy, () => diffs.change(glance));
+  const isNewHead = memory.ledger.heads.at(-1)?.sha !== glance.head;
+  const [snapshot] = await Promise.all([
+    readRest(glance, config, memory.ledger, world),
+    isNewHead && diffs.change(glance),
+  ]);
+
+  const setting = { snapshot, config, ownJob: world.ownJob, now: world.now() };
+  const reports = annotationReports(setting);
+  const examine = () => diffs.examination(snapshot, reports);
+
+  async function assessed(previous: Ledger): Promise<Omit<PullCase, "panel">> {
+    const noCi = hasNoCi({ ...setting, ledger: previous });
+    const keyOf = ({ panel, forced, request, current }: Ledger) =>
+      digest([
+        version,
+        snapshot.head,
+        snapshot.size,
+        snapshot.intent,
+        config,
+        [...snapshot.policy],
+        reports,
+        noCi,
+        forced,
+        request === "forced",
+        panel.read,
+        ids(panel.findings),
+        ids(current.sarif),
+      ]);
+    const kept = previous.assessment;
+    // What went unscanned may have been bad luck, so it is tried again.
+    if (kept?.key === keyOf(previous) && kept.unscanned.length === 0)
+      return { ...setting, ledger: previous, assessment: kept };
+    const { ledger, assessment: fresh } = assess(await examine(), config, previous, noCi);
+    const assessment = { ...fresh, key: keyOf(ledger) };
+    return { ...setting, ledger: { ...ledger, assessment }, assessment };
+  }
+
+  let ledger = atHead(memory.ledger, snapshot);
+  if (world.sarif?.head === snapshot.head) {
+    const { change, redact } = await examine();
+    const errors = world.sarif.reports.filter(({ level }) => level === "error");
+    const sarif = reportFindings(errors, change.files).slice(0, 50);
+    ledger = { ...ledger, current: { ...ledger.current, sarif: sarif.map((finding) => presentable(finding, redact)) } };
+  }
+
+  const taken = takeCommands(await assessed(ledger), world.models);
+  const facts = await assessed(taken.ledger);
+  const panel = await panelState(facts, world);
+  // A request that nothing can come of must not be saved up for a later push.
+  ledger = { ...showHead(facts), request: panel.state === "due" ? facts.ledger.request : undefined };
+  const commandsDue = Boolean(world.checkOut) && !snapshot.fork && hasCommands(config) && !ledger.current.commands;
+  return {
+    ...facts,
+    ledger,
+    panel,
+    commandsDue,
+    examine,
+    replies: [...memory.replies, ...taken.replies],
+    statusOnly: taken.statusOnly,
+  };
+}
+
+const ids = (findings: { id: string }[] = []) => findings.map(({ id }) => id);
+
+async function readRest(glance: Glance, config: Config, ledger: Ledger, world: PullWorld): Promise<Snapshot> {
+  const { github, rulesCache, patience } = world;
+  const key = `${github.repo.owner}/${github.repo.repo}:${glance.intent.baseBranch}`;
+  const isMidBurst = glance.checks.some(({ state }) => state === "running");
+  async function rules() {
+    const known = (isMidBurst && rulesCache?.get(key)) || (await readRules(github, glance.intent.baseBranch));
+    if (known !== rulesCache?.get(key)) rulesCache?.set(key, known);
+    return known;
+  }
+  const [snapshot, permissions] = await Promise.all([
+    rules().then((known) => completeSnapshot(github, glance, known, patience.pause)),
+    readPermissions(github, peopleWhoMatter(glance, config, ledger)),
+  ]);
+  return { ...snapshot, permissions };
+}
+
+function peopleWhoMatter(glance: Glance, config: Config, ledger: Ledger): string[] {
+  const { threads, reviews, intent, fork } = glance;
+  const commanders = allComments(glance).filter(
+    (post) => !(postKey(post) in ledger.handled) && commandsIn(post).length > 0,
+  );
+  return [
+    ...[...standingReviews(reviews), ...commanders].map((post) => post.author),
+    ...threads.flatMap((thread) => {
+      if (findingOf(thread) !== undefined) return thread.resolvedBy ?? [];
+      return isLive(thread) ? thread.comments.map((post) => post.author) : [];
+    }),
+    ...(fork || config.autoMerge ? [intent.author] : []),
+  ];
+}
+
+function annotationReports(setting: Pick<PullCase, "snapshot" | "config" | "ownJob">): ToolReport[] {
+  return currentChecks(setting)
+    .filter((check) => !isIgnored(setting, check))
+    .flatMap((check) => check.errors.map((error) => ({ ...error, tool: check.name, level: "error" as const })));
+}
+
+async function panelState(facts: Omit<PullCase, "panel">, world: PullWorld): Promise<PanelState> {
+  const { fork, intent } = facts.snapshot;
+  const isGuest = fork && !canWrite(facts, intent.author);
+  const state = panelStateOf(facts, seatingFor(facts, world.models), isGuest);
+  const isCapped = state.state === "due" && world.dailyCap && (await world.dailyCap.tokensLeft()) <= 0;
+  return isCapped ? { state: "withheld", why: "This repository has used today's tokens.", remedy: "sign-off" } : state;
+}

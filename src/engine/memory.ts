@@ -1,0 +1,63 @@
+import type { Assessment } from "../core/assessment.js";
+import { decodeLedger, emptyLedger, type Ledger } from "../core/ledger.js";
+import { attachmentOf, findingOf, isUntouched, saidIn, summariesOf } from "../core/marks.js";
+import type { Post, Snapshot } from "../core/snapshot.js";
+import type { PullCase } from "../gate/case.js";
+import { currentChecks } from "../gate/counting.js";
+import { allFindings } from "../gate/findings.js";
+
+type Conversation = Pick<Snapshot, "comments" | "reviews" | "head">;
+
+export const ownSummary = (snapshot: Pick<Snapshot, "comments">): Post | undefined =>
+  summariesOf(snapshot).find((post) => post.mine);
+
+/** The summary's ledger, unless someone else has edited it. Without one, the reviews still hold what blocks. */
+export function recall(snapshot: Conversation, summary: Post | undefined): Ledger {
+  const stored = summary && isUntouched(summary) ? decodeLedger(attachmentOf(summary)) : undefined;
+  if (stored) return stored;
+
+  const said = saidIn(snapshot);
+  const ofPanel = said.flatMap(({ blocking }) => blocking).filter(({ source }) => source === "panel");
+  const sarif = said
+    .flatMap(({ blocking, head }) => (head === snapshot.head ? blocking : []))
+    .filter(({ source }) => source !== "panel");
+  return {
+    ...emptyLedger,
+    current: { waits: {}, sarif: sarif.length > 0 ? sarif : undefined },
+    panel: { ...emptyLedger.panel, findings: [...new Map(ofPanel.map((finding) => [finding.id, finding])).values()] },
+  };
+}
+
+/** Forgets what held only for the head before. */
+export function atHead(ledger: Ledger, { head, mergeable }: Snapshot): Ledger {
+  const last = ledger.heads.at(-1);
+  const current = !last || last.sha === head ? ledger.current : emptyLedger.current;
+  return { ...ledger, current: { ...current, mergeable: mergeable === "unknown" ? current.mergeable : mergeable } };
+}
+
+/** Records that the summary is about to show this head. */
+export function showHead(facts: Omit<PullCase, "panel">): Ledger {
+  const { ledger, snapshot, assessment, now } = facts;
+  const shown = { sha: snapshot.head, patch: assessment.patch, base: snapshot.intent.baseBranch };
+  const last = ledger.heads.at(-1);
+  const isShown = last?.sha === shown.sha && last.patch === shown.patch && last.base === shown.base;
+  const earlier = isShown ? ledger.heads.slice(0, -1) : ledger.heads;
+  const hadCi = currentChecks(facts).length > 0 || isCiOwed(earlier, assessment);
+  return {
+    ...ledger,
+    heads: [...earlier, { ...shown, at: isShown ? last.at : now, hadCi }].slice(-20),
+    signOffs: ledger.signOffs.filter(({ patch, base }) => patch === shown.patch && base === shown.base),
+    tidied: tidied(facts),
+  };
+}
+
+/** A second push that skips CI must not make the first one's silence normal. */
+const isCiOwed = (earlier: Ledger["heads"], assessment: Assessment) =>
+  assessment.code !== undefined && !!earlier.at(-1)?.hadCi;
+
+function tidied(facts: Omit<PullCase, "panel">): string[] {
+  const open = allFindings(facts).filter(({ state }) => state === "open");
+  return facts.snapshot.threads
+    .flatMap((thread) => (thread.resolvedBy && findingOf(thread)) || [])
+    .filter((id) => facts.ledger.tidied.includes(id) || !open.some((finding) => finding.id === id));
+}

@@ -1,0 +1,100 @@
+import { tokensLeft, type Ledger } from "../core/ledger.js";
+import { estimateTokens } from "../core/tokens.js";
+import type { Case, PanelState } from "../gate/case.js";
+import { dismissedIds, openFindings } from "../gate/findings.js";
+import { standingOf } from "../gate/g7-confidence.js";
+import type { Budget, Models } from "../models/types.js";
+import { seatPanel, type Seating } from "../panel/seats.js";
+import { plural } from "../report/text.js";
+import { filesToRead } from "./assess.js";
+import { scrubbed, type Examination } from "./examine.js";
+import type { World } from "./world.js";
+
+type Facts = Omit<Case, "panel" | "now">;
+
+export const seatingFor = ({ assessment, config }: Facts, models: Models): Seating =>
+  seatPanel(models.available, assessment.authorship, config);
+
+/** Why no command can make the panel sit, if that is so. */
+export function panelRefusal({ ledger, config, assessment }: Facts, seating: Seating): string | undefined {
+  const { maxRounds, tokenBudget } = config.panel;
+  if (assessment.overLimit) return assessment.overLimit;
+  if (seating.kind === "none") return seating.why;
+  if (ledger.rounds.length >= maxRounds)
+    return `The panel has had its ${plural(maxRounds, "round")} (\`panel.maxRounds\`).`;
+  if (tokensLeft(ledger, tokenBudget) <= 0) return `Its ${tokenBudget} tokens are spent (\`panel.tokenBudget\`).`;
+  return undefined;
+}
+
+/** Asking for a review makes the panel's word count from then on, unless all it can give is advice. */
+export const forcePanel = (ledger: Ledger, seating: Seating): Ledger => ({
+  ...ledger,
+  request: "forced",
+  forced: ledger.forced || seating.kind !== "advice",
+});
+
+/** `isGuest`: the author cannot push to the repository, so nothing is spent without a writer's word. */
+export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): PanelState {
+  const { ledger, assessment } = facts;
+  const { request, rounds } = ledger;
+  const withheld = (why: string, remedy: "convene" | "sign-off" = "sign-off"): PanelState => ({
+    state: "withheld",
+    why,
+    remedy,
+  });
+
+  const isUnchecked =
+    ledger.panel.checked !== assessment.code && openFindings(facts).some(({ source }) => source === "panel");
+  const isUnread = assessment.triage.fired && !standingOf(facts).covered;
+  if (assessment.code === undefined || !(isUnchecked || isUnread || request === "forced")) return { state: "idle" };
+
+  const attempts = rounds.slice(rounds.findLastIndex((round) => round.code !== assessment.code) + 1);
+  const hasSat = attempts.some((round) => round.done);
+  const refusal = panelRefusal(facts, seating);
+  if (refusal) return withheld(refusal);
+  if (request === "forced") return { state: "due" };
+  if (seating.kind === "advice" && (hasSat || mayBeOwnBrand(facts, seating))) return withheld(seating.why);
+  if (request) return { state: "due" };
+  if (hasSat) return { state: "idle" };
+  if (isGuest) return withheld("The author cannot push here, so the panel waits for a writer.", "convene");
+  return attempts.length < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");
+}
+
+function mayBeOwnBrand({ assessment: { authorship } }: Facts, seating: Seating & { kind: "advice" }): boolean {
+  return authorship.hidden || seating.seats.some(({ model }) => authorship.brands.includes(model.brand));
+}
+
+/** Room for the trio to read what is unread twice over, and for all that can follow. */
+export function tokensForRound({ config, ledger }: Facts, examination: Examination): number {
+  const lines = filesToRead(examination, config, ledger).flatMap((file) => file.hunks.flatMap((hunk) => hunk.lines));
+  return 300_000 + 6 * estimateTokens(lines.join("\n"));
+}
+
+/** One round. The panel's code is loaded only now, as most runs never need it. */
+export async function sitPanel(
+  facts: Facts,
+  examination: Examination,
+  world: World,
+  tools: { budget: Budget; interrupted: () => Promise<boolean> },
+): Promise<Ledger["panel"]> {
+  const { config, ledger, assessment } = facts;
+  const [{ runRound }, { intent, policy, reader }] = await Promise.all([
+    import("../panel/round.js"),
+    scrubbed(examination),
+  ]);
+  return runRound(
+    {
+      files: filesToRead(examination, config, ledger),
+      change: examination.change,
+      intent,
+      policy,
+      config,
+      triage: assessment.triage,
+      authorship: assessment.authorship,
+      previous: ledger.panel,
+      dismissed: dismissedIds(facts),
+      reread: ledger.request === "forced" && assessment.coverage.unreadCount === 0,
+    },
+    { ...tools, seating: seatingFor(facts, world.models), reader, progress: world.progress },
+  );
+}

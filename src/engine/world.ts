@@ -1,0 +1,39 @@
+import type { Sandbox } from "../core/sandbox.js";
+import type { BranchRules } from "../core/snapshot.js";
+import type { OwnJob } from "../gate/case.js";
+import type { GitHub } from "../github/client.js";
+import type { Patience } from "../github/errors.js";
+import type { Models } from "../models/types.js";
+import type { ToolReport } from "../oracles/reports.js";
+
+/** What an entry point hands the engine. */
+export interface World {
+  models: Models;
+  env: NodeJS.ProcessEnv;
+  now: () => number;
+  progress: (step: string) => void;
+  /** Ends the model calls under way. */
+  signal?: AbortSignal;
+}
+
+export interface PullWorld extends World {
+  github: GitHub;
+  patience: Patience;
+  warn: (message: string) => void;
+  /** Whether a commit made with this token starts CI. */
+  pushesStartCi: boolean;
+  /** Plan the writes, and make none. */
+  dryRun?: boolean;
+  /** Whose summary means that this run should leave the pull request alone. */
+  yieldsTo?: (login: string) => boolean;
+  ownJob?: OwnJob;
+  sarif?: { head: string; reports: ToolReport[] };
+  /** Only where the pull request's code may run. */
+  checkOut?: (head: string) => Promise<Sandbox>;
+  /** Runs before a diff is scanned, which most runs do not need. */
+  beforeScan?: () => Promise<void>;
+  /** Keeps a branch's rules, by key, for a burst of check events. */
+  rulesCache?: { get(key: string): BranchRules | undefined; set(key: string, rules: BranchRules): unknown };
+  /** The repository's allowance of model tokens for the day. */
+  dailyCap?: { tokensLeft(): Promise<number>; spend(tokens: number): Promise<void> };
+}
