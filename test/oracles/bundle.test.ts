@@ -36,8 +36,9 @@ describe("the bundle, copied away from node_modules", () => {
     expect(review(dir).paths).toEqual(["a.json", "a.py", "a.toml", "a.ts", "a.yml", "b"]);
 
     removeDir(join(dir, "dist/node_modules/@oxlint"));
-    const { stdout, paths } = review(dir);
-    expect(paths).not.toContain("a.ts");
+    repo.commit({ "a.ts": "a();\n" });
+    const { stdout } = review(dir);
+    expect(JSON.parse(stdout).verdict).toBe("needs-human");
     expect(stdout).toMatch(/oxlint failed on a.ts: .*native binding/);
   });
 });
