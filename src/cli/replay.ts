@@ -1,13 +1,12 @@
 import { readFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import pLimit from "p-limit";
 import { ConvergeError, messageOf } from "../core/errors.js";
-import { replayCommit } from "../engine/replay.js";
+import { replayAll } from "../engine/replay.js";
 import { openRepository, resolveRange } from "../git/branch.js";
 import { lastCommits, namedCommits, type PastCommit } from "../git/history.js";
 import { renderReplay, replayLine } from "../report/replay.js";
 import { plural } from "../report/text.js";
+import { inWorld, warn } from "./terminal.js";
 
 interface Options {
   last?: number;
@@ -49,18 +48,12 @@ export async function replay(dir: string, options: Options): Promise<number> {
     const cutOff = plural(listed.length - commits.length, "commit");
     const message = `This shallow clone lacks the parent of ${cutOff}. Run git fetch --unshallow.`;
     if (commits.length === 0) throw new ConvergeError(message);
-    console.error(`${message} Replaying the rest.`);
+    warn(`${message} Replaying the rest.`);
   }
 
   // Today's rules, uncommitted edits included, so that a config can be tried before it is merged.
   const { head: rules } = await resolveRange(repository, { base: "HEAD" });
-  const inTurn = pLimit(2 * Math.min(availableParallelism(), 8));
-  const replays = await inTurn
-    .map(commits, async (commit) => ({
-      subject: commit.subject,
-      report: await replayCommit(repository, commit, rules, process.env),
-    }))
-    .finally(() => inTurn.clearQueue());
+  const replays = await inWorld((world) => replayAll(repository, commits, rules, world));
   console.log(options.json ? replays.map(({ report }) => replayLine(report)).join("\n") : renderReplay(replays));
   return 0;
 }

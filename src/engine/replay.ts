@@ -1,13 +1,21 @@
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
 import { emptyLedger } from "../core/ledger.js";
+import type { PanelRecord } from "../core/panel-record.js";
 import type { Report } from "../core/report.js";
 import { estimateTokens } from "../core/tokens.js";
 import { addUsage, noUsage, tokensOf } from "../core/usage.js";
+import type { Case } from "../gate/case.js";
 import { judge } from "../gate/judge.js";
 import type { Repository } from "../git/branch.js";
 import type { PastCommit } from "../git/history.js";
-import type { Models } from "../models/types.js";
+import type { Budget, Models } from "../models/types.js";
+import { runRound } from "../panel/round.js";
+import type { Replay } from "../report/replay.js";
+import { filesToRead } from "./assess.js";
 import { caseOfBranch, examineBranch, openBudget } from "./branch.js";
-import { sitPanel } from "./panel.js";
+import type { Examination } from "./examine.js";
+import { seatingFor } from "./panel.js";
 import type { World } from "./world.js";
 
 const nothingFound = { findings: [], need: [], minute: "Nothing to add.", ready: true };
@@ -30,16 +38,32 @@ const silentModels: Models = {
   },
 };
 
-/** The gate on a past commit under the config at `rules`, with CI and the project's commands taken as green. */
-export async function replayCommit(
+/** Unlike `sitPanel` it scrubs nothing: no text leaves the process, and scrubbing would start a scanner for each. */
+function sitSilently(facts: Case, examination: Examination, budget: Budget): Promise<PanelRecord> {
+  const { config, ledger, assessment } = facts;
+  const { triage, authorship } = assessment;
+  const files = filesToRead(examination, config, ledger);
+  const seating = seatingFor(facts, silentModels);
+  return runRound(
+    { ...examination, files, config, triage, authorship, previous: ledger.panel, dismissed: new Set(), reread: false },
+    {
+      seating,
+      budget,
+      reader: examination.reader,
+      interrupted: () => Promise.resolve(false),
+      progress: () => undefined,
+    },
+  );
+}
+
+async function replayOne(
   repository: Repository,
   { sha, base }: Required<PastCommit>,
   rules: string,
-  env: NodeJS.ProcessEnv,
+  world: World,
 ): Promise<Report> {
-  const world: World = { models: silentModels, env, now: () => 0, progress: () => undefined };
   const range = { base: rules, mergeBase: base, head: sha, branch: "", baseBranch: "", description: sha };
-  const examined = await examineBranch(repository, range, env);
+  const examined = await examineBranch(repository, range, world.env);
 
   // The first commit's author stands for whoever opened the pull request. Configured seats would need their keys.
   const { intent, change } = examined.examination;
@@ -51,12 +75,27 @@ export async function replayCommit(
   let facts = caseOfBranch(branch, emptyLedger, world);
   if (judge(facts).panelMaySit) {
     const budget = openBudget(branch, world);
-    const panel = await sitPanel(facts, branch.examination, world, {
-      budget,
-      interrupted: () => Promise.resolve(false),
-    });
+    const panel = await sitSilently(facts, branch.examination, budget);
     const rounds = [{ code: facts.assessment.code ?? "", done: true }];
     facts = caseOfBranch(branch, { ...facts.ledger, panel, rounds, spend: budget.usage() }, world);
   }
   return { ...judge(facts).report, head: sha };
+}
+
+/** The gate on past commits under the config at `rules`, with CI and the project's commands taken as green. */
+export async function replayAll(
+  repository: Repository,
+  commits: Required<PastCommit>[],
+  rules: string,
+  world: World,
+): Promise<Replay[]> {
+  const inTurn = pLimit(2 * Math.min(availableParallelism(), 4));
+  const replays = inTurn.map(commits, async (commit, index) => {
+    world.progress(`Replaying commit ${index + 1} of ${commits.length}`);
+    return {
+      subject: commit.subject,
+      report: await replayOne(repository, commit, rules, { ...world, models: silentModels }),
+    };
+  });
+  return replays.finally(() => inTurn.clearQueue());
 }
