@@ -102,7 +102,7 @@ export async function board(sitting: Sitting, record: PanelRecord): Promise<Pane
   if (blocked || sitting.seating.kind === "advice" || !standing(sitting, without).clears) return record;
 
   const [riskiest = []] = split(riskiestFirst(sitting, sitting.files));
-  const fresh = riskiest.filter(({ file }) => !record.board?.read.includes(file.key));
+  const fresh = riskiest.filter(({ file }) => sitting.reread || !record.board?.read.includes(file.key));
   if (fresh.length === 0) return record;
   sitting.progress("The board is sitting");
   const seen = filesIn(riskiest).map((file) => file.key);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Finding } from "../core/finding.js";
 import { asData, claimOf, evidenceFor } from "./brief.js";
 import { consult, dataRule, need, needRule } from "./consult.js";
+import { closed, reopened } from "./follow.js";
 import { relocate } from "./ground.js";
 import { fileAt, judgesOf, type Sitting } from "./sitting.js";
 
@@ -17,23 +18,11 @@ ${needRule}`;
 
 const Recheck = z.object({ reason: z.string(), fixed: z.boolean(), quote: z.string().nullable(), need });
 
-const closed = (finding: Finding): Finding => ({ ...finding, state: "fixed", blocking: false, suggestion: undefined });
-
-/** Follows earlier findings to their lines at this head, and closes those whose file has left the change. */
-export function carryOver(sitting: Sitting): Finding[] {
-  return sitting.previous.findings.map((finding) => {
-    const file =
-      fileAt(sitting, finding.path) ?? sitting.change.files.find((file) => file.previousPath === finding.path);
-    if (file) return relocate(finding, file);
-    return finding.state === "open" ? closed(finding) : finding;
-  });
-}
-
 /** The finding as it stands at this head, or nothing where that could not be learned. */
 export async function recheck(sitting: Sitting, finding: Finding): Promise<Finding | undefined> {
   const judges = judgesOf(sitting, finding.path);
   const model = judges.find(({ name }) => name === finding.ruling?.by) ?? judges[0];
-  if (!model || (finding.blocking && sitting.seating.kind === "advice")) {
+  if (!model || (sitting.seating.kind === "advice" && (finding.blocking || finding.state === "fixed"))) {
     sitting.notes.add(
       `No independent model could re-check ${finding.id}; if it is fixed, a maintainer can dismiss it.`,
     );
@@ -53,5 +42,6 @@ export async function recheck(sitting: Sitting, finding: Finding): Promise<Findi
   const { fixed, quote } = opinion.value;
   if (fixed) return closed(finding);
   const file = fileAt(sitting, finding.path);
-  return file && quote ? relocate(finding, file, quote) : finding;
+  const moved = file && quote ? relocate(finding, file, quote) : finding;
+  return moved.state === "fixed" ? reopened(moved) : moved;
 }

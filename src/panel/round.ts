@@ -5,8 +5,9 @@ import { isUnsettled, openFindings } from "../gate/autonomy.js";
 import { clip } from "../report/text.js";
 import { board } from "./board.js";
 import { cascade } from "./cascade.js";
+import { followed, mayReturn } from "./follow.js";
 import { tryCases } from "./hearing.js";
-import { carryOver, recheck } from "./recheck.js";
+import { recheck } from "./recheck.js";
 import type { RoundInput, RoundTools, Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
@@ -15,26 +16,13 @@ import { merged } from "./verify.js";
 const mostFindings = 30;
 const mostNotes = 12;
 
-/** What still holds of the last round. */
-function carried(sitting: Sitting): PanelRecord {
-  const { previous, files, reread, seating } = sitting;
-  const keys = new Set(files.map((file) => file.key));
-  const current = (some: string[] = []) => some.filter((key) => keys.has(key));
-  return {
-    ...previous,
-    read: current(previous.read),
-    lacking: current(previous.lacking),
-    board: previous.board && { ...previous.board, read: reread ? [] : current(previous.board.read) },
-    findings: carryOver(sitting),
-    seats: seating.seats.map(({ model, lens }) => `${model.name} (${lens})`),
-  };
-}
-
 async function recheckOpen(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
   const patch = patchKey(sitting.files);
   if (record.checked === patch) return record;
-  const open = openFindings(record.findings, sitting.dismissed);
-  const results = await Promise.all(open.map((finding) => recheck(sitting, finding)));
+  const due = record.findings.filter(
+    (finding) => !sitting.dismissed.has(finding.id) && (finding.state === "open" || mayReturn(finding, sitting.change)),
+  );
+  const results = await Promise.all(due.map((finding) => recheck(sitting, finding)));
   const findings = merged(
     record.findings,
     results.filter((finding) => finding !== undefined),
@@ -49,7 +37,7 @@ function awaitsVerify({ seating }: Sitting, finding: Finding): boolean {
 }
 
 /** Fits the record for the ledger. A file whose high finding found no room counts as unread. */
-function stored({ files, notes }: Sitting, record: PanelRecord): PanelRecord {
+function stored({ files, notes, seating }: Sitting, record: PanelRecord): PanelRecord {
   const isOpen = (finding: Finding) => finding.state === "open";
   const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
   const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
@@ -60,6 +48,7 @@ function stored({ files, notes }: Sitting, record: PanelRecord): PanelRecord {
     read: record.read.filter((key) => !unread.has(key)),
     lacking: record.lacking?.filter((key) => !unread.has(key)),
     findings,
+    seats: seating.seats.map(({ model, lens }) => `${model.name} (${lens})`),
     notes: [...notes].slice(0, mostNotes).map((note) => clip(note, 300)),
   };
 }
@@ -70,7 +59,7 @@ export async function runRound(input: RoundInput, tools: RoundTools): Promise<Pa
   if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
   const sitting: Sitting = { ...input, ...tools, seating, notes: new Set(seating.notes) };
 
-  const start = carried(sitting);
+  const start = followed(input.previous, input.change, input.files);
   const unread = unreadFiles(sitting, input.reread ? [] : start.read);
   sitting.progress("The critics are reading");
   const [{ raised, readings }, rechecked] = await Promise.all([

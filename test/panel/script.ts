@@ -3,13 +3,17 @@
 //   startModels(findsDefect({ path: "src/cart.js", quote: "return total - 1;", suggestion: "  return total;" }))
 // Each gives undefined for a call that is not the panel's, so `(call) => clean(call) ?? mine(call)` combines them.
 
-const steps = { ready: "board", findings: "review", fixIsRight: "verify", fixed: "recheck" };
+const openings = {
+  "Find the defects that": "review",
+  "Reviewers claim that": "verify",
+  "A defect was found in an earlier": "recheck",
+  "You are one voice in a short debate": "debate",
+};
 
 /** "review", "verify", "recheck", "board" or "debate"; undefined for a call that is not the panel's. */
 export function stepOf(call) {
-  if (call.text.startsWith("You are one voice in a short debate")) return "debate";
-  const fields = call.schema?.properties ?? {};
-  return "need" in fields ? Object.entries(steps).find(([field]) => field in fields)?.[1] : undefined;
+  const [, step] = Object.entries(openings).find(([opening]) => call.text.startsWith(opening)) ?? [];
+  return step === "review" && call.text.includes("You sit on the board") ? "board" : step;
 }
 
 export const review = (findings = [], need = []) => ({ findings, need });
@@ -40,7 +44,7 @@ export const minute = (ready = true, findings = []) => ({ ...review(findings), m
 
 /** A debater's answer. `choice` is an index into those offered. The Judge's answer uses only the argument. */
 export function speech(call, choice = 0, confidence = 8, argument = "The code bears this out.") {
-  const offered = call.schema.properties.choice;
+  const offered = call.schema?.properties.choice;
   // The Anthropic SDK moves an enum into the description.
   const choices = offered?.enum ?? JSON.parse(/\[.*\]/.exec(offered?.description ?? "[]")[0]);
   return { argument, choice: choices[choice] ?? choices[0], confidence, need: [] };

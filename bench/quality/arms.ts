@@ -1,0 +1,123 @@
+import { defaultConfig } from "../../src/config/schema.js";
+import type { Finding } from "../../src/core/finding.js";
+import { emptyLedger } from "../../src/core/ledger.js";
+import { addUsage, noUsage, type Usage } from "../../src/core/usage.js";
+import { filesToRead } from "../../src/engine/assess.js";
+import { caseOfBranch, examineBranch, openBudget, type Branch } from "../../src/engine/branch.js";
+import { scrubbed } from "../../src/engine/examine.js";
+import { seatingFor, sitPanel } from "../../src/engine/panel.js";
+import type { World } from "../../src/engine/world.js";
+import { openRepository, resolveRange } from "../../src/git/branch.js";
+import type { Budget } from "../../src/models/types.js";
+import type { Claim } from "../../src/panel/ground.js";
+import type { Sitting } from "../../src/panel/sitting.js";
+import { caseOf, tally } from "../../src/panel/tally.js";
+import { groundAll, Review, trioOf, type Critic } from "../../src/panel/trio.js";
+import { verify } from "../../src/panel/verify.js";
+import type { Label, Pull } from "./dataset.js";
+
+/** What one way of reviewing would have said, and what it cost. */
+export interface Arm {
+  name: string;
+  comments: Claim[];
+  usage: Usage;
+}
+
+const interrupted = () => Promise.resolve(false);
+
+export async function openPull(clone: string, { base, head }: Pull, world: World): Promise<Branch> {
+  const repository = await openRepository(clone);
+  const branch = await examineBranch(repository, await resolveRange(repository, { base, head }), world.env);
+  return { ...branch, config: defaultConfig };
+}
+
+async function sittingOf(branch: Branch, world: World): Promise<Sitting> {
+  const { config, examination } = branch;
+  const facts = caseOfBranch(branch, emptyLedger, world);
+  const seating = seatingFor(facts, world.models);
+  if (seating.kind !== "independent") throw new Error(seating.why);
+  return {
+    ...(await scrubbed(examination)),
+    ...facts.assessment,
+    files: filesToRead(examination, config, emptyLedger),
+    change: examination.change,
+    config,
+    previous: emptyLedger.panel,
+    dismissed: new Set(),
+    reread: false,
+    seating,
+    budget: openBudget(branch, world),
+    interrupted,
+    progress: world.progress,
+    notes: new Set(),
+  };
+}
+
+/** One real round, with each critic's answers and tokens noted, so that all the arms come from the same calls. */
+export async function review(branch: Branch, world: World) {
+  const sitting = await sittingOf(branch, world);
+  const seats = trioOf(sitting).map((critic: Critic) => ({
+    critic,
+    budget: openBudget(branch, world),
+    lastAnswers: new Map<string, unknown>(),
+  }));
+  const budget: Budget = {
+    ...sitting.budget,
+    async ask(model, question) {
+      const seat = seats.find(
+        ({ critic }) => critic.model.name === model.name && question.task.startsWith(critic.task),
+      );
+      const answer = await (seat ?? sitting).budget.ask(model, question);
+      seat?.lastAnswers.set(question.context, answer.ok ? answer.value : { findings: [], need: [] });
+      return answer;
+    },
+  };
+  const facts = caseOfBranch(branch, emptyLedger, world);
+  const record = await sitPanel(facts, branch.examination, world, { budget, interrupted });
+
+  const alone = seats.map(({ critic, budget, lastAnswers }) => ({
+    name: `${critic.role} critic alone`,
+    raised: [...lastAnswers.values()].flatMap((answer) => groundAll(sitting, Review.parse(answer).findings, critic)),
+    usage: budget.usage(),
+  }));
+  const cases = tally(
+    alone.flatMap(({ raised }) => raised),
+    [],
+    new Set(),
+  );
+  const trioUsage = alone.map(({ usage }) => usage).reduce(addUsage, noUsage);
+  const usage = addUsage(trioUsage, sitting.budget.usage());
+  const open = record.findings.filter(({ state }) => state === "open");
+  const arms: Arm[] = [
+    ...alone.map(({ name, raised, usage }) => ({ name, comments: raised.map(({ claim }) => claim), usage })),
+    { name: "trio", comments: cases.map(({ finding }) => finding), usage: trioUsage },
+    { name: "trio and Verify", comments: open, usage },
+    { name: "of those, posted inline", comments: open.filter(({ severity }) => severity !== "low"), usage },
+  ];
+  return { arms, record };
+}
+
+/** Puts each comment to Verify as a lone critic's finding. */
+export async function verifyLabels(branch: Branch, world: World, labels: Label[]): Promise<Finding[]> {
+  const sitting = await sittingOf(branch, world);
+  const texts = await sitting.reader.read(labels.map(({ path }) => path));
+  const findings = labels.map(({ path, from_line, to_line, note }, index): Finding => ({
+    id: String(index),
+    source: "panel",
+    path,
+    line: from_line,
+    quote: texts
+      .get(path)
+      ?.split("\n")
+      .slice(from_line - 1, to_line)
+      .join("\n")
+      .slice(0, 400),
+    title: "",
+    detail: note,
+    severity: "medium",
+    state: "open",
+    blocking: false,
+    votes: 1,
+  }));
+  return verify(sitting, findings.map(caseOf));
+}
