@@ -108,7 +108,7 @@ command("init", "write the workflows and a short config", "init --action acme/co
 
 command("doctor", "check the set-up, and give the cure for each problem", "doctor", "doctor --fix")
   .option("--fix", "download gitleaks if it is missing")
-  .action(async (options: object) => exitWith(await (await import("./doctor.js")).doctorCommand(dir(), options)));
+  .action(async (options: object) => exitWith(await (await import("./doctor/index.js")).doctorCommand(dir(), options)));
 
 command("serve", "run the GitHub App; the first run registers it", "serve").action(async () =>
   (await import("../app/serve.js")).serve(process.env),

@@ -25,6 +25,7 @@ export async function prCommand(name: string, { post, json }: { post?: boolean; 
   );
   if (outcome.kind === "closed")
     throw new ConvergeError(`${subject} is closed, so nothing is posted. Leave out --post to judge it.`);
+  if (outcome.kind === "busy") throw new ConvergeError(`A workflow run is at work on ${subject}. Try again shortly.`);
   if (outcome.kind === "yielded") {
     throw new ConvergeError(
       `${outcome.to} keeps the summary of ${subject}. Leave out --post, or comment \`/converge\` there.`,

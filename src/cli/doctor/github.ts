@@ -1,0 +1,36 @@
+import { statusContext } from "../../core/snapshot.js";
+import { sameName } from "../../gate/counting.js";
+import { git } from "../../git/git.js";
+import { explain } from "../../github/errors.js";
+import { listOpenPulls } from "../../github/pulls.js";
+import { readRules } from "../../github/rules.js";
+import { readGlance } from "../../github/snapshot.js";
+import { connect, tokenFrom } from "../github.js";
+import { howToRequire } from "../init.js";
+import { diagnosing, type Diagnosis } from "./diagnosis.js";
+
+export async function checkGitHub(root: string): Promise<Diagnosis[]> {
+  const access = diagnosing("access");
+  const unchecked = "Permissions and the required status were not checked";
+  const remote = await git(root, ["remote", "get-url", "origin"]).catch(() => "");
+  const [, host, owner, repo] = /([\w.-]+)(?::\d+)?[:/]([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(remote.trim()) ?? [];
+  if (!owner || !repo) return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
+  if (!tokenFrom(process.env)) return [access.note(`${unchecked}: there is no token.`, "Set GITHUB_TOKEN.")];
+
+  try {
+    const github = connect(owner, repo, host);
+    const [{ data }, [pull]] = await Promise.all([github.client.request("GET /repos/{owner}/{repo}", github.repo), listOpenPulls(github)]);
+    const [rules] = await Promise.all([readRules(github, data.default_branch), pull && readGlance(github, pull.number)]);
+    const status = diagnosing("status");
+    return [
+      data.permissions?.push === false
+        ? access.note(`The token can read ${owner}/${repo}, but not write.`, "`converge pr --post` needs write access.")
+        : access.ok(`The token can read what the gate needs in ${owner}/${repo}.`),
+      rules.checks.some(({ name }) => sameName(name, statusContext))
+        ? status.ok(`${data.default_branch} requires ${statusContext}.`)
+        : status.problem(`${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`, howToRequire),
+    ];
+  } catch (error) {
+    return [access.problem(`${unchecked}.`, explain(error))];
+  }
+}

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import type { Config } from "../../config/schema.js";
+import { keyHint, resolveModel } from "../../models/choose.js";
+import type { Models } from "../../models/types.js";
+import { brandsOf } from "../../panel/seats.js";
+import { diagnosing, type Diagnosis } from "./diagnosis.js";
+
+const probe = { name: "probe", system: "This is a connection test.", context: "", task: "Answer with ok set to true.", schema: z.object({ ok: z.boolean() }) };
+
+/** Makes one tiny call to each model, as only that shows that a key works. */
+export async function checkModels(models: Models, config: Config): Promise<Diagnosis[]> {
+  const keys = diagnosing("keys");
+  if (models.available.length === 0) {
+    return [keys.note("No model key is set here, so a risky change goes to a person.", keyHint([]))];
+  }
+  const seats = config.panel.seats.map(({ model }) => ({ spec: model, model: resolveModel(models.available, model) }));
+  const used = seats.length > 0 ? [...new Set(seats.flatMap(({ model }) => model ?? []))] : models.available;
+  const budget = models.open({ tokens: 200_000, minutes: 1, redact: (text) => text });
+  const answers = await Promise.all(used.map(async (model) => ({ model, answer: await budget.ask(model, probe) })));
+
+  const brands = brandsOf(answers.flatMap(({ model, answer }) => (answer.ok && model.trusted ? model : [])));
+  const { ok, note } = diagnosing("brands");
+  return [
+    ...seats.filter(({ model }) => !model).map(({ spec }) => keys.problem(`No key is set for the seat ${spec}.`, "Set it, or remove the seat.")),
+    ...answers.map(({ model, answer }) => {
+      if (!answer.ok) return keys.problem(`${model.name} gave no answer.`, answer.problem);
+      if (model.trusted) return keys.ok(`${model.name} answers.`);
+      return keys.note(`${model.name} answers, but is small or unknown, so it only advises.`, "To vouch for it, list it in CONVERGE_TRUSTED_MODELS.");
+    }),
+    brands.length > 1
+      ? ok(`${brands.join(", ")}: whichever wrote a change, another can review it.`)
+      : note(brands[0] ? `Only ${brands[0]}, which may not review its own work.` : "No trusted model answers.", keyHint(brands)),
+  ];
+}
