@@ -45,16 +45,20 @@ function hasReadOnlyToken(): boolean {
   return !!pull && context.eventName !== "pull_request_target" && (isFork || context.actor === "dependabot[bot]");
 }
 
+/** How long to wait before looking again, and how often at most. */
+function pauseAfter(outcome: Outcome): { wait: number; most: number } | undefined {
+  if (outcome.kind === "busy") return { wait: 15_000, most: 40 };
+  if (outcome.kind !== "judged" || outcome.report.verdict !== "pending") return undefined;
+  const wait = (outcome.lookAgainAt ?? Infinity) - Date.now();
+  return wait <= shortWait ? { wait: Math.max(0, wait) + 50, most: 2 } : undefined;
+}
+
 async function settle(target: Target, world: PullWorld, mayWait: boolean): Promise<void> {
   let outcome = await gatePull(target, world);
-  for (
-    let waits = 0;
-    mayWait && waits < 2 && outcome.kind === "judged" && outcome.report.verdict === "pending";
-    waits++
-  ) {
-    const wait = (outcome.lookAgainAt ?? Infinity) - Date.now();
-    if (wait > shortWait) break;
-    await sleep(Math.max(0, wait) + 50);
+  for (let waits = 0; mayWait; waits++) {
+    const pause = pauseAfter(outcome);
+    if (!pause || waits >= pause.most) break;
+    await sleep(pause.wait);
     outcome = await gatePull(target, world);
   }
   await announce(target, outcome);
@@ -64,6 +68,7 @@ async function settle(target: Target, world: PullWorld, mayWait: boolean): Promi
 
 async function announce({ number }: Target, outcome: Outcome): Promise<void> {
   if (outcome.kind === "closed") return core.info(`#${number} is closed.`);
+  if (outcome.kind === "busy") return core.info(`Another run is at work on #${number}.`);
   if (outcome.kind === "yielded") {
     return core.notice(`${outcome.to} keeps the summary of #${number}. If that App is gone, delete its comment.`);
   }

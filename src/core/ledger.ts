@@ -38,6 +38,8 @@ export const Ledger = z.object({
   spend: Usage,
   /** Tokens set aside for work that has not reported back. A crash leaves them spent. */
   reserved: z.number(),
+  /** The workflow run that is doing that work, where it is the Action. */
+  reservedBy: z.number().optional(),
   holds: z.array(Signed),
   signOffs: z.array(Signed.extend({ patch: z.string(), base: z.string(), at: z.number() })),
   dismissals: z.array(Signed.extend({ id: z.string(), blocking: z.boolean() })),

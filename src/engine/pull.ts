@@ -5,6 +5,7 @@ import type { Snapshot } from "../core/snapshot.js";
 import { judge } from "../gate/judge.js";
 import { apply } from "../github/apply.js";
 import { persist } from "../github/errors.js";
+import { isRunning } from "../github/runs.js";
 import { readGlance, type Glance } from "../github/snapshot.js";
 import { diffsOf } from "./diffs.js";
 import { reportFailure } from "./failure.js";
@@ -28,7 +29,9 @@ export type Outcome =
   | { kind: "judged"; report: Report; snapshot: Snapshot; plan: Plan; lookAgainAt?: number }
   /** `siblings` shared its head, so their status may be wrong now. */
   | { kind: "closed"; siblings: number[] }
-  | { kind: "yielded"; to: string };
+  | { kind: "yielded"; to: string }
+  /** Another workflow run is in the middle of slow work on it. */
+  | { kind: "busy" };
 
 /** Bounds one run. Whatever is left over is due at the next look. */
 const mostSteps = 8;
@@ -57,7 +60,10 @@ export async function gatePull(target: Target, world: PullWorld): Promise<Outcom
   try {
     const start = await persist(patience, async () => {
       glance = await readGlance(github, target.number);
-      return (await leaveAlone(glance, world)) ?? look(glance, firstMemory(glance, world), world, diffs);
+      const aside = await leaveAlone(glance, world);
+      if (aside) return aside;
+      const memory = firstMemory(glance, world);
+      return (await isBusy(memory, world)) ? ({ kind: "busy" } as const) : look(glance, memory, world, diffs);
     });
     if ("kind" in start) return start;
 
@@ -90,4 +96,9 @@ async function leaveAlone(glance: Glance, world: PullWorld): Promise<Outcome | u
   const own = ownSummary(glance);
   if (own) await apply(world.github, glance.number, [{ kind: "delete-comment", id: own.id }], world.warn);
   return { kind: "yielded", to: keeper.author };
+}
+
+/** A workflow's concurrency group cannot name the pull request for every trigger, so two runs can meet. */
+async function isBusy({ ledger: { reservedBy } }: Memory, { github, ownJob }: PullWorld): Promise<boolean> {
+  return !!ownJob && !!reservedBy && reservedBy !== ownJob.runId && isRunning(github, reservedBy);
 }

@@ -78,13 +78,13 @@ async function paidWork(
   const tokens = Math.max(0, Math.min(wanted, today, tokensLeft(ledger, config.panel.tokenBudget)));
   const examination = await seen.examine();
   return {
-    reserved: { ...seen, ledger: { ...started, reserved: ledger.reserved + tokens } },
+    reserved: { ...seen, ledger: { ...started, reserved: ledger.reserved + tokens, reservedBy: world.ownJob?.runId } },
     async run() {
       const budget = openBudget({ config, examination }, world, tokens);
       const memory = await spend(budget).finally(() => world.dailyCap?.spend(tokensOf(budget.usage())));
       // Calls that a shutdown cut off are no attempt at all. The reservation stands, as after a crash.
       world.signal?.throwIfAborted();
-      return { ...memory, ledger: { ...memory.ledger, spend: addUsage(ledger.spend, budget.usage()) } };
+      return { ...memory, ledger: { ...memory.ledger, reservedBy: undefined, spend: addUsage(ledger.spend, budget.usage()) } };
     },
   };
 }
