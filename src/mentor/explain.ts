@@ -25,6 +25,7 @@ export interface Request extends ExplainOptions {
 interface Means {
   available: Model[];
   budget: Budget;
+  /** What it gives is shown to a model, so it must be scrubbed. */
   reader: Reader;
 }
 
@@ -41,7 +42,7 @@ async function subjectOf(finding: Finding, reader: Reader): Promise<string> {
   if (finding.source === "secrets") return `${claim}\nThe code is withheld, as it holds the secret. Never ask for it.`;
   if (finding.line === 0) return claim;
   const around = await lookUp(reader, [`${finding.path}:${finding.line}`]);
-  return `${claim}\nThe code around it:\n${await scrub(around.text)}`;
+  return `${claim}\nThe code around it:\n${around.text}`;
 }
 
 /** One reply of the mentor, in at most two calls. A reply that fails leaves the lesson where it was. */

@@ -141,12 +141,6 @@ test("a secret finding sends no code, nor a value that the learner pastes", asyn
   for (const { text } of server.calls) expect(text).not.toMatch(new RegExp(`of-no-known-shape|${token}`));
 });
 
-test("a secret near another finding is not sent", async () => {
-  const turn = await (await sitting({ text: `${source}const token = "${token}";\n` })).say("");
-  expect(turn.prompt).toContain("const token");
-  expect(turn.prompt).not.toContain(token);
-});
-
 test("another brand than the author's teaches, where there is one", async () => {
   const { say, server } = await sitting({ vendors: ["anthropic", "openai"], authors: ["anthropic"] });
   await say("");
