@@ -17,6 +17,7 @@ async function pullWith(files, vendors = ["openai"]) {
   const run = async (event, ...about) => {
     const result = await runAction(gh, event, gh.payload(event, ...about), { env: models.env(...vendors) });
     expect(result.stdout).not.toContain("::error::");
+    expect(result.code).toBe(0);
   };
   await run("pull_request", "opened", pull);
   const [thread] = pull.threads;
