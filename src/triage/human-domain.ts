@@ -28,6 +28,8 @@ const infrastructure = matcher([
 const fixture = matcher(["/{test,tests}/*", "**/{testdata,__fixtures__,src/test}/*"]);
 const isLive = (path: string) => kindOf(path) !== "docs" && !fixture(path);
 
+export const isIrreversible = (path: string): boolean => (migration(path) || infrastructure(path)) && isLive(path);
+
 const rules: { why: string; matches: (path: string) => boolean }[] = [
   { why: "Converge's config", matches: rooted(configPaths) },
   { why: "gitleaks' config", matches: rooted([gitleaksConfigPath, gitleaksIgnorePath]) },

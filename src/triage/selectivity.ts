@@ -47,7 +47,7 @@ export function triage(input: TriageInput): Triage {
   const terms = riskTerms(signals);
   const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
   const { fired, why } = decide(signals, risk, input.config.sensitivity);
-  const stakes = stakesOf(signals, input);
+  const stakes = stakesOf(signals, input.intent.baseBranch);
   const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
   return { ...stakes, fired, risk, reasons: [why, ...shown, ...stakes.reasons] };
 }

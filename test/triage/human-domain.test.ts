@@ -13,6 +13,7 @@ test.each([
   ["Jenkinsfile", "CI"],
   ["docs/CODEOWNERS", "code owners"],
   [".github/converge.yml", "Converge's config"],
+  [".github/converge.yaml", "Converge's config"],
   [".gitleaksignore", "gitleaks' config"],
   ["agents.md", "the critics' guidelines"],
   [".github/copilot-instructions.md", "the critics' guidelines"],

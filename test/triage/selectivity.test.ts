@@ -92,6 +92,11 @@ test("the terms add up to the risk, and a lower threshold never fires less", () 
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
+test("what is hard to undo raises impact, and a workflow does not", () => {
+  expect(triageOf([source(20, "db/migrate/001.rb")]).impact).toBe(0.5);
+  expect(triageOf([source(20, ".github/workflows/ci.yml")]).impact).toBe(0.2);
+});
+
 describe("with a clean panel", () => {
   const clears = (...input) => scoreOf({ ...triageOf(...input), knowledge: 1, certainty: 1 }) >= autonomyThreshold;
 
