@@ -1,4 +1,5 @@
-import type { Finding } from "./finding.js";
+import { findingId, type Finding } from "./finding.js";
+import type { RepairRecord } from "./repair-record.js";
 import type { Patch } from "./sandbox.js";
 import type { StopReason } from "./stop.js";
 
@@ -7,8 +8,8 @@ export type Regime = "REFINE" | "SELECT" | "DEFER";
 /** The classes that have a success rate in the config, and the one that no edit can cure. */
 export type TargetKind = "leftovers" | "lint" | "test" | "panel" | "proof" | "secret";
 
-/** Something to fix: a finding, or the failed checks with their logs as `detail`. */
-export type Target = Omit<Finding, "source"> & { source: Finding["source"] | "check" };
+/** The checks that failed in CI are repaired as one finding, with their logs as its `detail`. */
+export const checksId = findingId("command", "", "checks");
 
 export interface Fix {
   patch: Patch;
@@ -41,7 +42,7 @@ export interface Acts {
 }
 
 export interface Repair {
-  target: Target;
+  target: Finding;
   /** Unset for a target that was already gone. */
   route?: { regime: Regime; why: string };
   /** "cured": it was already gone, as when an earlier fix took it along. "planned": a debated plan awaits a go-ahead. */
@@ -63,6 +64,10 @@ export interface Repairs {
   /** How many targets one run did not get to. */
   untried: number;
 }
+
+/** The debated plans that wait for a person's go-ahead. */
+export const plansIn = ({ repairs }: Repairs): RepairRecord["plans"] =>
+  repairs.flatMap(({ target, outcome, plan }) => (outcome === "planned" && plan ? { findingId: target.id, plan } : []));
 
 export interface Standing {
   name: string;

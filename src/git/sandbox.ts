@@ -8,7 +8,7 @@ import { checkOut, restore } from "./sandbox/checkout.js";
 import { copyDependencies } from "./sandbox/dependencies.js";
 import { environmentFor } from "./sandbox/environment.js";
 import { runShell } from "./sandbox/shell.js";
-import { writePatch } from "./write.js";
+import { writePatch } from "./sandbox/write.js";
 
 const fatalSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,13 +1,11 @@
 import pLimit from "p-limit";
 import type { Config } from "../config/schema.js";
-import type { Change, Intent, Reader } from "../core/change.js";
+import type { Change, Intent } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
-import type { Policy } from "../core/policy.js";
 import type { Acts, Selection, Standing } from "../core/repair.js";
 import type { Sandbox } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
 import { commandFindings } from "../oracles/commands.js";
-import { runOracles } from "../oracles/index.js";
 import { clip, fence } from "../report/text.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { reviewable } from "../triage/paths.js";
@@ -23,18 +21,16 @@ export interface Rival {
   name: string;
   change: Change;
   intent: Intent;
-  reader: Reader;
-  /** It is disposed of once the commands have run. */
-  sandbox?: Sandbox;
-  /** What is already known against it, such as a failed check. */
+  /** What the built-in oracles, and on GitHub the checks, hold against it. */
   faults: string[];
+  redact: (text: string) => string;
+  /** Where its commands have yet to run. It is disposed of once they have. */
+  sandbox?: Sandbox;
 }
 
-type Means = Pick<Tools, "available" | "budget" | "reader" | "env" | "progress" | "interrupted"> & {
-  config: Config;
-  policy: Policy;
-};
-type Examined = Rival & Standing & { redact: (text: string) => string };
+/** `reader` shows the rivals' base. */
+type Means = Pick<Tools, "available" | "budget" | "reader" | "progress">;
+type Examined = Rival & Standing;
 
 const mostRivals = 8;
 const diffCharacters = 60_000;
@@ -43,23 +39,19 @@ export function checkRivalCount(count: number): void {
   if (count < 2 || count > mostRivals) throw new ConvergeError(`Name from 2 to ${mostRivals} different proposals.`);
 }
 
-async function examine(rival: Rival, { config, policy, env, progress }: Means): Promise<Examined> {
-  const { change, reader, sandbox } = rival;
+async function examine(rival: Rival, config: Config, { progress }: Means): Promise<Examined> {
+  const { change, sandbox, redact } = rival;
   progress(`Running the oracles on ${rival.name}`);
-  const { findings, unscanned, redact } = await runOracles({ change, policy, reader, reports: [], env });
   const failures = sandbox ? await commandFindings(sandbox, config).finally(() => sandbox.dispose()) : [];
   const weakening = weakensTests(change.files);
   const faults = [
     ...rival.faults,
-    ...[...findings, ...failures]
-      .filter(({ blocking }) => blocking)
-      .map(({ title, path }) => (path ? `${title} in ${path}` : title)),
-    ...[...unscanned, ...change.gaps].map((gap) => `Not scanned: ${gap}`),
-    ...(weakening ? [`It ${weakening}`] : []),
-    ...(change.files.length === 0 ? ["It changes nothing"] : []),
+    ...failures.map(({ title }) => `${title}.`),
+    ...(weakening ? [`It ${weakening}.`] : []),
+    ...(change.files.length === 0 ? ["It changes nothing."] : []),
   ];
   const lines = change.files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
-  return { ...rival, faults: faults.map(redact), lines, redact };
+  return { ...rival, faults: faults.map(redact), lines };
 }
 
 function proposalOf({ name, change, intent, redact }: Examined, label: string, config: Config) {
@@ -72,19 +64,24 @@ function proposalOf({ name, change, intent, redact }: Examined, label: string, c
 }
 
 /** The five acts over those that the oracles let through, or why they could not sit. */
-async function hear(sound: Examined[], means: Means): Promise<Acts | string> {
+async function hear(sound: Examined[], config: Config, means: Means): Promise<Acts | string> {
   const brands = sound.flatMap(({ change, intent }) => authorshipOf(change, intent).brands);
-  const [judge] = criticsOf(benchOf(means.available, means.config), brands);
+  const [judge] = criticsOf(benchOf(means.available, config), brands);
   if (!judge) return `No independent model is at hand to judge. ${keyHint(brands)}`;
 
-  const proposals = sound.map((rival, index) => proposalOf(rival, letter(index), means.config));
+  const proposals = sound.map((rival, index) => proposalOf(rival, letter(index), config));
   const large = proposals.find(({ whole }) => !whole);
   if (large) return `${large.name} is too large for a judge to read whole.`;
 
   means.progress(`${judge.name} compares the proposals`);
   const task =
     "The task is what the proposals' stated intents have in common. Code that you ask for comes from the base.";
-  const acts = await fiveActs({ ...means, budget: scrubbed(means.budget) }, judge, task, proposals);
+  const acts = await fiveActs(
+    { ...means, budget: scrubbed(means.budget), interrupted: () => Promise.resolve(false) },
+    judge,
+    task,
+    proposals,
+  );
   return acts.ok ? acts.value : acts.problem;
 }
 
@@ -98,11 +95,11 @@ function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice
   return { choice, why: `It passes the oracles, and ${acts.by} chose it.` };
 }
 
-/** Ranks people's competing proposals by the oracles, then by the five acts. `means.reader` shows their base. */
-export async function compare(rivals: Rival[], means: Means): Promise<Selection> {
-  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, means));
+/** Ranks people's competing proposals by the oracles, then by the five acts. */
+export async function compare(rivals: Rival[], config: Config, means: Means): Promise<Selection> {
+  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, config, means));
   const sound = examined.filter(({ faults }) => faults.length === 0);
-  const heard = sound.length > 0 ? await hear(sound, means) : undefined;
+  const heard = sound.length > 0 ? await hear(sound, config, means) : undefined;
   const { choice, why } = heard ? decide(sound, heard) : { choice: undefined, why: "None of them passes the oracles." };
   const acts = typeof heard === "object" ? heard : undefined;
 

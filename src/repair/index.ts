@@ -1,5 +1,6 @@
 import type { RepairRecord } from "../core/repair-record.js";
-import type { Repair, Repairs, Target } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
+import type { Repair, Repairs } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
 import { runCommands, type CommandResult } from "../oracles/commands.js";
@@ -16,7 +17,7 @@ import { inOrder } from "./targets.js";
 import { tryCandidate } from "./trial.js";
 
 export interface Order {
-  targets: Target[];
+  targets: Finding[];
   debate: "auto" | "ask" | "off";
   debateMaxRounds?: number;
   /** Plans that an earlier `ask` put to a person. Asking again is their go-ahead. */
@@ -84,7 +85,7 @@ async function work(job: Job, regime: "REFINE" | "SELECT", order: Order): Promis
   return { ...rest, attempts: [...first, ...rest.attempts] };
 }
 
-async function repairOne(site: Site, target: Target, order: Order): Promise<{ repair: Repair; winner?: Trial }> {
+async function repairOne(site: Site, target: Finding, order: Order): Promise<{ repair: Repair; winner?: Trial }> {
   const job = await jobFor(site, target);
   if (!job) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
 

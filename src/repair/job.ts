@@ -1,7 +1,8 @@
 import type { Config } from "../config/schema.js";
 import type { Change, Intent, Reader } from "../core/change.js";
 import type { Policy } from "../core/policy.js";
-import type { Attempt, Fix, Repair, Target, TargetKind } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
+import type { Attempt, Fix, Repair, TargetKind } from "../core/repair.js";
 import type { Patch, Sandbox } from "../core/sandbox.js";
 import type { Authorship } from "../core/triage.js";
 import type { Budget, Model } from "../models/types.js";
@@ -31,7 +32,7 @@ export interface Tools {
 
 /** What the steps that repair one target share. Its `reader` shows the fixes kept so far. */
 export interface Job extends Subject, Tools {
-  target: Target;
+  target: Finding;
   kind: TargetKind;
   verifier: Verifier;
   /** Best first. */

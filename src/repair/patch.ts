@@ -1,7 +1,7 @@
 import { changedFile, type ChangedFile, type Reader } from "../core/change.js";
 import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
-import type { Target } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
 import { isRepositoryPath, type Patch } from "../core/sandbox.js";
 
 export interface Edit {
@@ -60,7 +60,7 @@ export async function applyEdits(reader: Reader, given: Edit[]): Promise<Patch> 
 }
 
 /** A file's text with an oracle's suggestion in place of the target's lines. */
-export function withSuggestion(text: string, { line, endLine = line }: Target, suggestion: string): string {
+export function withSuggestion(text: string, { line, endLine = line }: Finding, suggestion: string): string {
   const lines = text.split(/(?<=\n)/);
   const ending = /\r?\n$/.exec(lines[endLine - 1] ?? "")?.[0] ?? "";
   return lines.toSpliced(line - 1, endLine - line + 1, withEndingsOf(text, suggestion) + ending).join("");

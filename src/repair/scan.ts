@@ -1,7 +1,6 @@
 import { changedFile, type ChangedFile, type Reader } from "../core/change.js";
 import { diffTexts } from "../core/diff.js";
 import type { Finding } from "../core/finding.js";
-import type { Target } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { runOracles } from "../oracles/index.js";
 import { baseText } from "../oracles/texts.js";
@@ -15,7 +14,7 @@ export const scan = ({ policy, env }: Scope, files: ChangedFile[], reader: Reade
   runOracles({ change: { files, commits: [], steps: [], gaps: [] }, policy, reader, reports: [], env });
 
 /** The findings like `target` that its file would have with `patch` pushed. Ids shift among twins, so titles count too. */
-export async function findingsLike(scope: Scope, target: Target, patch: Patch): Promise<Finding[]> {
+export async function findingsLike(scope: Scope, target: Finding, patch: Patch): Promise<Finding[]> {
   const file = scope.change.files.find(({ path }) => path === target.path);
   const head = (await scope.head.read([target.path])).get(target.path);
   if (!file || head === undefined) return [];

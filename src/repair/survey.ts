@@ -1,4 +1,5 @@
-import type { Target } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
+import { checksId } from "../core/repair.js";
 import { keyHint } from "../models/choose.js";
 import { commandId, runCommands, tailOf } from "../oracles/commands.js";
 import { benchOf, criticsOf, fixersAmong } from "./crew.js";
@@ -16,7 +17,7 @@ type Survey = Pick<Job, "target" | "verifier"> & { lack?: string };
 
 const runItLocally = "Run `converge fix` in a checkout, where the repository's commands can run.";
 
-function surveyCommand({ baseline }: Site, target: Target): Survey | undefined {
+function surveyCommand({ baseline }: Site, target: Finding): Survey | undefined {
   const result = baseline.find(({ name }) => commandId(name) === target.id);
   if (!result) return { target, verifier: "none", lack: runItLocally };
   if (result.passed) return undefined;
@@ -26,7 +27,7 @@ function surveyCommand({ baseline }: Site, target: Target): Survey | undefined {
 }
 
 /** A build passes for any file that it leaves out, so it must first be seen to fail on this one. */
-async function whyNoProofChecker({ sandbox, config, kept, baseline }: Site, { path }: Target) {
+async function whyNoProofChecker({ sandbox, config, kept, baseline }: Site, { path }: Finding) {
   if (!config.commands.compile) return "Set `commands.compile`, as to `lake build`: only Lean can verify a proof.";
   if (!sandbox) return runItLocally;
   if (!baseline[0]?.passed) return undefined;
@@ -35,7 +36,7 @@ async function whyNoProofChecker({ sandbox, config, kept, baseline }: Site, { pa
   return result?.passed ? `\`${result.command}\` does not compile ${path}. Add the file to the build.` : undefined;
 }
 
-async function surveyFinding(site: Site, target: Target): Promise<Survey | undefined> {
+async function surveyFinding(site: Site, target: Finding): Promise<Survey | undefined> {
   // An error from the repository's own linter is beyond the built-in oracles.
   if ((await findingsLike(site, target, new Map())).length === 0) return { target, verifier: "brand" };
   const now = await findingsLike(site, target, site.kept);
@@ -45,15 +46,15 @@ async function surveyFinding(site: Site, target: Target): Promise<Survey | undef
   return { target: { ...found, id: target.id }, verifier: lack ? "none" : "oracle", lack };
 }
 
-function survey(site: Site, target: Target): Survey | undefined | Promise<Survey | undefined> {
+function survey(site: Site, target: Finding): Survey | undefined | Promise<Survey | undefined> {
   if (target.source === "secrets") return { target, verifier: "none", lack: target.detail };
-  if (target.source === "command") return surveyCommand(site, target);
+  if (target.source === "command" && target.id !== checksId) return surveyCommand(site, target);
   if (target.source === "lint" || target.source === "leftovers") return surveyFinding(site, target);
   return { target, verifier: "brand" };
 }
 
 /** Who would fix a target and what would verify it; undefined where it is already gone. */
-export async function jobFor(site: Site, asked: Target): Promise<(Job & { lack?: string }) | undefined> {
+export async function jobFor(site: Site, asked: Finding): Promise<(Job & { lack?: string }) | undefined> {
   const surveyed = await survey(site, asked);
   if (!surveyed) return undefined;
 

@@ -1,24 +1,24 @@
 import { ConvergeError } from "../core/errors.js";
-import { findingId, type Finding } from "../core/finding.js";
-import type { Target, TargetKind } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
+import { checksId, type TargetKind } from "../core/repair.js";
 import { commandId, tailOf } from "../oracles/commands.js";
 import { scrub } from "../oracles/index.js";
 import { listSome } from "../report/text.js";
 import { logCharacters } from "./dossier.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is cured. */
-const order: Target["source"][] = ["secrets", "leftovers", "lint", "command", "check", "panel"];
-const commandOrder = [commandId("compile"), commandId("test"), commandId("lint")];
+const order: Finding["source"][] = ["secrets", "leftovers", "lint", "command", "panel"];
+const commandOrder = [commandId("compile"), commandId("test"), commandId("lint"), checksId];
 
-export function kindOfTarget({ id, source, path, title }: Target): TargetKind {
+export function kindOfTarget({ id, source, path, title }: Finding): TargetKind {
   if (source === "secrets") return "secret";
   if (source === "leftovers") return path.endsWith(".lean") && title.includes("`sorry`") ? "proof" : "leftovers";
-  if (source === "check" || id === commandId("test")) return "test";
+  if (id === checksId || id === commandId("test")) return "test";
   return source === "panel" ? "panel" : "lint";
 }
 
 /** Within a file the last line comes first, so that one fix does not move the lines of the next. */
-export const inOrder = (targets: Target[]): Target[] =>
+export const inOrder = (targets: Finding[]): Finding[] =>
   targets.toSorted(
     (a, b) =>
       order.indexOf(a.source) - order.indexOf(b.source) ||
@@ -28,9 +28,9 @@ export const inOrder = (targets: Target[]): Target[] =>
   );
 
 /** The open finding that `id` names, or else all that block. */
-export function targetsAmong(findings: Finding[], id: string | undefined): Target[] {
+export function targetsAmong(findings: Finding[], id: string | undefined): Finding[] {
   if (id === undefined) return findings.filter(({ blocking }) => blocking);
-  const named = findings.filter((finding) => finding.id === id.trim().toLowerCase());
+  const named = findings.filter((finding) => finding.id === id);
   if (named.length > 0) return named;
   const ids = findings.map((finding) => finding.id);
   const open = ids.length > 0 ? `Name one of: ${listSome(ids, 10)}.` : "There are no open findings.";
@@ -38,13 +38,13 @@ export function targetsAmong(findings: Finding[], id: string | undefined): Targe
 }
 
 /** Failed checks make one target, since the jobs of a matrix mostly fail for one reason. */
-export async function checksTarget(checks: { name: string; log: string }[]): Promise<Target> {
+export async function checksTarget(checks: { name: string; log: string }[]): Promise<Finding> {
   const tails = await Promise.all(
     checks.map(async ({ name, log }) => `${name}:\n${tailOf(await scrub(log), logCharacters)}`),
   );
   return {
-    id: findingId("command", "", "checks"),
-    source: "check",
+    id: checksId,
+    source: "command",
     path: "",
     line: 0,
     severity: "high",

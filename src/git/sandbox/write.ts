@@ -1,7 +1,7 @@
 import { lstatSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ConvergeError } from "../core/errors.js";
-import { isRepositoryPath, type Patch } from "../core/sandbox.js";
+import { ConvergeError } from "../../core/errors.js";
+import { isRepositoryPath, type Patch } from "../../core/sandbox.js";
 
 /** Overwrites regular files under `root`, and none unless all of them are reached without a symbolic link. */
 export function writePatch(root: string, patch: Patch): void {

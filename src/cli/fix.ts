@@ -1,0 +1,78 @@
+import { createInterface } from "node:readline/promises";
+import { FixOptions, normalizeId, problemOf } from "../core/command.js";
+import { ConvergeError } from "../core/errors.js";
+import { plansIn, type Repairs } from "../core/repair.js";
+import { addUsage } from "../core/usage.js";
+import { fixBranch, type FixRequest } from "../engine/fix.js";
+import { applyDiff } from "../git/apply.js";
+import { openRepository, resolveRange, type Range, type Repository } from "../git/branch.js";
+import { toJson } from "../report/json.js";
+import { diffText } from "../report/repair-patch.js";
+import { renderRepairs } from "../report/repair-terminal.js";
+import { isOpen, jsonRepair } from "../report/repair-words.js";
+import { plain } from "../report/text.js";
+import { loadLastReview } from "./local.js";
+import { colors, exitCodes, inWorld } from "./terminal.js";
+
+interface Flags {
+  base?: string;
+  head?: string;
+  apply?: boolean;
+  json?: boolean;
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y/i.test(answer.trim());
+}
+
+/** With `--debate=ask`, a person at the terminal can give the go-ahead at once. */
+async function fixWithConsent(repository: Repository, range: Range, request: FixRequest) {
+  const first = await inWorld((world) => fixBranch(repository, range, world, request));
+  const plans = plansIn(first.repairs);
+  if (plans.length === 0 || !process.stdin.isTTY) return first;
+  console.error(`${plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
+  if (!(await confirm("Carry out this plan?"))) return first;
+  const second = await inWorld((world) =>
+    fixBranch(repository, range, world, { ...request, panel: first.panel, plans }),
+  );
+  return { ...second, usage: addUsage(first.usage, second.usage) };
+}
+
+function nextStep(repairs: Repairs, apply = false): string {
+  const steps = [
+    repairs.patch.size > 0 &&
+      (apply ? "Applied to the working tree." : "Nothing was changed. Use --apply, or pipe the patch to git apply."),
+    plansIn(repairs).length > 0 && "To go ahead, answer at a terminal or leave out --debate=ask.",
+  ];
+  return steps.map((step) => (step ? ` ${step}` : "")).join("");
+}
+
+export async function fixCommand(dir: string, given: string | undefined, flags: Flags): Promise<number> {
+  const options = FixOptions.safeParse(flags);
+  if (!options.success) throw new ConvergeError(problemOf(options.error));
+  const repository = await openRepository(dir);
+  if (flags.apply && repository.bare) throw new ConvergeError("A bare clone has no working tree. Leave out --apply.");
+
+  const id = given === undefined ? undefined : normalizeId(given);
+  const last = await loadLastReview(repository);
+  // An id belongs to the review that showed it.
+  const refs = id && last && !flags.base && !flags.head ? last.refs : flags;
+  const range = await resolveRange(repository, refs);
+  const panel = last?.branch === range.branch ? last.ledger.panel : undefined;
+  const { repairs, usage } = await fixWithConsent(repository, range, { ...options.data, id, panel, plans: [] });
+
+  const patch = diffText(repairs);
+  if (!flags.json) process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);
+  const applied = Boolean(flags.apply && patch);
+  if (applied) await applyDiff(repository.root, range.head, [...repairs.patch.keys()], patch);
+
+  const { untried } = repairs;
+  if (flags.json) console.log(toJson({ repairs: repairs.repairs.map(jsonRepair), untried, patch, applied, usage }, 2));
+  else if (repairs.repairs.length > 0)
+    console.error(`\n${renderRepairs(repairs, colors)}${nextStep(repairs, flags.apply)}`);
+  else console.error(`No finding blocks ${plain(range.description)}. To fix a milder one, name its id.`);
+  return untried > 0 || repairs.repairs.some(isOpen) ? exitCodes.blocked : exitCodes.pass;
+}

@@ -1,0 +1,66 @@
+import { hasCommands } from "../config/schema.js";
+import type { FixOptions } from "../core/command.js";
+import { ConvergeError } from "../core/errors.js";
+import { emptyLedger, type Ledger } from "../core/ledger.js";
+import type { Repairs } from "../core/repair.js";
+import type { Usage } from "../core/usage.js";
+import { judge } from "../gate/judge.js";
+import type { Range, Repository } from "../git/branch.js";
+import { sandboxOf } from "../git/sandbox.js";
+import { failureFindings, runCommands } from "../oracles/commands.js";
+import { repair, type Order } from "../repair/index.js";
+import { targetsAmong } from "../repair/targets.js";
+import { caseOfBranch, examineBranch, openBudget } from "./branch.js";
+import { sitPanel } from "./panel.js";
+import type { World } from "./world.js";
+
+export interface FixRequest extends FixOptions, Pick<Order, "plans"> {
+  id?: string;
+  /** What the panel found in the last review of this branch. */
+  panel?: Ledger["panel"];
+}
+
+const interrupted = () => Promise.resolve(false);
+
+/** Finds what blocks a local branch as `review` would, and repairs it in the sandbox that the commands ran in. */
+export async function fixBranch(
+  repository: Repository,
+  range: Range,
+  world: World,
+  request: FixRequest,
+): Promise<{ repairs: Repairs; panel: Ledger["panel"]; usage: Usage }> {
+  world.progress("Running the oracles");
+  const branch = await examineBranch(repository, range, world.env);
+  const { config, examination } = branch;
+  if (examination.overLimit) throw new ConvergeError(examination.overLimit);
+
+  const sandbox = sandboxOf(repository.root, range.head, world.env);
+  try {
+    if (hasCommands(config)) world.progress("Running the project's commands");
+    const baseline = await runCommands(sandbox, config);
+    const current = { waits: {}, commands: failureFindings(baseline) };
+    const caseWith = (panel = emptyLedger.panel) => caseOfBranch(branch, { ...emptyLedger, panel, current }, world);
+    const budget = openBudget(branch, world);
+
+    let facts = caseWith(request.panel);
+    const { panelMaySit, report } = judge(facts);
+    if (panelMaySit && !report.findings.some(({ id }) => id === request.id)) {
+      facts = caseWith(await sitPanel(facts, examination, world, { budget, interrupted }));
+    }
+
+    const subject = { ...examination, config, authorship: facts.assessment.authorship };
+    const targets = targetsAmong(judge(facts).report.findings, request.id);
+    const tools = {
+      ...world,
+      available: world.models.available,
+      budget,
+      reader: examination.reader,
+      sandbox,
+      interrupted,
+    };
+    const repairs = await repair(subject, { ...request, targets, baseline }, tools);
+    return { repairs, panel: facts.ledger.panel, usage: budget.usage() };
+  } finally {
+    await sandbox.dispose();
+  }
+}

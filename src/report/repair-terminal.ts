@@ -1,0 +1,37 @@
+import Table from "cli-table3";
+import type { Colors } from "picocolors/types.js";
+import type { Repair, Repairs } from "../core/repair.js";
+import { placeOf } from "./finding.js";
+import { accountOf, attemptColumns, attemptRow, isOpen, outcomeLabels, tallyOf } from "./repair-words.js";
+import { plain, plainLine } from "./text.js";
+
+const lastColumn = 56;
+
+/** The last column wraps; the others are as wide as they need. */
+export function terminalTable(columns: string[], rows: string[][]): string {
+  const cells = rows.map((row) => row.map(plainLine));
+  const longest = Math.max(...[columns, ...cells].map((row) => row.at(-1)?.length ?? 0));
+  const colWidths = [...columns.slice(1).map(() => null), Math.min(lastColumn, longest + 2)];
+  const table = new Table({ head: columns, colWidths, wordWrap: true, style: { head: [], border: [], compact: true } });
+  table.push(...cells);
+  return table.toString();
+}
+
+function section(repair: Repair, colors: Colors): string {
+  const { target, outcome, attempts, plan } = repair;
+  const label = colors[isOpen(repair) ? "yellow" : "green"](outcomeLabels[outcome]);
+  const place = target.path && `${plainLine(placeOf(target))}  `;
+  const details = [
+    ...accountOf(repair).map(plainLine),
+    plan && `The plan:\n${plain(plan)}`,
+    attempts.length > 0 && terminalTable(attemptColumns, attempts.map(attemptRow)),
+  ];
+  const body = details
+    .filter(Boolean)
+    .join("\n")
+    .replace(/^(?=.)/gm, "  ");
+  return `${label}  ${place}${colors.bold(plainLine(target.title))}  ${colors.dim(target.id)}\n${body}`.trimEnd();
+}
+
+export const renderRepairs = (repairs: Repairs, colors: Colors): string =>
+  [...repairs.repairs.map((repair) => section(repair, colors)), tallyOf(repairs)].join("\n\n");

@@ -1,0 +1,53 @@
+import type { Attempt, Repair, Repairs } from "../core/repair.js";
+import { clip, plural } from "./text.js";
+
+// What a result says wherever it is shown. All of it is plain text, not yet inert.
+
+export const outcomeLabels: Record<Repair["outcome"], string> = {
+  fixed: "Fixed",
+  cured: "Already gone",
+  planned: "Plan ready",
+  deferred: "Deferred",
+};
+
+const stops: Record<NonNullable<Repair["stop"]>, string> = {
+  target: "a fix was verified",
+  cap: "the round cap was reached (`repair.maxRounds`)",
+  economics: "another round would cost more than it is likely to gain (n*)",
+  stagnation: "three rounds running gained nothing",
+  "no-convergence": "no convergence, since no candidate will do",
+  consensus: "the fixers agreed",
+  deferred: "the fixers asked for a person",
+  interrupted: "the head moved",
+  tokens: "the token budget ran out (`panel.tokenBudget`)",
+  time: "the time ran out (`panel.maxMinutes`)",
+};
+
+export const attemptColumns = ["Attempt", "By", "Score", "Outcome", "Why"];
+
+export function attemptRow({ label, by, score, outcome, reason }: Attempt): string[] {
+  return [label, by, score.toFixed(2), outcome, clip(reason, 300)];
+}
+
+export const isOpen = ({ outcome }: Repair): boolean => outcome === "deferred" || outcome === "planned";
+
+export function tallyOf({ repairs, untried }: Repairs): string {
+  const done = repairs.filter((repair) => !isOpen(repair)).length;
+  const rest = untried > 0 ? ` Ask again for the ${untried} that this run did not get to.` : "";
+  return `Converge has a verified fix for ${done} of ${plural(repairs.length + untried, "problem")}.${rest}`;
+}
+
+export function accountOf({ route, fix, stop, notes }: Repair): string[] {
+  return [
+    fix?.summary,
+    fix && `Verified by ${fix.verifiedBy.join("; ")}.`,
+    route && `${route.regime}, because ${route.why}.${stop && !fix ? ` Stopped: ${stops[stop]}.` : ""}`,
+    ...notes,
+  ].filter((line): line is string => Boolean(line));
+}
+
+export function jsonRepair({ target, route, outcome, fix, attempts, stop, notes, plan }: Repair) {
+  const { id, source, path, line, title } = target;
+  const result = { outcome, regime: route?.regime, summary: fix?.summary, verifiedBy: fix?.verifiedBy };
+  return { id, source, path, line, title, ...result, attempts, stop, notes, plan };
+}

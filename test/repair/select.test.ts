@@ -1,0 +1,204 @@
+import { findsDefect, speech, stepOf as panelStep } from "../panel/script.js";
+import { makeRepo } from "../support/repo.js";
+import { acts, brokenShop, byApproach, converge, cure, edit, everythingIn, good, offByOne } from "./project.js";
+import { patch, ruling, stepOf, suite, token } from "./project.js";
+
+const selecting = { repair: { successRates: { test: 0.5 } } };
+const startAt = (start) => patch(edit("i = 1", `i = ${start}`));
+const rows = ({ json }) => json.repairs[0].attempts.map(({ label, outcome }) => `${label} ${outcome}`);
+const script = (candidates, judgement, synthesis) => (call) =>
+  stepOf(call) === "acts" ? judgement : (byApproach(...candidates)(call) ?? synthesis);
+
+describe("SELECT among a fixer's candidates", () => {
+  const fix = (answer) => converge(brokenShop({ config: selecting }), ["fix", "--json"], answer);
+  const twoPass = [cure, startAt("1 - 1"), cure, startAt(3)];
+
+  test("it picks the one passing candidate of four, and needs no judge for that", async () => {
+    const cheat = patch(edit("]), 3)", "]), 2)", "test/cart.test.js"));
+    const result = await fix(script([startAt(2), cheat, cure, startAt(3)]));
+    expect(rows(result)).toEqual(["A dropped", "B refused", "C kept", "D dropped"]);
+    expect(result.json.repairs[0].regime).toBe("SELECT");
+    expect(result.json.patch).toContain("+  for (let i = 0;");
+    expect(result.calls.map(stepOf)).toEqual(["fix", "fix", "fix", "fix"]);
+    expect(new Set(result.calls.map(({ vendor }) => vendor)).size).toBe(3);
+  });
+
+  test("the five acts choose among those that pass, and log why the others lost", async () => {
+    const result = await fix(script(twoPass, acts("B", { rejections: [{ label: "A", reason: "It is too plain." }] })));
+    expect(rows(result)).toEqual(["A dropped", "B kept", "C dropped", "D dropped"]);
+    const [a, , c] = result.json.repairs[0].attempts;
+    expect([a.reason, c.reason]).toEqual(["verified, but not chosen: It is too plain.", "the same patch as A"]);
+  });
+
+  test("a judge cannot choose a candidate that fails", async () => {
+    const { json } = await fix(script([2, 3, 4, 5].map(startAt), acts("A")));
+    expect(json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred", stop: "no-convergence" }] });
+  });
+
+  test.each([
+    ["passes is kept", startAt("0 * 1"), ["A dropped", "synthesis kept"]],
+    ["fails is dropped", startAt(7), ["A kept", "synthesis dropped"]],
+  ])("a synthesis that %s", async (_, synthesis, expected) => {
+    const result = await fix(script(twoPass, acts("A", { synthesis: "Take both." }), synthesis));
+    expect([rows(result)[0], rows(result)[4]]).toEqual(expected);
+  });
+
+  test("a veto counts only with a citation that is real", async () => {
+    const flawed = (label, quote) => ({ label, steelman: "", flaws: [{ quote, problem: "Bad." }] });
+    const result = await fix(
+      script(twoPass, acts(null, { reviews: [flawed("A", "let i = 0;"), flawed("B", "eval(x)")] })),
+    );
+    expect(rows(result).slice(0, 2)).toEqual(["A dropped", "B kept"]);
+  });
+});
+
+describe("a panel finding", () => {
+  const path = "src/auth/login.js";
+  const defect = { path, quote: "return user.role = 'admin';" };
+  const right = patch(edit("role = ", "role === ", path));
+
+  async function fix(answer, { args = [], vendors, failure } = {}) {
+    const repo = brokenShop({ change: { [path]: `exports.isAdmin = (user) => {\n  ${defect.quote}\n};\n` } });
+    const panel = findsDefect({ ...defect, failure });
+    const answerAll = (call) => (stepOf(call) || panelStep(call) === "debate" ? answer(call) : panel(call));
+    return converge(repo, ["fix", "--json", ...args], answerAll, { vendors });
+  }
+  const verifying = (verdict) => (call) => (stepOf(call) === "fix" ? right : ruling(verdict));
+
+  test("is verified by another brand, and the result says so", async () => {
+    const { json, calls } = await fix(verifying("cures"));
+    const [{ regime, verifiedBy, attempts }] = json.repairs;
+    const verifier = calls.find((call) => stepOf(call) === "verify").model;
+    expect([regime, attempts[0].outcome]).toEqual(["SELECT", "kept"]);
+    expect(verifier).not.toBe(attempts[0].by);
+    expect(verifiedBy).toEqual([expect.stringContaining(verifier), expect.stringContaining("still passes")]);
+  });
+
+  test.each(["fails", "unsure"])("is not verified by a suite that passed all along (verdict: %s)", async (verdict) => {
+    expect((await fix(verifying(verdict))).json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred" }] });
+  });
+
+  test("is deferred where only one brand is at hand", async () => {
+    const { json, calls } = await fix(verifying("cures"), { vendors: ["openai"] });
+    expect(json.repairs).toMatchObject([{ regime: "DEFER", notes: [expect.stringContaining("ANTHROPIC_API_KEY")] }]);
+    expect(calls.filter(stepOf)).toEqual([]);
+  });
+
+  describe("that is hard", () => {
+    const failure = "A race lets anyone become an admin.";
+    const debating = (choose) => (call) =>
+      panelStep(call) === "debate"
+        ? speech(call, choose(call), 8, "Compare, do not assign.")
+        : verifying("cures")(call);
+    const debated = ({ calls }) => calls.filter((call) => panelStep(call) === "debate");
+
+    test("is debated first, and the fixers get the plan", async () => {
+      const { json, calls } = await fix(
+        debating(() => 0),
+        { failure },
+      );
+      expect(json.repairs).toMatchObject([{ outcome: "fixed", plan: "Compare, do not assign." }]);
+      expect(calls.find((call) => stepOf(call) === "fix").text).toContain("Compare, do not assign.");
+    });
+
+    test("goes to a person when the debate reaches its cap with no agreement", async () => {
+      const apart = (call) =>
+        ["Theorist", "Tactician", "Skeptic"].findIndex((role) => call.text.includes(`You are the ${role}`));
+      const { json, calls } = await fix(debating(apart), { failure, args: ["--debate-max-rounds", "1"] });
+      expect(json.repairs).toMatchObject([{ outcome: "deferred", notes: [expect.stringContaining("(cap)")] }]);
+      expect(calls.filter(stepOf)).toEqual([]);
+    });
+
+    test("is not debated with --debate=off", async () => {
+      const result = await fix(
+        debating(() => 0),
+        { failure, args: ["--debate=off"] },
+      );
+      expect([result.code, debated(result)]).toEqual([0, []]);
+    });
+  });
+});
+
+describe("a Lean sorry", () => {
+  // Stands in for Lean, which is too large to install for a test: like Lean, it accepts `sorry` and `admit`.
+  const compile = "grep -Eq ':= by (sorry|admit|rfl)$' Sum.lean";
+  const proving = (search, replace) => patch(edit(search, replace, "Sum.lean"));
+  const fix = (commands, answer) => {
+    const repo = brokenShop({ config: { commands }, change: { "Sum.lean": "theorem two : 1 + 1 = 2 := by sorry\n" } });
+    return converge(repo, ["fix", "--json", "--debate=off"], answer);
+  };
+
+  test("is verified by the compile command, and neither an admission nor a weaker statement will do", async () => {
+    const weaker = proving("1 + 1 = 2 := by sorry", "2 = 2 := by rfl");
+    const result = await fix(
+      { compile },
+      script([proving("sorry", "admit"), weaker, proving("sorry", "ring"), proving("sorry", "rfl")]),
+    );
+    expect(rows(result)).toEqual(["A refused", "B refused", "C dropped", "D kept"]);
+    expect(result.json.repairs[0].verifiedBy[0]).toContain(compile);
+  });
+
+  test.each([
+    [{}, "commands.compile"],
+    [{ compile: "true" }, "does not compile Sum.lean"],
+  ])("is deferred with the commands %j", async (commands, cause) => {
+    const { json, calls } = await fix(commands, () => proving("sorry", "rfl"));
+    expect(json.repairs).toMatchObject([{ regime: "DEFER", notes: [expect.stringContaining(cause)] }]);
+    expect(calls).toEqual([]);
+  });
+});
+
+describe("converge select", () => {
+  const proposals = {
+    plain: { "src/cart.js": good },
+    clever: { "src/cart.js": offByOne.replace("sum = 0", "sum = prices[0]") },
+    wrong: { "src/cart.js": offByOne.replace("i = 1", "i = 2") },
+    cheat: { "test/cart.test.js": suite.replace('test("total"', 'test.skip("total"') },
+    leak: { "src/cart.js": `${good}exports.key = "${token}";\n` },
+  };
+  const repo = brokenShop();
+  for (const [name, files] of Object.entries(proposals)) {
+    repo.branch("work");
+    repo.branch(name);
+    repo.commit(
+      files,
+      name === "plain" ? "Fix the total\n\nCo-authored-by: Claude <noreply@anthropic.com>" : "Fix the total",
+    );
+  }
+  const select = (names, answer, options) => converge(repo, ["select", ...names, "--base", "work"], answer, options);
+
+  test("ranks by the oracles, then recommends what a judge of another brand chooses", async () => {
+    const before = everythingIn(repo.dir);
+    const flaws = [{ quote: "sum = prices[0]", problem: "An empty cart gives undefined." }];
+    const judgement = acts("B", { reviews: [{ label: "A", steelman: "It saves a step.", flaws }] });
+    const { code, stdout, calls } = await select(["wrong", "clever", "cheat", "plain", "leak"], () => judgement);
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/^Recommended: plain\./);
+    expect(stdout).toMatch(/wrong .*The test command/);
+    expect(stdout).toMatch(/cheat .*adds 1 skip/);
+    expect(stdout).toContain("Against clever, at `sum = prices[0]`: An empty cart gives undefined.");
+    expect(calls.map(({ vendor }) => vendor)).toEqual(["openai"]);
+    expect(calls[0].text + stdout).not.toContain(token);
+    expect(everythingIn(repo.dir)).toEqual(before);
+  });
+
+  test.each([
+    ["none passes the oracles", ["wrong", "cheat"], undefined, 1, "No convergence. None of them passes"],
+    ["the judge wants none", ["plain", "clever"], undefined, 3, "found that none will do"],
+    ["only the author's brand could judge", ["plain", "clever"], ["anthropic"], 3, "OPENAI_API_KEY"],
+    ["one alone passes and there is no key", ["wrong", "plain"], [], 0, "Recommended: plain. It alone passes"],
+  ])("says so when %s", async (_, names, vendors, exit, words) => {
+    const { code, stdout } = await select(names, () => acts(null), { vendors });
+    expect(stdout).toContain(words);
+    expect(code).toBe(exit);
+  });
+
+  test.each([
+    [["main", "main"], "from 2 to 8"],
+    [["main", "nope"], '"nope" is not a branch'],
+  ])("refuses %j with the cause", async (names, cause) => {
+    const { code, stderr } = await converge(makeRepo(), ["select", ...names], () => acts(null));
+    expect(code).toBe(2);
+    expect(stderr).toContain(cause);
+  });
+});
