@@ -18,20 +18,30 @@ export function skipAndMiss(samples: Sample[], fires: (sample: Sample) => boolea
   return { skip: skipped(samples), miss: skipped(samples.filter((sample) => sample.buggy)) };
 }
 
-/** The chance that a bug-introducing commit scores above a clean one. A tie counts half. */
-export function auc(samples: Sample[], score: "risk" | "added"): number {
-  const buggy = samples.filter((sample) => sample.buggy).map((sample) => sample[score]);
-  const clean = samples.filter((sample) => !sample.buggy).map((sample) => sample[score]);
-  let wins = 0;
-  for (const a of buggy) for (const b of clean) wins += (1 + Math.sign(a - b)) / 2;
-  return wins / (buggy.length * clean.length);
+type Score = "risk" | "added";
+
+const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/** For each commit of one label, the share of those of the other that it is ordered rightly against. A tie counts half. */
+function placements(samples: Sample[], buggy: boolean, score: Score): number[] {
+  const others = samples.filter((sample) => sample.buggy !== buggy);
+  const direction = buggy ? 1 : -1;
+  return samples
+    .filter((sample) => sample.buggy === buggy)
+    .map((sample) => mean(others.map((other) => (1 + direction * Math.sign(sample[score] - other[score])) / 2)));
 }
 
-/** The 95% interval of what risk gains in AUC over added lines, by the jackknife, which needs no random numbers. */
+/** The chance that a bug-introducing commit scores above a clean one. */
+export const auc = (samples: Sample[], score: Score): number => mean(placements(samples, true, score));
+
+/** The 95% interval of what risk gains in AUC over added lines, by DeLong's method. */
 export function gainInterval(samples: Sample[]): [number, number] {
-  const gain = (some: Sample[]) => auc(some, "risk") - auc(some, "added");
-  const whole = gain(samples);
-  const squares = samples.reduce((sum, _, index) => sum + (gain(samples.toSpliced(index, 1)) - whole) ** 2, 0);
-  const margin = 1.96 * Math.sqrt(squares * (1 - 1 / samples.length));
-  return [whole - margin, whole + margin];
+  const gain = auc(samples, "risk") - auc(samples, "added");
+  function variance(buggy: boolean): number {
+    const baseline = placements(samples, buggy, "added");
+    const gains = placements(samples, buggy, "risk").map((placement, index) => placement - (baseline[index] ?? 0));
+    return mean(gains.map((each) => (each - gain) ** 2)) / (gains.length - 1);
+  }
+  const margin = 1.96 * Math.sqrt(variance(true) + variance(false));
+  return [gain - margin, gain + margin];
 }
