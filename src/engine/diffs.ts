@@ -23,7 +23,7 @@ function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
   };
 }
 
-export function diffsOf({ github, env, beforeScan }: PullWorld): Diffs {
+export function diffsOf({ github, env, beforeScan, limitScans = (scan) => scan() }: PullWorld): Diffs {
   const changes = memo<Change>();
   const examinations = memo<Examination>();
   const keyOf = ({ head, size, intent }: Glance) => [head, size, intent.baseBranch];
@@ -39,7 +39,7 @@ export function diffsOf({ github, env, beforeScan }: PullWorld): Diffs {
     const { head, intent, policy } = pull;
     const examined = await examinations([...keyOf(pull), [...policy], reports], async () => {
       const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
-      return examine({ ...source, overLimit: limitPassed(pull.size) }, reports, env);
+      return limitScans(() => examine({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });
     return { ...examined, intent };
   }

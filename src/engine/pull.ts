@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema.js";
 import type { Plan } from "../core/plan.js";
 import type { Report } from "../core/report.js";
 import { summariesOf } from "../core/marks.js";
@@ -26,7 +27,7 @@ export interface Target {
 }
 
 export type Outcome =
-  | { kind: "judged"; report: Report; snapshot: Snapshot; plan: Plan; lookAgainAt?: number }
+  | { kind: "judged"; report: Report; snapshot: Snapshot; config: Config; plan: Plan; lookAgainAt?: number }
   /** `siblings` shared its head, so their status may be wrong now. */
   | { kind: "closed"; siblings: number[] }
   | { kind: "yielded"; to: string }
@@ -54,7 +55,7 @@ export async function gatePull(target: Target, world: PullWorld): Promise<Outcom
       const judgement = judge(seen);
       const plan = planFor(seen, judgement, await rivalsOf(seen.snapshot, world, diffs), target.queued);
       if (!world.dryRun) await apply(github, target.number, plan, world.warn);
-      return { kind: "judged", ...judgement, snapshot: seen.snapshot, plan } as const;
+      return { kind: "judged", ...judgement, snapshot: seen.snapshot, config: seen.config, plan } as const;
     });
 
   try {

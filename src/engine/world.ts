@@ -32,6 +32,8 @@ export interface PullWorld extends World {
   checkOut?: (head: string) => Promise<Sandbox>;
   /** Runs before a diff is scanned, which most runs do not need. */
   beforeScan?: () => Promise<void>;
+  /** Bounds how many diffs are scanned at once. */
+  limitScans?: <T>(scan: () => Promise<T>) => Promise<T>;
   /** Keeps a branch's rules, by key, for a burst of check events. */
   rulesCache?: { get(key: string): BranchRules | undefined; set(key: string, rules: BranchRules): unknown };
   /** The repository's allowance of model tokens for the day. */

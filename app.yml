@@ -1,0 +1,29 @@
+# What `npm start` registers. GitHub reads it once: later changes are made in the App's settings.
+name: Converge
+description: A merge gate for pull requests. Code decides, models advise.
+# GitHub wants a home page. Put your team's here.
+url: https://github.com
+public: false
+
+default_permissions:
+  actions: read # workflow runs, and a failed job's log
+  checks: read
+  contents: read # `/converge fix --commit` and auto-merge need write
+  issues: read # comments on pull requests arrive as issue_comment
+  merge_queues: read
+  metadata: read
+  pull_requests: write # the summary, reviews, reactions and the label
+  statuses: write
+
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - merge_group
+  - pull_request
+  - pull_request_review
+  - pull_request_review_comment
+  - pull_request_review_thread
+  - push
+  - status
+  - workflow_run

@@ -1,0 +1,80 @@
+import { LRUCache } from "lru-cache";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Probot } from "probot";
+import { githubOf, type Client, type GitHub } from "../github/client.js";
+import { rateLimitWait, statusOf } from "../github/errors.js";
+import type { Place } from "./jobs.js";
+import type { Metrics } from "./metrics.js";
+import type { Store } from "./queue/types.js";
+
+/** For each installation and process. GitHub allows an installation 100 requests at once. */
+const mostRequests = 20;
+const mostTurns = 16;
+/** The share of the hourly rate limit that sweeps leave to webhooks. */
+const reserve = 0.25;
+
+export type Installations = ReturnType<typeof openInstallations>;
+
+type Headers = Record<string, string | number | undefined>;
+
+/** Access to GitHub, paced for each installation. Installation 0 is the App itself. */
+export function openInstallations(probot: Probot, store: Store, metrics: Metrics) {
+  const lanes = new LRUCache<number, { requests: LimitFunction; turns: LimitFunction }>({
+    max: 10_000,
+    memoMethod: () => ({ requests: pLimit(mostRequests), turns: pLimit(mostTurns) }),
+  });
+  const clients = new LRUCache<string, Promise<GitHub>, Place>({
+    max: 500,
+    memoMethod: (_key, _stale, { context }) => connect(context),
+  });
+
+  async function connect({ installation, owner, repo }: Place): Promise<GitHub> {
+    const github = githubOf(await probot.auth(installation), owner, repo);
+    // Added last, so that the wait for a lane does not count towards the request's time limit.
+    github.client.hook.wrap("request", (send, options) => {
+      function start() {
+        (options.request.stop as AbortSignal | undefined)?.throwIfAborted();
+        return watch(installation, async () => send(options));
+      }
+      // Every request in the lane may be waiting for this token.
+      return options.url.endsWith("/access_tokens") ? start() : lanes.memo(installation).requests(start);
+    });
+    return github;
+  }
+
+  async function watch<T extends { status: number; headers: Headers }>(id: number, send: () => Promise<T>): Promise<T> {
+    const response = await send().catch(async (error: unknown) => {
+      metrics.requests.inc({ status: statusOf(error) ?? 0 });
+      await obeyRateLimit(id, error);
+      throw error;
+    });
+    metrics.requests.inc({ status: response.status });
+    const rate = (name: string) => Number(response.headers[`x-ratelimit-${name}`]);
+    if (rate("remaining") < rate("limit") * reserve) await remember(`scarce:${id}`, rate("reset") * 1000);
+    return response;
+  }
+
+  /** A request's own outcome matters more than this note. */
+  async function remember(key: string, until: number): Promise<void> {
+    if (until > Date.now()) await store.set(key, until, until - Date.now() + 1).catch(() => {});
+  }
+
+  const obeyRateLimit = (id: number, error: unknown) =>
+    remember(`paused:${id}`, Date.now() + (rateLimitWait(error) ?? 0));
+
+  return {
+    /** No request starts once `stop` is aborted. */
+    async github(place: Place, stop: AbortSignal): Promise<GitHub> {
+      const { client, repo } = await clients.memo(JSON.stringify(place), { context: place });
+      const defaults = { request: { stop } };
+      const [request, graphql] = [client.request.defaults(defaults), client.graphql.defaults(defaults)];
+      return { repo, client: { request, graphql, hook: client.hook } satisfies Client };
+    },
+    /** Waits for one of the installation's turns, and gives the function that ends it. */
+    turn: (id: number) =>
+      new Promise<() => void>((begin) => void lanes.memo(id).turns(() => new Promise<void>((end) => begin(end)))),
+    obeyRateLimit,
+    pausedUntil: (id: number) => store.get<number>(`paused:${id}`),
+    isScarce: async (id: number) => (await store.get(`scarce:${id}`)) !== undefined,
+  };
+}

@@ -1,0 +1,76 @@
+import { gatePull } from "../engine/pull.js";
+import { targetsOf } from "../engine/targets.js";
+import type { PullWorld } from "../engine/world.js";
+import { keyOf, placeOf, type Place, type Reason, type Subject } from "./jobs.js";
+import { stillWaiting, waitAfter, type Wait } from "./progress.js";
+import type { Backend } from "./queue/types.js";
+
+const hour = 60 * 60_000;
+
+const headKey = ({ owner, repo }: Place, head: string) => `head:${owner}/${repo}:${head}`;
+
+/** Gives a word for the log: the verdict, or why there is none. */
+export async function runPull(
+  subject: Subject & { kind: "pull" },
+  reasons: Reason[],
+  world: PullWorld,
+  { queue, store }: Backend,
+): Promise<string> {
+  const { number } = subject;
+  const waitKey = `wait:${keyOf(subject)}`;
+  const wait = await store.get<Wait>(waitKey);
+  const left = wait && stillWaiting(wait, reasons);
+  // Should this run fail, nothing is known, and the next reason is not skipped.
+  await store.set(waitKey, left ?? { checks: [], timed: true }, hour);
+  if (left) return "skipped";
+
+  async function index(head: string, numbers: number[]): Promise<void> {
+    const known = (await store.get<number[]>(headKey(subject, head))) ?? [];
+    await store.set(headKey(subject, head), [...new Set([...known, ...numbers])], hour);
+  }
+  const heads = new Set(reasons.flatMap(({ head }) => head ?? []));
+  // Before the look, so that a check that ends during it finds this pull request.
+  for (const head of heads) await index(head, [number]);
+
+  // The engine answers one merge-queue commit in a run, and does no slow work in that run.
+  const queued = new Set(reasons.flatMap(({ queued }) => queued ?? []));
+  const commits = reasons.every(({ queued }) => queued) ? [...queued] : [...queued, undefined];
+  let result = "";
+  for (const commit of commits) {
+    const outcome = await gatePull({ number, head: [...heads].at(-1), queued: commit }, world);
+    for (const sibling of outcome.kind === "closed" ? outcome.siblings : []) {
+      await queue.add({ subject: { ...subject, number: sibling }, reason: {} });
+    }
+    if (outcome.kind === "judged") {
+      await index(outcome.snapshot.head, [number, ...outcome.snapshot.siblings]);
+      if (outcome.lookAgainAt) await queue.addAt({ subject, reason: { timed: true } }, outcome.lookAgainAt + 50);
+    }
+    await store.set(waitKey, waitAfter(outcome), hour);
+    result = outcome.kind === "judged" ? outcome.report.verdict : outcome.kind;
+  }
+  return result;
+}
+
+/** A commit that heads no pull request, such as one on the default branch, is looked up once. */
+export async function runHead(
+  subject: Subject & { kind: "head" },
+  reasons: Reason[],
+  world: PullWorld,
+  { queue, store }: Backend,
+): Promise<string> {
+  const key = headKey(subject, subject.head);
+  // Under its own key, so that it cannot overwrite what a pull request that has just opened put there.
+  let numbers = (await store.get<number[]>(key)) ?? (await store.get<number[]>(`${key}:listed`));
+  if (!numbers) {
+    numbers = (await targetsOf(subject, world)).map(({ number }) => number);
+    await store.set(`${key}:listed`, numbers, hour / 6);
+  }
+  const jobs = numbers.flatMap((number) =>
+    reasons.map(({ progress }) => ({
+      subject: { kind: "pull", number, ...placeOf(subject) } as const,
+      reason: { head: subject.head, progress },
+    })),
+  );
+  await Promise.all(jobs.map((job) => queue.add(job)));
+  return jobs.length > 0 ? "done" : "skipped";
+}

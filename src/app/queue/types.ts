@@ -1,0 +1,39 @@
+import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
+
+export interface Run {
+  subject: Subject;
+  /** Jobs go on merging into the run until it calls this. Gives none if an earlier run took them. */
+  takeReasons(): Promise<Reason[]>;
+  /** Aborted once another process may have taken the subject over. */
+  lost?: AbortSignal;
+}
+
+export interface Queue {
+  start(work: (run: Run) => Promise<void>): void;
+  /** Jobs that come within `delay` merge into one run. Those that come during a run cause one more. */
+  add(job: Job, delay?: number): Promise<void>;
+  /** Adds the job at `time`, in place of the one with the same `timerOf`. */
+  addAt(job: Job, time: number): Promise<void>;
+  /** What waits for `addAt` is not counted. */
+  load(): Promise<{ queued: number; running: number }>;
+  /** Resolves once this process can end without losing a job that is due. */
+  drain(): Promise<void>;
+}
+
+/** What every process should know. Any of it can be forgotten, at the cost of requests or of the day's count. */
+export interface Store {
+  get<T extends object | number>(key: string): Promise<T | undefined>;
+  set(key: string, value: object | number, ttl: number): Promise<void>;
+  /** Adds to a counter, and gives its new value. */
+  count(key: string, amount: number, ttl: number): Promise<number>;
+}
+
+export interface Backend {
+  queue: Queue;
+  store: Store;
+}
+
+/** In each process. Most of them only wait, for a model or for their installation's turn. */
+export const mostRuns = 500;
+
+export const timerOf = ({ subject, reason }: Job): string => keyOf(subject) + (reason.queued ?? "");
