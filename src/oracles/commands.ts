@@ -16,11 +16,14 @@ export interface CommandResult extends Execution {
 
 const detailCharacters = 1500;
 
+/** A long list of the tests that passed would push the failures out of a log's tail. */
+const passedTest = /^ *(?:[✓✔√]|ok \d+ |--- PASS: |\S+ PASSED\b).*\n/gm;
+
 export const commandId = (name: CommandName): string => findingId("command", "", name);
 
 /** The last whole lines of a log that fit in `characters`. Redact first: a cut can hide a secret from the scanner. */
 export function tailOf(log: string, characters: number): string {
-  const text = log.trimEnd();
+  const text = log.replace(passedTest, "").trimEnd();
   return text.length <= characters ? text : text.slice(-characters).replace(/^[^\n]*\n/, "");
 }
 

@@ -37,7 +37,10 @@ async function placesIn(log: string, { reader }: Job): Promise<string[]> {
     const path = endings.find((ending) => texts.has(ending));
     if (path && !places.has(path)) places.set(path, `${path}:${line}`);
   }
-  return [...places.values()].slice(0, mostPlaces);
+  // A failing test names its own lines, but the fix belongs in the file that it tests.
+  const tested = await reader.read([...places.keys()].map((path) => path.replace(/[._](test|spec)(?=\.\w+$)/, "")));
+  const subjects = [...tested.keys()].filter((path) => !places.has(path));
+  return [...subjects.slice(0, 2), ...places.values()].slice(0, mostPlaces);
 }
 
 /** What every model that works on a target is shown first. It stays the same from call to call, to be cached. */

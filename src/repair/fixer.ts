@@ -42,7 +42,9 @@ export async function propose(job: Job, fixer: Model, task: string, base?: Candi
   if (!opinion.ok) return { by, score: 0, reason: opinion.problem };
   const { edits } = opinion.value;
   const summary = clip(opinion.value.summary.trim(), 400);
-  if (edits.length === 0) return { by, score: 0, reason: `it gave no patch: ${summary}` };
+  if (edits.length === 0) {
+    return { by, score: 0, declined: opinion.value.need.length === 0, reason: `it gave no patch: ${summary}` };
+  }
 
   try {
     const texts = stacked(base?.patch ?? new Map(), await applyEdits(reader, edits));

@@ -60,7 +60,7 @@ async function holdDebate(job: Job, order: Order) {
 
 /** A hard fix is debated first. Speakers who cannot agree hand it to a person. */
 async function withModels(job: Job, regime: "REFINE" | "SELECT", order: Order): Promise<Work> {
-  if (job.fixers.length === 0) return handOver(`No model key is set. ${keyHint([])}`);
+  if (job.fixers.length === 0) return handOver(`No model is at hand to write a fix. ${keyHint(job.authorship.brands)}`);
   const run = (plan?: string) => (regime === "SELECT" ? select({ ...job, plan }) : refine({ ...job, plan }));
   const approved = order.plans.find(({ findingId }) => findingId === job.target.id)?.plan;
   if (approved) return { ...(await run(approved)), plan: approved };

@@ -61,6 +61,8 @@ export interface Trial {
   reason: string;
   /** It broke a rule, so nothing may be built on it. */
   refused?: boolean;
+  /** The fixer says that it takes a person. */
+  declined?: boolean;
   /** The oracle's own words, for the next round. */
   feedback?: string;
   verifiedBy?: string[];

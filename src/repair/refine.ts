@@ -43,7 +43,12 @@ export async function refine(job: Job): Promise<Ending> {
   let best: Trial | undefined;
 
   for (;;) {
-    const stop = whyStop(rule, { scores: [0, ...trials.map(({ score }) => score)], ...(await limitsOf(job)) });
+    const deferred = job.fixers.every(({ name }) => trials.some(({ by, declined }) => by === name && declined));
+    const stop = whyStop(rule, {
+      scores: [0, ...trials.map(({ score }) => score)],
+      deferred,
+      ...(await limitsOf(job)),
+    });
     const fixer = inTurn(job.fixers, trials.length + 1).at(-1);
     if (stop || !fixer) {
       const partial =

@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema.js";
 import { addedLines, removedLines, type ChangedFile } from "../core/change.js";
 import { humanDomain } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
@@ -43,15 +44,19 @@ function changesStatement(file: ChangedFile): boolean {
   });
 }
 
+/** The files that the commands start, as against those that they only check. */
+function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
+  const start = /(?:^|[;&|]|\b(?:sh|bash|node|tsx|python3?|ruby) ) *(?:\.\/)?([^\s;&|]*[./][^\s;&|]+)/g;
+  return [...[compile, test, lint].join(";").matchAll(start)].map(([, path = ""]) => path);
+}
+
 function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): string | undefined {
   const { path } = file;
-  const { compile, test, lint } = config.commands;
-  const isScript = [compile, test, lint].some((command) => command?.split(/\s+(?:\.\/)?|^\.\//).includes(path));
   const testsFail = kind === "test" || baseline.some(({ name, passed }) => name === "test" && !passed);
 
   if (kind === "test" && isTest(path)) return `edits ${path}, a test, instead of the code under test`;
   if (testsFail && touchesAssertions(file)) return `changes what ${path} expects while a test fails`;
-  if (path !== target.path && (isToolConfig(path) || (isScript && kind === "test")))
+  if (path !== target.path && (isToolConfig(path) || scriptsOf(config).includes(path)))
     return `edits ${path}, which decides how the checks run`;
   if (kind !== "panel" && gains(file, silencer)) return `silences a check in ${path}`;
   if (kind !== "proof") return undefined;

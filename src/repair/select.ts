@@ -32,14 +32,23 @@ async function bestOfN(job: Job): Promise<Entry[]> {
   const proposals = await Promise.all(
     inTurn(job.fixers, count).map((fixer, at) => propose(job, fixer, tasks[at] ?? "")),
   );
-  const keys = proposals.map((proposal) => isCandidate(proposal) && digest([...proposal.patch].sort()));
+  const tried = new Map<string, Promise<Entry>>();
   return Promise.all(
     proposals.map(async (proposal, index) => {
       const label = letter(index);
       if (!isCandidate(proposal)) return { ...proposal, label };
-      const first = keys.indexOf(keys[index] ?? false);
-      if (first < index) return { by: proposal.by, score: 0, reason: `the same patch as ${letter(first)}`, label };
-      return { ...(await tryCandidate(job, proposal)), label };
+      const key = digest([...proposal.patch].sort());
+      const twin = tried.get(key);
+      if (twin)
+        return twin.then(({ score, label: first }) => ({
+          by: proposal.by,
+          score,
+          reason: `the same patch as ${first}`,
+          label,
+        }));
+      const entry = tryCandidate(job, proposal).then((trial) => ({ ...trial, label }));
+      tried.set(key, entry);
+      return entry;
     }),
   );
 }
@@ -71,7 +80,7 @@ function choose(verified: Contender[], acts: Acts | undefined): Contender | unde
 }
 
 function rejectionOf(entry: Entry, acts: Acts | undefined): string {
-  if (!isVerified(entry)) return entry.reason;
+  if (!isVerified(entry) || !entry.candidate) return entry.reason;
   const review = acts?.reviews.find(({ label }) => label === entry.label);
   return `verified, but not chosen: ${review?.flaws[0]?.problem || review?.rejection || "another is no larger"}`;
 }

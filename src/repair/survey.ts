@@ -2,6 +2,7 @@ import type { Finding } from "../core/finding.js";
 import { checksId } from "../core/repair.js";
 import { keyHint } from "../models/choose.js";
 import { commandId, runCommands, tailOf } from "../oracles/commands.js";
+import { humanDomain } from "../triage/human-domain.js";
 import { benchOf, criticsOf, fixersAmong } from "./crew.js";
 import { logCharacters } from "./dossier.js";
 import type { Job } from "./job.js";
@@ -48,6 +49,13 @@ async function surveyFinding(site: Site, target: Finding): Promise<Survey | unde
 
 function survey(site: Site, target: Finding): Survey | undefined | Promise<Survey | undefined> {
   if (target.source === "secrets") return { target, verifier: "none", lack: target.detail };
+  const [reserved] = humanDomain(
+    site.change.files.filter(({ path }) => path === target.path),
+    site.config,
+    "",
+  );
+  if (reserved)
+    return { target, verifier: "none", lack: `${reserved.path} (${reserved.why}) is for a person to change.` };
   if (target.source === "command" && target.id !== checksId) return surveyCommand(site, target);
   if (target.source === "lint" || target.source === "leftovers") return surveyFinding(site, target);
   return { target, verifier: "brand" };

@@ -32,9 +32,11 @@ export function attemptRow({ label, by, score, outcome, reason }: Attempt): stri
 export const isOpen = ({ outcome }: Repair): boolean => outcome === "deferred" || outcome === "planned";
 
 export function tallyOf({ repairs, untried }: Repairs): string {
-  const done = repairs.filter((repair) => !isOpen(repair)).length;
+  const count = (wanted: Repair["outcome"]) => repairs.filter(({ outcome }) => outcome === wanted).length;
+  const problems = repairs.length + untried - count("cured");
+  if (problems === 0) return "Nothing is left to fix.";
   const rest = untried > 0 ? ` Ask again for the ${untried} that this run did not get to.` : "";
-  return `Converge has a verified fix for ${done} of ${plural(repairs.length + untried, "problem")}.${rest}`;
+  return `Converge has a verified fix for ${count("fixed")} of ${plural(problems, "problem")}.${rest}`;
 }
 
 export function accountOf({ route, fix, stop, notes }: Repair): string[] {

@@ -10,7 +10,7 @@ const selectFrom = 0.4;
 /** REFINE needs a good fixer and an oracle's feedback. SELECT needs only a verifier that is better than the fixer. */
 export function regimeOf(kind: TargetKind, verifier: Verifier, config: Config): { regime: Regime; why: string } {
   if (kind === "secret") return { regime: "DEFER", why: "no edit takes back a leaked secret" };
-  if (verifier === "none") return { regime: "DEFER", why: "nothing here can verify a fix" };
+  if (verifier === "none") return { regime: "DEFER", why: "no fix can be verified here" };
 
   const rate = config.repair.successRates[kind];
   const assumed = `the assumed success rate is ${Math.round(rate * 100)}%`;

@@ -105,6 +105,21 @@ test.each([
   expect(everythingIn(repo.dir)).toEqual(before);
 });
 
+test("when every fixer says that it takes a person, their words are handed over", async () => {
+  const { json } = await converge(brokenShop(), ["fix", "--json"], () => patch(), { vendors: ["openai"] });
+  expect(json.repairs).toMatchObject([
+    { stop: "deferred", attempts: [{ reason: expect.stringContaining("skipped") }] },
+  ]);
+});
+
+test("a broken file in the human domain is deferred before any call", async () => {
+  const path = ".github/workflows/ci.yml";
+  const repo = brokenShop({ change: { [path]: "<<<<<<< HEAD\non: push\n" } });
+  const { stderr, calls } = await converge(repo, ["fix"], () => cure);
+  expect(stderr).toContain("is for a person to change");
+  expect(calls).toEqual([]);
+});
+
 test("a model that fails or answers in prose costs a round, not the run", async () => {
   const result = await converge(brokenShop(), ["fix", "--json"], inOrder(httpError(400), prose("Sure!"), cure));
   expect(outcomes(result)).toEqual(["dropped 0", "dropped 0", "kept 1"]);
@@ -162,7 +177,7 @@ test("a secret is deferred with `rotate it`, and reaches no model", async () => 
 });
 
 test.each([
-  ["no key", {}, [], "No model key is set"],
+  ["no key", {}, [], "No model is at hand"],
   ["a low success rate", { repair: { successRates: { test: 0.3 } } }, undefined, "too low to try"],
   ["a runner that is not installed", { commands: { test: "no-such-runner" } }, undefined, "install it first"],
 ])("with %s it defers, says why and calls no model", async (_, config, vendors, why) => {

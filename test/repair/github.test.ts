@@ -173,7 +173,7 @@ test("a bare /converge fixes a failed check from the redacted tail of its log", 
 test("a fix that reaches beyond the diff is shown whole as a patch", async () => {
   const { gh, say } = await setUp("Action", { fix: () => patch(...right.edits, edit("() => []", "() => Array.of()")) });
   const pull = gh.open({ files: flawed });
-  expect(await say(pull, "/converge fix")).toMatch(/```diff\n[^]*\+ {2}return user.role === [^]*\+exports.empty/);
+  expect(await say(pull, "/converge fix")).toMatch(/```diff\n[^]*\+exports.empty[^]*\+ {2}return user.role === /);
   expect(suggestionsOn(pull)).toEqual([]);
 });
 
