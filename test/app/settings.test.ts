@@ -1,0 +1,112 @@
+import { spawn } from "node:child_process";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { hintsOf } from "../../src/engine/events.js";
+import { appKeys } from "../support/github/auth.js";
+import { serve } from "../support/http.js";
+import { root, runCli } from "../support/run.js";
+import { atEnd, scratchDir } from "../support/scratch.js";
+import { freePort, manifest, startRepository, until } from "./setup.js";
+
+/** Starts the App in `cwd`, with only these variables. */
+function launch(cwd, env) {
+  const child = spawn(process.execPath, [join(root, "dist/converge.js"), "serve"], { cwd, env });
+  atEnd(() => child.kill("SIGKILL"));
+  const output = { text: "" };
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output.text += text));
+  return output;
+}
+
+describe("a bad setting stops the App, with its cause and cure", () => {
+  const good = () => ({
+    APP_ID: "1",
+    PRIVATE_KEY: appKeys().privateKey,
+    WEBHOOK_SECRET: "a-long-random-value",
+    HOST: "127.0.0.1",
+    GHE_HOST: "127.0.0.1:1",
+    NO_SMEE_SETUP: "true",
+  });
+  async function refusalOf(env) {
+    const { code, stderr } = await runCli(["serve"], { env: { ...good(), ...env } });
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/^converge: [^\n]+\n$/);
+    return stderr;
+  }
+
+  test.each([
+    [{ WEBHOOK_SECRET: " " }, /WEBHOOK_SECRET is not set.*Set it/],
+    [{ WEBHOOK_SECRET: "development" }, /WEBHOOK_SECRET is "development".*random value/],
+    [{ APP_ID: "Iv1.abc" }, /APP_ID must be the number/],
+    [{ APP_ID: "" }, /APP_ID is not set. Set it/],
+    [{ PRIVATE_KEY: "" }, /private key is missing.*PRIVATE_KEY_PATH/],
+    [{ PRIVATE_KEY: "", PRIVATE_KEY_PATH: "nowhere.pem" }, /PRIVATE_KEY_PATH does not give a readable private key/],
+    [{ PORT: "http", CONVERGE_DAILY_TOKENS: "-1" }, /PORT must be a port number.*CONVERGE_DAILY_TOKENS must be/],
+    [{ GHE_HOST: "https://127.0.0.1/" }, /GHE_HOST must be a host name alone/],
+    [{ REDIS_URL: "localhost:6379" }, /REDIS_URL must look like redis:/],
+  ])("%j", async (env, message) => expect(await refusalOf(env)).toMatch(message));
+
+  test("a key that was cut short is not echoed", async () => {
+    const lines = appKeys().privateKey.split("\n");
+    const message = await refusalOf({ PRIVATE_KEY: lines.toSpliced(3, 5).join("\n") });
+    expect(message).toContain("PRIVATE_KEY does not give a readable private key");
+    expect(message).not.toContain(lines[1]);
+  });
+
+  test("a Redis that is not there is named, and its password is not", async () => {
+    const message = await refusalOf({ REDIS_URL: `redis://:hunter2@127.0.0.1:${await freePort()}` });
+    expect(message).toMatch(/Could not connect to Redis \(.*ECONNREFUSED.*REDIS_URL/);
+    expect(message).not.toContain("hunter2");
+  });
+
+  test("a port in use", async () => {
+    const { port } = await serve(() => ({}));
+    expect(await refusalOf({ PORT: String(port) })).toMatch(/the port is in use. Set PORT/);
+  });
+});
+
+test("a .env saved on Windows is read, and the environment wins over it", async () => {
+  const [gh, cwd, port] = [await startRepository(), scratchDir(), await freePort()];
+  const pull = gh.open();
+  const lines = [
+    `APP_ID=${gh.app.id} `,
+    `PRIVATE_KEY="${gh.privateKey().replaceAll("\n", "\\n")}"`,
+    "WEBHOOK_SECRET=a-long-random-value",
+    "REDIS_URL=",
+    "CONVERGE_DAILY_TOKENS=2_000_000",
+    "GHE_PROTOCOL=HTTP",
+    "PORT=nonsense",
+  ];
+  writeFileSync(join(cwd, ".env"), `\uFEFF${lines.join("\r\n")}\r\n`);
+  launch(cwd, { HOST: "127.0.0.1", PORT: String(port), GHE_HOST: `127.0.0.1:${gh.port}`, NO_SMEE_SETUP: "true" });
+  await until(() => pull.status());
+  expect(pull.status().state).toBe("success");
+});
+
+test("the first start registers a private App from app.yml, and the second serves it", async () => {
+  const [cwd, port] = [scratchDir(), await freePort()];
+  const credentials = { id: 7, pem: appKeys().privateKey, webhook_secret: "a-long-random-value" };
+  const created = { ...credentials, client_id: "id", client_secret: "secret", html_url: "/apps/converge" };
+  const github = await serve(({ method }) => (method === "POST" ? { status: 201, body: created } : { body: [] }));
+  const env = { HOST: "127.0.0.1", GHE_HOST: `127.0.0.1:${github.port}`, GHE_PROTOCOL: "http", NO_SMEE_SETUP: "true" };
+
+  const first = launch(cwd, { ...env, PORT: String(port) });
+  await until(() => first.text.includes("converge/gate"));
+  expect(first.text).toContain(`Open http://127.0.0.1:${port}`);
+  const page = await (await fetch(`http://127.0.0.1:${port}/probot`)).text();
+  expect(page).toContain('"public":false');
+  expect(page).toContain(JSON.stringify(manifest.default_permissions));
+
+  await fetch(`http://127.0.0.1:${port}/probot/setup?code=once`, { redirect: "manual" });
+  expect(readFileSync(join(cwd, ".env"), "utf8")).toContain("APP_ID=7");
+  expect(statSync(join(cwd, ".env")).mode & 0o077).toBe(0);
+
+  const second = launch(cwd, { ...env, PORT: String(await freePort()) });
+  await until(() => second.text);
+  expect(second.text).toContain("Converge is listening");
+});
+
+test("app.yml asks for exactly the webhook events that the engine reads", () => {
+  const onlyInWorkflows = ["pull_request_target", "schedule", "workflow_dispatch", "repository_dispatch"];
+  const read = [...String(hintsOf).matchAll(/case "(\w+)"/g)].map(([, event]) => event);
+  expect(manifest.default_events).toEqual(read.filter((event) => !onlyInWorkflows.includes(event)).sort());
+});
