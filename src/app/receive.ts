@@ -11,7 +11,7 @@ const debounce = 250;
 const refusal = (status: number, message: string) => Object.assign(new Error(message), { status });
 
 /** A delivery is acknowledged as soon as its jobs are queued. */
-export function receiveDeliveries(probot: Probot, { queue, log, metrics }: Services): void {
+export function receiveDeliveries(probot: Probot, { queue, log, metrics, rush }: Services): void {
   function read(event: string, payload: unknown): Job[] {
     try {
       return jobsOf(event, payload);
@@ -21,6 +21,7 @@ export function receiveDeliveries(probot: Probot, { queue, log, metrics }: Servi
   }
 
   probot.onAny(async ({ id, name, payload }) => {
+    rush.note();
     const jobs = read(name, payload);
     await Promise.all(jobs.map((job) => queue.add(job, debounce))).catch((error: unknown) => {
       log.error({ delivery: id, ...problemOf(error) }, "Could not queue a delivery.");

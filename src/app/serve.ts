@@ -13,6 +13,7 @@ import { memoryBackend } from "./queue/memory.js";
 import { mostRuns, type Backend } from "./queue/types.js";
 import { receiveDeliveries } from "./receive.js";
 import { register } from "./register.js";
+import { watchRush } from "./rush.js";
 import type { Services } from "./services.js";
 import { listenFailure, settingsFrom, withDotEnv, type Settings } from "./settings.js";
 import { startSweeping } from "./sweep.js";
@@ -30,7 +31,8 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
 
   const backend = await backendOf(settings, log);
   const metrics = openMetrics();
-  const services = { ...backend, log, metrics, installations: openInstallations(probot, backend.store, metrics) };
+  const installations = openInstallations(probot, backend.store, metrics);
+  const services = { ...backend, installations, log, metrics, rush: watchRush() };
   receiveDeliveries(probot, services);
   server.addHandler((request, response) => answerProbe(request, response, services));
 

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { BranchRules } from "../core/snapshot.js";
@@ -23,11 +24,17 @@ export interface Turn {
 export type Worlds = (place: Place, turn: Turn) => Promise<PullWorld>;
 
 /** There is no `checkOut`: the App never runs a pull request's code. */
-export function openWorlds({ env, dailyTokens }: Settings, { installations, store, metrics }: Services): Worlds {
+export function openWorlds({ env, dailyTokens }: Settings, { installations, store, metrics, rush }: Services): Worlds {
   const models = modelsFrom(env);
   const rulesCache = new LRUCache<string, BranchRules>({ max: 2000, ttl: 5 * minute });
-  // One more than there are cores, since a scan also waits for files from GitHub.
-  const limitScans = pLimit(Math.min(availableParallelism(), 4) + 1);
+  const scans = pLimit(Math.min(availableParallelism(), 4));
+
+  /** Starting a scanner stalls the event loop, and in a rush acknowledging deliveries comes first. */
+  const limitScans: PullWorld["limitScans"] = (scan) =>
+    scans(async () => {
+      if (rush.isOn()) await sleep(2000);
+      return scan();
+    });
 
   function dailyCap({ owner, repo }: Place, log: Log): PullWorld["dailyCap"] {
     const book = (tokens: number) =>
