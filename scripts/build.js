@@ -37,7 +37,6 @@ async function bundle() {
     alias: {
       // The default entry is a UMD module, whose requires a bundler cannot follow.
       "jsonc-parser": "jsonc-parser/lib/esm/main.js",
-      "@secretlint/profiler": "./scripts/no-profiler.js",
     },
     // Bundled CommonJS packages still call require for Node's own modules.
     banner: {

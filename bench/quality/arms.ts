@@ -3,8 +3,8 @@ import type { Finding } from "../../src/core/finding.js";
 import { emptyLedger } from "../../src/core/ledger.js";
 import { addUsage, noUsage, type Usage } from "../../src/core/usage.js";
 import { filesToRead } from "../../src/engine/assess.js";
-import { caseOfBranch, examineBranch, openBudget, type Branch } from "../../src/engine/branch.js";
-import { scrubbed } from "../../src/engine/examine.js";
+import { caseOfBranch, examineBranch, type Branch } from "../../src/engine/branch.js";
+import { openBudget } from "../../src/engine/budget.js";
 import { seatingFor, sitPanel } from "../../src/engine/panel.js";
 import type { World } from "../../src/engine/world.js";
 import { openRepository, resolveRange } from "../../src/git/branch.js";
@@ -37,10 +37,9 @@ async function sittingOf(branch: Branch, world: World): Promise<Sitting> {
   const seating = seatingFor(facts, world.models);
   if (seating.kind !== "independent") throw new Error(seating.why);
   return {
-    ...(await scrubbed(examination)),
+    ...examination,
     ...facts.assessment,
     files: filesToRead(examination, config, emptyLedger),
-    change: examination.change,
     config,
     previous: emptyLedger.panel,
     dismissed: new Set(),

@@ -5,7 +5,7 @@ import { Command } from "commander";
 import pLimit from "p-limit";
 import { messageOf } from "../../src/core/errors.js";
 import { tokensOf } from "../../src/core/usage.js";
-import { openBudget } from "../../src/engine/branch.js";
+import { openBudget } from "../../src/engine/budget.js";
 import type { World } from "../../src/engine/world.js";
 import { modelsFrom } from "../../src/models/index.js";
 import { openPull, review, verifyLabels } from "./arms.js";

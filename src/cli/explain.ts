@@ -1,6 +1,7 @@
 import { ExplainOptions, normalizeId, problemOf } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
-import { examineBranch, openBudget } from "../engine/branch.js";
+import { examineBranch } from "../engine/branch.js";
+import { openBudget } from "../engine/budget.js";
 import { findingToExplain, teach } from "../engine/lesson.js";
 import { openRepository, resolveRange } from "../git/branch.js";
 import { lessonText } from "../report/lesson.js";

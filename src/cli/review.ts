@@ -20,7 +20,7 @@ export interface ReviewOptions {
 export async function reviewCommand(dir: string, { base, head, json, sarif, force }: ReviewOptions): Promise<number> {
   const repository = await openRepository(dir);
   const range = await resolveRange(repository, { base, head });
-  const { report, ledger } = await inWorld((world) => reviewBranch(repository, range, world, { force }));
+  const { report, ledger } = await inWorld((world) => reviewBranch(repository, range, world, force));
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {

@@ -1,5 +1,6 @@
 import { ConvergeError } from "../core/errors.js";
-import { examineBranch, openBudget, type Branch } from "../engine/branch.js";
+import { examineBranch, type Branch } from "../engine/branch.js";
+import { openBudget } from "../engine/budget.js";
 import type { World } from "../engine/world.js";
 import { defaultBranch, openRepository, resolveCommit, resolveRange, type Repository } from "../git/branch.js";
 import { gitReader } from "../git/reader.js";

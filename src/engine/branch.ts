@@ -1,7 +1,6 @@
 import { emptyLedger, type Ledger } from "../core/ledger.js";
 import type { Report } from "../core/report.js";
 import type { Sandbox } from "../core/sandbox.js";
-
 import type { Case } from "../gate/case.js";
 import { judge } from "../gate/judge.js";
 import type { Range, Repository } from "../git/branch.js";
@@ -12,6 +11,7 @@ import type { Budget } from "../models/types.js";
 import { commandFindings } from "../oracles/commands.js";
 import { hasCommands, type Config } from "../config/schema.js";
 import { assess } from "./assess.js";
+import { openBudget } from "./budget.js";
 import { configFor } from "./config.js";
 import { examine, limitPassed, noChange, type Examination } from "./examine.js";
 import { forcePanel, panelStateOf, seatingFor, sitPanel } from "./panel.js";
@@ -55,9 +55,6 @@ export function caseOfBranch({ config, examination }: Branch, previous: Ledger, 
   return { ...facts, panel: panelStateOf(facts, seatingFor(facts, world.models)), now: world.now() };
 }
 
-export const openBudget = ({ config, examination }: Branch, world: World, tokens = config.panel.tokenBudget): Budget =>
-  world.models.open({ tokens, minutes: config.panel.maxMinutes, redact: examination.redact, signal: world.signal });
-
 /** The command oracles' findings, for the ledger. Disposes of the sandbox. */
 export async function runCommandOracles(
   { config, examination }: Branch,
@@ -73,34 +70,28 @@ export async function runCommandOracles(
   }
 }
 
-/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. What an `earlier` review read is not read again. */
+/** The case after a round of the panel, where one is due. */
+export async function withPanel(branch: Branch, facts: Case, world: World, budget: Budget): Promise<Case> {
+  if (!judge(facts).panelMaySit) return facts;
+  const panel = await sitPanel(facts, branch.examination, world, { budget, interrupted: () => Promise.resolve(false) });
+  const rounds = [{ code: facts.assessment.code ?? "", done: true }];
+  return caseOfBranch(branch, { ...facts.ledger, panel, rounds, spend: budget.usage(), request: undefined }, world);
+}
+
+/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. */
 export async function reviewBranch(
   repository: Repository,
   range: Range,
   world: World,
-  { force = false, earlier = emptyLedger } = {},
+  force = false,
 ): Promise<BranchReview> {
   world.progress("Running the oracles");
   const branch = await examineBranch(repository, range, world.env);
   const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, world.env), world);
 
-  const { panel, lessons, repair } = earlier;
-  let facts = caseOfBranch(branch, { ...emptyLedger, panel, lessons, repair, current: { waits: {}, commands } }, world);
+  let facts = caseOfBranch(branch, { ...emptyLedger, current: { waits: {}, commands } }, world);
   if (force) facts = caseOfBranch(branch, forcePanel(facts.ledger, seatingFor(facts, world.models)), world);
-  if (judge(facts).panelMaySit) {
-    const budget = openBudget(branch, world);
-    const record = await sitPanel(facts, branch.examination, world, {
-      budget,
-      interrupted: () => Promise.resolve(false),
-    });
-    const rounds = [{ code: facts.assessment.code ?? "", done: true }];
-
-    facts = caseOfBranch(
-      branch,
-      { ...facts.ledger, panel: record, rounds, spend: budget.usage(), request: undefined },
-      world,
-    );
-  }
+  facts = await withPanel(branch, facts, world, openBudget(branch, world));
   return {
     ...branch,
     ledger: { ...facts.ledger, assessment: facts.assessment },

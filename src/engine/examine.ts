@@ -3,7 +3,7 @@ import type { Change, Intent, Reader } from "../core/change.js";
 import { findingId, type Finding } from "../core/finding.js";
 import { limits } from "../core/limits.js";
 import { configPaths, type Policy } from "../core/policy.js";
-import { runOracles, scrub } from "../oracles/index.js";
+import { runOracles } from "../oracles/index.js";
 import type { ToolReport } from "../oracles/reports.js";
 
 /** One head of a pull request or a branch, with what the oracles made of it. */
@@ -12,7 +12,6 @@ export interface Examination {
   change: Change;
   intent: Intent;
   policy: Policy;
-  /** Gives the files exactly. For a model, use `scrubbed`. */
   reader: Reader;
   /** Set when the change was too large to read; `change` is then empty. */
   overLimit?: string;
@@ -74,25 +73,4 @@ async function brokenConfigs({ change, reader }: Source): Promise<Finding[]> {
       },
     ];
   });
-}
-
-/** The oracles know the secrets in the diff. A model may also be shown a description, and files beyond the diff. */
-export async function scrubbed({
-  intent,
-  reader,
-  policy,
-}: Examination): Promise<Pick<Examination, "intent" | "reader" | "policy">> {
-  const scrubAll = async (texts: ReadonlyMap<string, string>) =>
-    new Map(await Promise.all([...texts].map(async ([path, text]) => [path, await scrub(text)] as const)));
-  return {
-    intent: { ...intent, title: await scrub(intent.title), body: await scrub(intent.body) },
-    policy: await scrubAll(policy),
-    reader: {
-      read: async (paths) => scrubAll(await reader.read(paths)),
-      search: async (text, limit) =>
-        Promise.all(
-          (await reader.search(text, limit)).map(async (match) => ({ ...match, text: await scrub(match.text) })),
-        ),
-    },
-  };
 }

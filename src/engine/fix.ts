@@ -10,8 +10,8 @@ import { sandboxOf } from "../git/sandbox.js";
 import { failureFindings, runCommands } from "../oracles/commands.js";
 import { repair, type Order } from "../repair/index.js";
 import { targetsAmong } from "../repair/targets.js";
-import { caseOfBranch, examineBranch, openBudget } from "./branch.js";
-import { sitPanel } from "./panel.js";
+import { caseOfBranch, examineBranch, withPanel } from "./branch.js";
+import { openBudget } from "./budget.js";
 import type { World } from "./world.js";
 
 export interface FixRequest extends FixOptions, Pick<Order, "plans"> {
@@ -39,14 +39,11 @@ export async function fixBranch(
     if (hasCommands(config)) world.progress("Running the project's commands");
     const baseline = await runCommands(sandbox, config);
     const current = { waits: {}, commands: failureFindings(baseline) };
-    const caseWith = (panel = emptyLedger.panel) => caseOfBranch(branch, { ...emptyLedger, panel, current }, world);
     const budget = openBudget(branch, world);
 
-    let facts = caseWith(request.panel);
-    const { panelMaySit, report } = judge(facts);
-    if (panelMaySit && !report.findings.some(({ id }) => id === request.id)) {
-      facts = caseWith(await sitPanel(facts, examination, world, { budget, interrupted }));
-    }
+    const known = caseOfBranch(branch, { ...emptyLedger, panel: request.panel ?? emptyLedger.panel, current }, world);
+    const isNamed = judge(known).report.findings.some(({ id }) => id === request.id);
+    const facts = isNamed ? known : await withPanel(branch, known, world, budget);
 
     const subject = { ...examination, config, authorship: facts.assessment.authorship };
     const targets = targetsAmong(judge(facts).report.findings, request.id);

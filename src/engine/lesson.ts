@@ -5,7 +5,7 @@ import { allFindings, openFindings } from "../gate/findings.js";
 import { explain, type Request } from "../mentor/explain.js";
 import type { Budget } from "../models/types.js";
 import { clip, code, listSome } from "../report/text.js";
-import { scrubbed, type Examination } from "./examine.js";
+import type { Examination } from "./examine.js";
 import type { World } from "./world.js";
 
 type Known = Omit<Case, "panel" | "now">;
@@ -27,9 +27,8 @@ export async function teach(
   { examination, budget, world }: { examination: Examination; budget: Budget; world: World },
 ): ReturnType<typeof explain> {
   world.progress("Preparing the lesson");
-  const { reader } = await scrubbed(examination);
   return explain(
     { ...request, lessons: ledger.lessons, authors: assessment.authorship.brands },
-    { available: world.models.available, budget, reader },
+    { available: world.models.available, budget, reader: examination.reader },
   );
 }

@@ -1,7 +1,7 @@
 import type { Ledger } from "../core/ledger.js";
 import type { Post } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
-import { allFindings, canDismiss } from "../gate/findings.js";
+import { allFindings, canDismiss, isMajor } from "../gate/findings.js";
 import { canSignOff, canWrite } from "../gate/rights.js";
 import type { Models } from "../models/types.js";
 import { code } from "../report/text.js";
@@ -58,8 +58,8 @@ export function obey(facts: Facts, { key, post, command }: Order, models: Models
     case "dismiss": {
       const finding = allFindings(facts).find(({ id, state }) => id === command.id && state === "open");
       if (!finding) return `No open finding has the id ${code(command.id.slice(0, 20))}. The summary lists the ids.`;
-      if (!canDismiss(facts, by, finding)) return `This finding blocks. ${needsSignOff(facts)}`;
-      const dismissal = { id: finding.id, blocking: finding.blocking, by, reason: command.reason };
+      if (!canDismiss(facts, by, finding)) return `This finding holds the gate. ${needsSignOff(facts)}`;
+      const dismissal = { id: finding.id, major: isMajor(finding), by, reason: command.reason };
       return { ...ledger, dismissals: [...ledger.dismissals, dismissal], cause: key };
     }
     case "fix":

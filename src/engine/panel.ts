@@ -1,3 +1,4 @@
+import type { Finding } from "../core/finding.js";
 import { tokensLeft, type Ledger } from "../core/ledger.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { Case, PanelState } from "../gate/case.js";
@@ -7,7 +8,7 @@ import type { Budget, Models } from "../models/types.js";
 import { seatPanel, type Seating } from "../panel/seats.js";
 import { plural } from "../report/text.js";
 import { filesToRead } from "./assess.js";
-import { scrubbed, type Examination } from "./examine.js";
+import type { Examination } from "./examine.js";
 import type { World } from "./world.js";
 
 type Facts = Omit<Case, "panel" | "now">;
@@ -78,14 +79,13 @@ export async function sitPanel(
   tools: { budget: Budget; interrupted: () => Promise<boolean> },
 ): Promise<Ledger["panel"]> {
   const { config, ledger, assessment } = facts;
-  const [{ runRound }, { intent, policy, reader }] = await Promise.all([
-    import("../panel/round.js"),
-    scrubbed(examination),
-  ]);
-  return runRound(
+  const { change, intent, policy, reader } = examination;
+  const { runRound } = await import("../panel/round.js");
+  const seating = seatingFor(facts, world.models);
+  const record = await runRound(
     {
       files: filesToRead(examination, config, ledger),
-      change: examination.change,
+      change,
       intent,
       policy,
       config,
@@ -95,6 +95,8 @@ export async function sitPanel(
       dismissed: dismissedIds(facts),
       reread: ledger.request === "forced" && assessment.coverage.unreadCount === 0,
     },
-    { ...tools, seating: seatingFor(facts, world.models), reader, progress: world.progress },
+    { ...tools, seating, reader, progress: world.progress },
   );
+  const labelled = (finding: Finding) => ({ ...finding, advice: seating.kind === "advice" && !finding.blocking });
+  return { ...record, findings: record.findings.map(labelled) };
 }

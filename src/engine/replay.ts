@@ -1,21 +1,15 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { emptyLedger } from "../core/ledger.js";
-import type { PanelRecord } from "../core/panel-record.js";
 import type { Report } from "../core/report.js";
 import { estimateTokens } from "../core/tokens.js";
 import { addUsage, noUsage, tokensOf } from "../core/usage.js";
-import type { Case } from "../gate/case.js";
 import { judge } from "../gate/judge.js";
 import type { Repository } from "../git/branch.js";
 import type { PastCommit } from "../git/history.js";
-import type { Budget, Models } from "../models/types.js";
-import { runRound } from "../panel/round.js";
+import type { Models } from "../models/types.js";
 import type { Replay } from "../report/replay.js";
-import { filesToRead } from "./assess.js";
-import { caseOfBranch, examineBranch, openBudget } from "./branch.js";
-import type { Examination } from "./examine.js";
-import { seatingFor } from "./panel.js";
+import { caseOfBranch, examineBranch, withPanel } from "./branch.js";
 import type { World } from "./world.js";
 
 const nothingFound = { findings: [], need: [], minute: "Nothing to add.", ready: true };
@@ -38,24 +32,6 @@ const silentModels: Models = {
   },
 };
 
-/** Unlike `sitPanel` it scrubs nothing: no text leaves the process, and scrubbing would start a scanner for each. */
-function sitSilently(facts: Case, examination: Examination, budget: Budget): Promise<PanelRecord> {
-  const { config, ledger, assessment } = facts;
-  const { triage, authorship } = assessment;
-  const files = filesToRead(examination, config, ledger);
-  const seating = seatingFor(facts, silentModels);
-  return runRound(
-    { ...examination, files, config, triage, authorship, previous: ledger.panel, dismissed: new Set(), reread: false },
-    {
-      seating,
-      budget,
-      reader: examination.reader,
-      interrupted: () => Promise.resolve(false),
-      progress: () => undefined,
-    },
-  );
-}
-
 async function replayOne(
   repository: Repository,
   { sha, base }: Required<PastCommit>,
@@ -72,13 +48,10 @@ async function replayOne(
     examination: { ...examined.examination, intent: { ...intent, author: change.commits[0]?.author.name ?? "" } },
   };
 
-  let facts = caseOfBranch(branch, emptyLedger, world);
-  if (judge(facts).panelMaySit) {
-    const budget = openBudget(branch, world);
-    const panel = await sitSilently(facts, branch.examination, budget);
-    const rounds = [{ code: facts.assessment.code ?? "", done: true }];
-    facts = caseOfBranch(branch, { ...facts.ledger, panel, rounds, spend: budget.usage() }, world);
-  }
+  // No text leaves the process, so none has to be scanned on its way out.
+  const { tokenBudget: tokens, maxMinutes: minutes } = branch.config.panel;
+  const budget = silentModels.open({ tokens, minutes, redact: (text) => text });
+  const facts = await withPanel(branch, caseOfBranch(branch, emptyLedger, world), world, budget);
   return { ...judge(facts).report, head: sha };
 }
 

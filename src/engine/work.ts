@@ -5,7 +5,8 @@ import { addUsage, tokensOf } from "../core/usage.js";
 import { judge } from "../gate/judge.js";
 import { readGlance } from "../github/snapshot.js";
 import type { Budget } from "../models/types.js";
-import { openBudget, runCommandOracles } from "./branch.js";
+import { runCommandOracles } from "./branch.js";
+import { openBudget } from "./budget.js";
 import { errandsOf, runErrand } from "./errands/index.js";
 import type { Look, Memory } from "./look.js";
 import { sitPanel, tokensForRound } from "./panel.js";
@@ -84,7 +85,10 @@ async function paidWork(
       const memory = await spend(budget).finally(() => world.dailyCap?.spend(tokensOf(budget.usage())));
       // Calls that a shutdown cut off are no attempt at all. The reservation stands, as after a crash.
       world.signal?.throwIfAborted();
-      return { ...memory, ledger: { ...memory.ledger, reservedBy: undefined, spend: addUsage(ledger.spend, budget.usage()) } };
+      return {
+        ...memory,
+        ledger: { ...memory.ledger, reservedBy: undefined, spend: addUsage(ledger.spend, budget.usage()) },
+      };
     },
   };
 }

@@ -25,7 +25,6 @@ export interface Request extends ExplainOptions {
 interface Means {
   available: Model[];
   budget: Budget;
-  /** What it gives is shown to a model, so it must be scrubbed. */
   reader: Reader;
 }
 

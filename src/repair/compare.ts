@@ -14,7 +14,6 @@ import { fiveActs, letter } from "./acts.js";
 import { benchOf, criticsOf } from "./crew.js";
 import { diffWithin } from "./dossier.js";
 import type { Tools } from "./job.js";
-import { scrubbed } from "./scrubbed.js";
 
 /** One of several branches or pull requests that do the same task. */
 export interface Rival {
@@ -76,12 +75,7 @@ async function hear(sound: Examined[], config: Config, means: Means): Promise<Ac
   means.progress(`${judge.name} compares the proposals`);
   const task =
     "The task is what the proposals' stated intents have in common. Code that you ask for comes from the base.";
-  const acts = await fiveActs(
-    { ...means, budget: scrubbed(means.budget), interrupted: () => Promise.resolve(false) },
-    judge,
-    task,
-    proposals,
-  );
+  const acts = await fiveActs({ ...means, interrupted: () => Promise.resolve(false) }, judge, task, proposals);
   return acts.ok ? acts.value : acts.problem;
 }
 

@@ -10,7 +10,6 @@ import { dossierOf } from "./dossier.js";
 import { attemptOf, type Ending, type Job, type Subject, type Tools, type Trial } from "./job.js";
 import { stacked, withPatch, withSuggestion } from "./patch.js";
 import { refine } from "./refine.js";
-import { scrubbed } from "./scrubbed.js";
 import { select } from "./select.js";
 import { jobFor, type Site } from "./survey.js";
 import { inOrder } from "./targets.js";
@@ -102,14 +101,13 @@ async function repairOne(site: Site, target: Finding, order: Order): Promise<{ r
 export async function repair(subject: Subject, order: Order, tools: Tools): Promise<Repairs> {
   const { reader: head, sandbox } = tools;
   const targets = inOrder(order.targets).slice(0, mostTargets);
-  const budget = scrubbed(tools.budget);
   const repairs: Repair[] = [];
   let kept: Patch = new Map();
   let baseline = order.baseline ?? (sandbox && targets.length > 0 ? await runCommands(sandbox, subject.config) : []);
 
   for (const target of targets) {
     if (await tools.interrupted()) break;
-    const site = { ...subject, ...tools, budget, head, reader: withPatch(head, kept), kept, baseline };
+    const site = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, baseline };
     const { repair, winner } = await repairOne(site, target, order);
     repairs.push(repair);
     kept = repair.fix ? stacked(kept, repair.fix.patch) : kept;

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Change, ChangedFile } from "../../core/change.js";
 import { messageOf } from "../../core/errors.js";
 import type { Finding } from "../../core/finding.js";
@@ -54,10 +55,25 @@ export async function scanSecrets(
   };
 }
 
-/** Redacts the secrets in any text, such as a CI log or a file fetched for context. */
+let batch: { texts: Set<string>; redact: Promise<Redact> } | undefined;
+
+/** Redacts the secrets in any text, such as a CI log or a prompt. Texts that come together share one scan. */
 export async function scrub(text: string): Promise<string> {
-  const { hits } = await scan([loosePassage(text)], defaultRules, process.env);
-  return redactor(hits.filter(isSecret))(text);
+  const texts = batch?.texts ?? new Set();
+  texts.add(text);
+  batch ??= { texts, redact: scanBatch(texts) };
+  return (await batch.redact)(text);
+}
+
+async function scanBatch(texts: Set<string>): Promise<Redact> {
+  await setImmediate();
+  batch = undefined;
+  const { hits } = await scan(
+    [...texts].map((text) => loosePassage(text)),
+    defaultRules,
+    process.env,
+  );
+  return redactor(hits.filter(isSecret));
 }
 
 async function scan(passages: Passage[], rules: Rules, env: NodeJS.ProcessEnv): Promise<Scan> {

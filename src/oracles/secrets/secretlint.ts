@@ -1,9 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import { lintSource } from "@secretlint/core";
+import { secretLintProfiler } from "@secretlint/profiler";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
 import { lineAt } from "../texts.js";
 import { textOf, type Hit, type Passage } from "./passages.js";
 import { base64Runs, decode } from "./redact.js";
+
+// The profiler has no switch. It keeps every mark for the life of the process, and searches them all for each new one.
+secretLintProfiler.mark = () => undefined;
 
 // One obeys comments in the scanned text. The other opens files, and the private key rule finds what it would.
 const leftOut = /-(filter-comments|gcp)$/;
