@@ -24,7 +24,9 @@ function run(program, args) {
 }
 
 if (!existsSync(bundle)) {
-  run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  // `npm ci` would wipe what a developer's checkout has installed.
+  const isInstalled = existsSync(new URL("node_modules/esbuild", import.meta.url));
+  if (!isInstalled) run("npm", ["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
   run(process.execPath, ["scripts/build.js"]);
 }
 await import(bundle.href);

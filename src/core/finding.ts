@@ -23,6 +23,8 @@ export const Finding = z.object({
   state: z.enum(["open", "fixed", "rejected"]),
   /** How many critics raised it independently. */
   votes: z.number().optional(),
+  /** From critics who are not independent enough to block. */
+  advice: z.boolean().optional(),
   /** A panel finding with no ruling has not been verified. */
   ruling: z
     .object({ outcome: z.enum(["confirmed", "refuted", "contested"]), by: z.string(), reason: z.string() })

@@ -42,7 +42,7 @@ export const Ledger = z.object({
   reservedBy: z.number().optional(),
   holds: z.array(Signed),
   signOffs: z.array(Signed.extend({ patch: z.string(), base: z.string(), at: z.number() })),
-  dismissals: z.array(Signed.extend({ id: z.string(), blocking: z.boolean() })),
+  dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean() })),
   /** Findings whose thread was resolved while they were closed. That does not dismiss one that comes back. */
   tidied: z.array(z.string()),
   /** The comments whose commands were taken, and whether all were accepted. */

@@ -39,6 +39,7 @@ export interface Report {
   closed: { finding: Finding; how: string }[];
   panel: { seats: string[]; notes: string[]; rounds: number };
   scanner: string;
+  unscanned: string[];
   /** For the pull request as a whole. */
   usage: Usage;
   audit: Ledger["audit"];

@@ -13,8 +13,11 @@ export function allFindings({ assessment, ledger }: Known): Finding[] {
   return [...new Map(findings.map((finding) => [finding.id, finding])).values()];
 }
 
+/** A high finding that does not block still holds G7 back, so clearing it is a sign-off too. */
+export const isMajor = (finding: Finding): boolean => finding.blocking || finding.severity === "high";
+
 export const canDismiss = (facts: Pick<PullCase, "snapshot" | "config">, login: string, finding: Finding): boolean =>
-  finding.blocking ? canSignOff(facts, login) : canWrite(facts, login);
+  isMajor(finding) ? canSignOff(facts, login) : canWrite(facts, login);
 
 /** Writers can edit a bot's comment, so an edited mark does not say which finding a thread is about. */
 export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
@@ -22,8 +25,8 @@ export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
 
 /** How a person cleared this finding, if one did. */
 export function dismissalOf({ snapshot, config, ledger }: Known, finding: Finding): string | undefined {
-  // Someone who could dismiss it while it was minor has not ruled on it as a blocker.
-  const dismissal = ledger.dismissals.find(({ id, blocking }) => id === finding.id && (blocking || !finding.blocking));
+  // Someone who could dismiss it while it was minor has not ruled on it as it is now.
+  const dismissal = ledger.dismissals.find(({ id, major }) => id === finding.id && (major || !isMajor(finding)));
   if (dismissal) return `dismissed by ${code(dismissal.by)}: ${dismissal.reason}`;
   if (!snapshot || ledger.tidied.includes(finding.id)) return undefined;
   const resolver = snapshot.threads.find((thread) => isThreadOf(thread, finding))?.resolvedBy;

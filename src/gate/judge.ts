@@ -65,6 +65,7 @@ export function judge(facts: Case): Judgement {
       closed: closedFindings(facts),
       panel: { seats: ledger.panel.seats, notes: ledger.panel.notes, rounds: ledger.rounds.length },
       scanner: assessment.scanner,
+      unscanned: assessment.unscanned,
       usage: ledger.spend,
       audit: ledger.audit,
     },

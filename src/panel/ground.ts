@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { headLines, type ChangedFile, type Hunk, type Line } from "../core/change.js";
+import { headLines, pathsOf, type ChangedFile, type Hunk, type Line } from "../core/change.js";
 import { severities, type Finding } from "../core/finding.js";
-import { clip } from "../report/text.js";
+import { clip, plainLine } from "../report/text.js";
 
 /** A defect as a critic reports it. */
 export const Remark = z.object({
@@ -99,7 +99,9 @@ function suggestionFor({ quote, fix }: Remark, run: Line[]): string | undefined 
 
 /** A remark must quote code that is really in the diff and say how it fails. */
 export function ground(remark: Remark, files: ChangedFile[]): Claim | undefined {
-  const named = (path: string) => files.find((file) => file.path === path || file.previousPath === path);
+  // The prompt shows a path made plain, so that is how an odd one comes back.
+  const named = (path: string) =>
+    files.find((file) => file.path === path) ?? files.find((file) => pathsOf(file).map(plainLine).includes(path));
   const file = named(remark.path.trim()) ?? named(remark.path.trim().replace(/^(\.|a|b)?\//, ""));
   const found = file && locate(file, remark.quote, remark.line);
   const detail = clip(squeeze(remark.failure), 450);

@@ -14,12 +14,12 @@ export function describeFindings([first, ...rest]: Finding[]): string {
 }
 
 /** Who stands behind a panel finding. */
-export function backingOf({ source, votes, ruling }: Finding): string {
+export function backingOf({ source, votes, ruling, advice }: Finding): string {
   if (source !== "panel") return `${source} oracle`;
   const verdict = ruling
     ? ruling.outcome === "contested"
       ? "contested"
       : `${ruling.outcome} by ${ruling.by}`
     : "not verified";
-  return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}`;
+  return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}${advice ? "; advice only, as no independent model was at hand" : ""}`;
 }

@@ -2,7 +2,8 @@ import type { Finding } from "../core/finding.js";
 import type { Report } from "../core/report.js";
 
 /** The JSON report's shape is a public contract, so it is spelled out here and not left to follow the types. */
-export function jsonReport({ verdict, head, gates, selectivity, findings, panel, scanner, usage }: Report) {
+export function jsonReport(report: Report) {
+  const { verdict, head, gates, selectivity, findings, panel, scanner, unscanned, usage } = report;
   return {
     verdict,
     head,
@@ -11,6 +12,7 @@ export function jsonReport({ verdict, head, gates, selectivity, findings, panel,
     findings: findings.map(jsonFinding),
     panel,
     scanner,
+    unscanned,
     usage,
   };
 }

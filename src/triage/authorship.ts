@@ -39,7 +39,7 @@ const taskLinks: [RegExp, string][] = [
   [/https:\/\/claude\.ai\/code\/session_/, "anthropic"],
   [/https:\/\/chatgpt\.com\/codex\/(cloud\/)?tasks\//, "openai"],
 ];
-const fixer = new RegExp(`^${fixerTrailer}:(.+)$`, "im");
+const fixer = new RegExp(`^${fixerTrailer}:(.+)$`, "gim");
 
 const slug = (name: string) => name.trim().toLowerCase().replace(/\s+/g, "-");
 const lookUp = (table: [RegExp, string][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
@@ -82,13 +82,13 @@ function branchSign({ branch, author }: Intent, commits: Commit[]): string | und
   return isOwnName ? undefined : agents.get(prefix);
 }
 
-function fixerOf(commit: Commit): string | undefined {
-  const name = fixer.exec(commit.message)?.[1];
-  return name && brandOf(name);
-}
+const fixersOf = (commit: Commit): string[] =>
+  [...commit.message.matchAll(fixer)].map(([, name = ""]) => brandOf(name));
 
 const commitSigns = (commit: Commit) =>
-  [identitySign(commit.author), ...textSigns(commit.message)].filter((sign) => sign !== fixerOf(commit));
+  [identitySign(commit.author), ...textSigns(commit.message)].filter(
+    (sign) => !fixersOf(commit).some((brand) => brand === sign),
+  );
 
 /** Which model brands wrote the change, from the signs that agents leave. No sign means a human did. */
 export function authorshipOf(change: Change, intent: Intent): Authorship {
@@ -99,9 +99,8 @@ export function authorshipOf(change: Change, intent: Intent): Authorship {
     branchSign(intent, change.commits),
   ]);
   const fixes = change.commits.flatMap((commit) => {
-    const brand = fixerOf(commit);
     const { files } = change.steps.find((step) => step.sha === commit.sha) ?? change;
-    return brand ? [{ brand, paths: files.flatMap(pathsOf) }] : [];
+    return fixersOf(commit).map((brand) => ({ brand, paths: files.flatMap(pathsOf) }));
   });
   const brands = [...signs].filter((sign): sign is string => sign !== undefined && sign !== hidden);
   return { brands: brands.sort(), hidden: signs.has(hidden), fixes };

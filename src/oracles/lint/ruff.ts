@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "@astral-sh/ruff-wasm-nodejs";
+import pLimit from "p-limit";
 import { scanSeconds } from "../scratch.js";
 import type { Linter } from "./linter.js";
 
@@ -12,34 +13,56 @@ const settings = { "target-version": "py314", lint: { select } };
 
 // A thread keeps a large file from stalling the process, and takes the memory, or a crash, with it when it ends.
 const program = `
-  const { parentPort, workerData: { home, settings, texts } } = require("node:worker_threads");
+  const { parentPort, workerData: { home, settings } } = require("node:worker_threads");
   const { Workspace, PositionEncoding } = require(home);
   const workspace = new Workspace(settings, PositionEncoding.Utf16);
-  parentPort.postMessage(texts.map((text) => workspace.check(text)));`;
+  parentPort.on("message", (texts) => parentPort.postMessage(texts.map((text) => workspace.check(text))));`;
 
-export const ruff: Linter = async (sources) => {
+/** Starting Ruff costs far more than a check, so the thread waits this long for the next one. */
+const lingerMs = 2000;
+const inTurn = pLimit(1);
+let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined;
+
+function start(): Worker {
   // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
   setFlagsFromString("--no-wasm-tier-up");
   setFlagsFromString("--no-wasm-dynamic-tiering");
   const home = createRequire(import.meta.url).resolve("@astral-sh/ruff-wasm-nodejs");
-  const workerData = { home, settings, texts: sources.map(({ text }) => text) };
-  const worker = new Worker(program, { eval: true, workerData, execArgv: [], stderr: true });
+  return new Worker(program, { eval: true, workerData: { home, settings }, execArgv: [], stderr: true });
+}
+
+function end(worker: Worker): void {
+  idle = undefined;
+  void worker.terminate();
+}
+
+async function check(texts: string[]): Promise<Diagnostic[][]> {
+  clearTimeout(idle?.timer);
+  const worker = idle?.worker ?? start();
   try {
-    const [results] = (await once(worker, "message", { signal: AbortSignal.timeout(scanSeconds * 1000) })) as [
-      Diagnostic[][],
-    ];
-    return results.map((diagnostics, index) => {
-      // A stub may use a name before it is defined, and Ruff cannot be told that this text is one.
-      const isStub = sources[index]?.path.endsWith(".pyi");
-      return diagnostics
-        .map(({ code, message, start_location }) => ({
-          line: start_location.row,
-          message,
-          rule: code && code !== "invalid-syntax" ? code : undefined,
-        }))
-        .filter(({ rule }) => !(isStub && rule));
-    });
-  } finally {
-    await worker.terminate();
+    worker.ref();
+    worker.postMessage(texts);
+    const answer = await once(worker, "message", { signal: AbortSignal.timeout(scanSeconds * 1000) });
+    worker.unref();
+    idle = { worker, timer: setTimeout(end, lingerMs, worker).unref() };
+    return answer[0] as Diagnostic[][];
+  } catch (error) {
+    end(worker);
+    throw error;
   }
+}
+
+export const ruff: Linter = async (sources) => {
+  const results = await inTurn(() => check(sources.map(({ text }) => text)));
+  return results.map((diagnostics, index) => {
+    // A stub may use a name before it is defined, and Ruff cannot be told that this text is one.
+    const isStub = sources[index]?.path.endsWith(".pyi");
+    return diagnostics
+      .map(({ code, message, start_location }) => ({
+        line: start_location.row,
+        message,
+        rule: code && code !== "invalid-syntax" ? code : undefined,
+      }))
+      .filter(({ rule }) => !(isStub && rule));
+  });
 };

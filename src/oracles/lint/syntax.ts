@@ -1,6 +1,6 @@
 import type { ParseError } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
-import { parseAllDocuments } from "yaml";
+import { parseAllDocuments, type YAMLError } from "yaml";
 import { lineAt } from "../texts.js";
 import type { Linter } from "./linter.js";
 
@@ -14,7 +14,10 @@ const relaxedJson = [
 ];
 
 /** The YAML specification forbids these, but libyaml, on which most readers are built, lets them pass. */
-const toleratedYaml = /in block collection must be sufficiently indented|Comments must be separated/;
+function isTolerated({ message, pos }: YAMLError, text: string): boolean {
+  const closer = /must be sufficiently indented and end with a (.)/.exec(message)?.[1];
+  return closer ? text.includes(closer, pos[0]) : message.startsWith("Comments must be separated");
+}
 
 /** Helm, Jinja, ERB and the like fill such a file in before anything parses it. `${{` is GitHub's, and plain YAML. */
 function isTemplate(text: string): boolean {
@@ -39,7 +42,7 @@ export const yaml: Linter = (sources) =>
   sources.map(({ text }) => {
     // The failsafe schema checks syntax alone, whatever the tags mean to the file's reader.
     const documents = parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false });
-    const first = documents.flatMap(({ errors }) => errors).find(({ message }) => !toleratedYaml.test(message));
+    const first = documents.flatMap(({ errors }) => errors).find((error) => !isTolerated(error, text));
     if (!first || isTemplate(text)) return [];
     const line = lineAt(text, first.pos[0]);
     // A template's own quotes can end a string early: "{{ include "name" . }}".
