@@ -1,0 +1,56 @@
+// Writes the config's JSON Schema and its reference page from the zod schema: npm run docs
+import { writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { configJsonSchema } from "../src/config/parse.js";
+import { defaultConfig } from "../src/config/schema.js";
+import { cell } from "../src/report/text.js";
+
+function rows(schema, defaults, prefix = ""): string[] {
+  return Object.entries(schema.properties).flatMap(([key, child]) => {
+    if (child.properties) return rows(child, defaults[key], `${prefix}${key}.`);
+    const fallback = defaults[key] === undefined ? "" : `\`${JSON.stringify(defaults[key])}\``;
+    const range = child.type === "integer" ? ` From ${child.minimum} to ${child.maximum}.` : "";
+    const choices = child.enum ? ` One of ${child.enum.map((each) => `\`${each}\``).join(", ")}.` : "";
+    return `| \`${prefix}${key}\` | ${fallback} | ${cell(child.description + range + choices)} |`;
+  });
+}
+
+const page = `# Config
+
+\`.github/converge.yml\` is optional. It is read from the default branch (by the CLI, from the base), and otherwise from
+the owner's \`.github\` repository, where the token can read that. Model keys and endpoints never come from it: see
+[Models](models.md).
+
+An unknown key is an error that names the nearest one. A pull request that changes the config is judged by the old
+one, has the new one validated, and needs a sign-off. One that only repairs a broken config is judged by the defaults.
+
+\`\`\`yaml
+sensitivity: high
+ignore: ["docs/generated/**"]
+instructions:
+  - path: "src/api/**"
+    text: Every handler must check the tenant id.
+panel:
+  seats:
+    - { model: "anthropic:claude-opus-5-6", lens: correctness }
+    - { model: "openai:gpt-6.1-sol", lens: security }
+commands:
+  test: npm test
+\`\`\`
+
+For completion in an editor, point it at [converge.schema.json](converge.schema.json). \`npm run docs\` writes that file
+and this page from \`src/config/schema.ts\`.
+
+| Key | Default | Meaning |
+| --- | --- | --- |
+${rows(configJsonSchema(), defaultConfig).join("\n")}
+`;
+
+export const configDocs = {
+  "docs/config.md": page,
+  "docs/converge.schema.json": `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`,
+};
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  for (const [path, text] of Object.entries(configDocs)) writeFileSync(path, text);
+}
