@@ -85,6 +85,8 @@ export async function runAction(gh, event, payload, options = {}) {
     workflow = "Converge",
     job = "gate",
   } = options;
+  // The launcher would install and build, which reaches beyond loopback.
+  if (!existsSync(join(root, "dist/action.js"))) throw new Error("Run `npm run build` first.");
   const manifest = parse(readFileSync(join(root, "action.yml"), "utf8"));
   const temp = scratchDir("runner");
   function file(name, content = "") {

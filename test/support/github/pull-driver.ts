@@ -89,6 +89,7 @@ function gitActions(state, pull) {
       const [sha, baseSha, { base, number }] = [mergeIntoBase(), baseTip(state, pull), pull];
       const branch = `gh-readonly-queue/${base}/pr-${number}-${baseSha}`;
       state.branches.set(branch, sha);
+      pull.queued = sha;
       return {
         kind: "queue",
         number,
@@ -103,9 +104,8 @@ function gitActions(state, pull) {
 }
 
 function conversationActions(state, pull) {
-  const posted = () => pull.comments.filter((comment) => comment.viaApi);
   const summaryComment = () =>
-    posted().find(({ body }) => /<!--\s*converge\W*(summary|ledger)/i.test(body)) ?? posted()[0];
+    pull.comments.find(({ body, viaApi }) => viaApi && body.startsWith("<!-- converge:summary"));
   return {
     comment: (user, body) => addComment(state, pull, user, body),
     editComment: (comment, user, body) => editPost(state, comment, user, body),

@@ -40,6 +40,7 @@ export async function startServer(state) {
     const request = {
       method,
       path,
+      enterprise: path !== url.pathname,
       query: Object.fromEntries(url.searchParams),
       body,
       accept: headers.accept,

@@ -138,6 +138,7 @@ export function pullRequest(context, pull) {
       mergeMethod: autoMerge.method,
       enabledBy: actor(context, autoMerge.by),
     },
+    mergeQueueEntry: pull.queued && { position: 1, headCommit: () => commit(context, pull.queued) },
     labels: () => pull.labels.map((name) => ({ name })),
     statusCheckRollup: () => commit(context, pull.headSha).statusCheckRollup(),
     commits() {

@@ -1,0 +1,76 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { relay, relayPath, workflow, workflowPath } from "../../src/cli/templates.js";
+import { stage } from "../scenarios/stage.js";
+import { httpError } from "../support/models.js";
+import { makeRepo } from "../support/repo.js";
+import { runCli } from "../support/run.js";
+import { describeWith, toolPath } from "../tools.js";
+
+async function initialised(...args) {
+  const repo = makeRepo({ "README.md": "Hello.\n" });
+  return { repo, ...(await runCli(["-C", repo.dir, "init", ...args])) };
+}
+
+describeWith("actionlint")("init's workflows", () => {
+  test("pass actionlint", async () => {
+    const { repo } = await initialised();
+    expect(
+      spawnSync(toolPath("actionlint"), [workflowPath, relayPath], { cwd: repo.dir, encoding: "utf8" }),
+    ).toMatchObject({ status: 0, stdout: "" });
+  });
+});
+
+test("init says how to require the status, and keeps files that are there", async () => {
+  const { repo, stdout } = await initialised("--action", "acme/converge@v0");
+  expect(stdout).toContain("Require status checks");
+  expect(repo.read(workflowPath)).toContain("uses: acme/converge@v0");
+  repo.write({ ".github/converge.yml": "sensitivity: low\n" });
+  await runCli(["-C", repo.dir, "init"]);
+  expect(repo.read(".github/converge.yml")).toBe("sensitivity: low\n");
+});
+
+test("Converge gates itself with the workflows that init writes", () => {
+  const upToSteps = (text) => text.split("steps:")[0];
+  expect(upToSteps(readFileSync(workflowPath, "utf8"))).toBe(upToSteps(workflow("")));
+  expect(readFileSync(relayPath, "utf8")).toBe(relay);
+});
+
+test("doctor gives the cure for each problem, and passes once they are cured", async () => {
+  const t = await stage();
+  const { repo } = await initialised();
+  repo.git("remote", "add", "origin", "git@github.com:acme/widgets.git");
+  repo.write({
+    ".github/converge.yml": "ignor: []\n",
+    [workflowPath]: repo.read(workflowPath).replace("  actions: read\n", ""),
+  });
+  const env = { ...t.env, GITHUB_TOKEN: t.gh.tokenFor("bob"), GITHUB_API_URL: t.gh.url };
+  t.answer = ({ vendor }) => (vendor === "openai" ? httpError(401) : { ok: true });
+
+  const ill = await runCli(["-C", repo.dir, "doctor"], { env });
+  expect(ill.code).toBe(1);
+  for (const cure of [
+    "Did you mean `ignore`?",
+    "OWNER/converge",
+    "add actions: read",
+    "OPENAI_API_KEY",
+    "Require status checks",
+  ]) {
+    expect(ill.stdout).toContain(cure);
+  }
+
+  await runCli(["-C", repo.dir, "init", "--force", "--action", "acme/converge@v0"]);
+  t.gh.protect({ checks: ["converge/gate"] });
+  t.gh.open();
+  t.answer = () => ({ ok: true });
+  expect(await runCli(["-C", repo.dir, "doctor"], { env })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("main requires converge/gate"),
+  });
+});
+
+test("every command's help has examples", async () => {
+  const names = [...(await runCli(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
+  expect(names).toHaveLength(11);
+  for (const name of names) expect((await runCli([name, "--help"])).stdout).toContain(`Examples:\n  converge `);
+});

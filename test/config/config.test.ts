@@ -1,0 +1,64 @@
+import { readFileSync } from "node:fs";
+import { Ajv } from "ajv";
+import { parse } from "yaml";
+import { configDocs } from "../../scripts/config-docs.js";
+import { starterConfig } from "../../src/cli/templates.js";
+import { configJsonSchema, configProblem, parseConfig } from "../../src/config/parse.js";
+import { defaultConfig } from "../../src/config/schema.js";
+
+const clean = "sensitivity: high\nignore:\n  - docs/**\nchecks:\n  required: [build]\n";
+
+test.each([
+  ["CRLF", clean.replaceAll("\n", "\r\n")],
+  ["a byte order mark", `\ufeff${clean}`],
+  ["trailing spaces", clean.replaceAll("\n", "  \n")],
+  ["no final newline", clean.trimEnd()],
+  ["document markers", `---\n${clean}...\n`],
+  ["comments and an empty section", `# Ours\n${clean}bots:\n  # expected: [x]\n`],
+  ["every line indented", clean.replace(/^/gm, "  ")],
+  ["padded names", clean.replace("[build]", '[" build "]')],
+  ["JSON", JSON.stringify(parse(clean))],
+])("a config saved with %s reads the same", (_, text) => {
+  expect(parseConfig(text)).toEqual({
+    ...defaultConfig,
+    sensitivity: "high",
+    ignore: ["docs/**"],
+    checks: { ...defaultConfig.checks, required: ["build"] },
+  });
+});
+
+test.each([undefined, "", "\ufeff", " \r\n", "# nothing yet\n", "---\n", starterConfig("acme/converge@v0")])(
+  "%j means the defaults",
+  (text) => {
+    expect(parseConfig(text)).toEqual(defaultConfig);
+  },
+);
+
+test.each([
+  ["checks:\n  Required: [a]\n", "Did you mean `checks.required`?"],
+  ["sensitivity: loud\n", "`low`, `normal`, `high`"],
+  ["checks:\n\trequired: [a]\n", "Tabs"],
+  ["ignore: [a]\nignore: [b]\n", "unique at line 2"],
+  ["ignore:\n  - *.md\n", "quotes around a glob"],
+  ["ignore: docs/**\n", "`ignore`: expected array"],
+  ["noise: { maxComments: 500 }\n", "`noise.maxComments`"],
+  ["just words\n", "key: value"],
+  ["panel:\n  baseUrl: http://localhost\n", "Unknown key `panel.baseUrl`"],
+  [Buffer.from(clean, "utf16le").toString(), "Save it as UTF-8"],
+  [`# ${"x".repeat(70_000)}`, "Shorten it"],
+])("a broken config names its cause (%#)", (text, cause) => {
+  expect(configProblem(text)).toContain(cause);
+});
+
+test("the JSON Schema takes what Converge takes, and refuses an unknown key", () => {
+  const validate = new Ajv().compile(configJsonSchema());
+  expect([validate(parse(clean)), validate({}), validate({ checks: { requird: [] } })]).toEqual([true, true, false]);
+});
+
+test.each(Object.entries(configDocs))("%s is up to date (npm run docs)", (path, text) => {
+  expect(readFileSync(path, "utf8")).toBe(text);
+});
+
+test("the reference page's example is a valid config", () => {
+  expect(parseConfig(/```yaml\n([^]*?)```/.exec(configDocs["docs/config.md"])[1]).panel.seats).toHaveLength(2);
+});

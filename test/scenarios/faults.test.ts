@@ -1,0 +1,140 @@
+import { emptyLedger, encodeLedger } from "../../src/core/ledger.js";
+import { attachment, mark } from "../../src/core/marks.js";
+import { pack } from "../../src/core/pack.js";
+import { findsDefect } from "../panel/script.js";
+import { faults } from "../support/github/index.js";
+import { buggy, defect, leak, risky, typo, workflowChange } from "./changes.js";
+import { inlineComments, ownReviews, replies, stage, summaries, verdict } from "./stage.js";
+
+describe("a lost ledger", () => {
+  const losses = {
+    deleted: (pr) => pr.deleteComment(pr.summaryComment()),
+    "edited by a writer": (pr) =>
+      pr.editComment(pr.summaryComment(), "alice", `${mark("summary")}\n${attachment(encodeLedger(emptyLedger))}`),
+    damaged: (pr) => (pr.summaryComment().body = pr.summary().replace(/ledger \S{20}/, "ledger ")),
+  };
+
+  test.each(Object.entries(losses))("%s, it turns nothing green", async (_, lose) => {
+    const t = await stage("engine", { answer: findsDefect(defect) });
+    const [held, blocked] = [await t.open(typo), await t.open(buggy)];
+    await t.say(held, "bob", "/converge hold\n/converge help");
+
+    // The critics miss it this time, and only the re-check of the recovered finding sees it.
+    const finds = t.answer;
+    t.answer = (call) => (call.text.startsWith("Find the defects") ? { findings: [], need: [] } : finds(call));
+    for (const pr of [held, blocked]) {
+      lose(pr);
+      await t.look(pr);
+    }
+    expect([verdict(held), replies(held).length]).toEqual(["needs-human", 1]);
+    expect([verdict(blocked), inlineComments(blocked).length, summaries(blocked).length]).toEqual(["blocked", 1, 1]);
+  });
+
+  test("a person's imitation of the summary is not read", async () => {
+    const t = await stage();
+    const pr = await t.open(workflowChange);
+    await t.say(pr, "bob", "/converge approve fine");
+    const signed = pr.summary();
+    pr.deleteComment(pr.summaryComment());
+    pr.comment("alice", signed);
+    await t.look(pr);
+    expect(verdict(pr)).toBe("needs-human");
+  });
+
+  test("a newer release's ledger is refused, and kept", async () => {
+    const t = await stage();
+    const pr = await t.open(typo);
+    const newer = attachment(pack({ version: 2 }));
+    pr.summaryComment().body = `${mark("summary")}\n${newer}`;
+    await expect(t.look(pr)).rejects.toThrow("Upgrade");
+    expect([pr.status().state, pr.summary()]).toEqual(["error", expect.stringContaining(newer)]);
+  });
+
+  test("a spell of broken config loses nothing", async () => {
+    const t = await stage();
+    const pr = await t.open(risky);
+    const config = t.gh.read(".github/converge.yml");
+    t.gh.commit("main", { ".github/converge.yml": "nonsense: [" });
+    await expect(t.look(pr)).rejects.toThrow("not valid");
+    t.gh.commit("main", { ".github/converge.yml": config });
+    await t.look(pr);
+    expect([verdict(pr), t.models.calls.length]).toEqual(["pass", 3]);
+  });
+});
+
+describe("a failing GitHub", () => {
+  test.each(["issues/create-comment", "pulls/create-review", "issues/update-comment", "repos/create-commit-status"])(
+    "%s that times out after it took effect is not repeated, and no panel is paid for twice",
+    async (operation) => {
+      const t = await stage("engine", { answer: findsDefect(defect) });
+      t.gh.fail(operation, faults.drop(), { after: true });
+      const pr = await t.open(buggy);
+      expect([verdict(pr), summaries(pr).length, ownReviews(pr).length, t.models.calls.length]).toEqual([
+        "blocked",
+        1,
+        1,
+        4,
+      ]);
+    },
+  );
+
+  test.each([403, 429])("a rate limit (%s) is waited out", async (status) => {
+    const t = await stage();
+    t.gh.fail("graphql", faults.rateLimit(status, 1));
+    expect(verdict(await t.open(typo))).toBe("pass");
+  });
+
+  test("a green does not outlive a look that could not finish", async () => {
+    const t = await stage();
+    const pr = await t.open(typo);
+    pr.comment("bob", "/converge hold");
+    t.gh.fail("repos/get-collaborator-permission-level", faults.serverError(), { times: 3 });
+    await expect(t.look(pr)).rejects.toThrow();
+    expect(pr.status().state).toBe("error");
+    await t.look(pr);
+    expect(verdict(pr)).toBe("needs-human");
+  });
+
+  test("no green is posted until the ledger is saved", async () => {
+    const t = await stage();
+    t.gh.fail("issues/create-comment", faults.serverError(), { times: 3 });
+    await expect(t.open(typo)).rejects.toThrow();
+    expect(t.gh.statuses).toEqual([]);
+  });
+
+  test("a review whose anchors are refused is posted without them", async () => {
+    const t = await stage("engine", { answer: findsDefect(defect) });
+    t.gh.fail("pulls/create-review", { status: 422, body: { message: "Line could not be resolved" } });
+    const pr = await t.open(buggy);
+    expect([ownReviews(pr)[0].body, inlineComments(pr)]).toEqual([expect.stringContaining(defect.title), []]);
+  });
+
+  test("a secret in an early commit is found when the series of patches is too large", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: leak });
+    pr.push({ "src/client.js": null });
+    t.gh.fail("pulls/get", { status: 406, body: { message: "too_large" } });
+    await t.look(pr);
+    expect(verdict(pr)).toBe("blocked");
+  });
+
+  test("a push during the panel leaves the old head without a green, and the new one judged", async () => {
+    const t = await stage("engine", { answer: findsDefect(defect) });
+    const pr = t.gh.open({ files: risky });
+    const [old, answer] = [pr.head, t.answer];
+    t.answer = (call) => {
+      if (pr.head === old) pr.push(buggy);
+      return answer(call);
+    };
+    await t.look(pr);
+    expect([verdict(t.gh.at(old)), verdict(pr)]).toEqual(["pending", "blocked"]);
+  });
+
+  test("two runs at once end with one summary", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    await Promise.all([t.look(pr), t.look(pr)]);
+    await t.look(pr);
+    expect([verdict(pr), summaries(pr).length]).toEqual(["pass", 1]);
+  });
+});
