@@ -203,3 +203,10 @@ describe("what cannot be scanned", () => {
 test("scrub redacts a log and leaves the rest of it alone", async () => {
   expect(await scrub(`ok\r\nAuthorization: ${token()}\r\ndone`)).toBe("ok\r\nAuthorization: [redacted]\r\ndone");
 });
+
+test("secretlint leaves no performance marks, which would slow every later scan", async () => {
+  const { secretlint } = await import("../../src/oracles/secrets/secretlint.js");
+  const { loosePassage } = await import("../../src/oracles/secrets/passages.js");
+  await secretlint([loosePassage("nothing here")]);
+  expect(performance.getEntriesByType("mark")).toEqual([]);
+});

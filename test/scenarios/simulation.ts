@@ -4,6 +4,8 @@ import { gatePull } from "../../src/engine/pull.js";
 import { targetsOf } from "../../src/engine/targets.js";
 import { isPassing } from "../../src/github/errors.js";
 import { findsDefect } from "../panel/script.js";
+import { sharedGit } from "../support/github/git.js";
+import { writeCommit } from "../support/github/state.js";
 import { faults, startGitHub } from "../support/github/index.js";
 import { httpError, prose, startModels } from "../support/models.js";
 import { baseFiles, sessionPath } from "./changes.js";
@@ -11,19 +13,22 @@ import { engineWorld } from "./world.js";
 
 // Text files, so that no linter starts and a seed takes a fraction of a second.
 const [code, notes, owners] = ["src/auth/check.rb", "docs/notes.md", ".github/CODEOWNERS"];
+const git = sharedGit();
 const defect = { path: code, quote: "expiry < now" };
 const marked = (posts, kind) => posts.filter(({ body }) => body.startsWith(`<!-- converge:${kind}`));
 
 /** Everything that people and CI do. Each gives the webhook that GitHub would send, and keeps `truth` up to date. */
 function movesFor(gh, pr, truth, pick) {
-  let pushes = 0;
+  let [pushes, rebases] = [0, 0];
+  const tree = { [notes]: "Notes.\n" };
   const pushed = () => {
+    pr.forcePush(writeCommit(gh.state, { parents: [gh.sha()], files: tree }));
     truth.ci = "running";
     pr.check("test", "in_progress");
     return ["pull_request", "synchronize", pr];
   };
   const push = (files, facts) => {
-    pr.push({ ...files, "docs/count.md": `${++pushes}\n` });
+    Object.assign(tree, files, { "docs/count.md": `${++pushes}\n` });
     Object.assign(truth, facts, { signed: false });
     return pushed();
   };
@@ -40,12 +45,12 @@ function movesFor(gh, pr, truth, pick) {
     return ["pull_request_review", "submitted", pr.review("bob", state, "Seen.")];
   };
   return [
-    () => push({ [code]: `valid = expiry < now # ${pushes}\n` }, { buggy: true }),
-    () => push({ [code]: `valid = expiry > now # ${pushes}\n` }, { buggy: false }),
+    () => push({ [code]: "valid = expiry < now\n" }, { buggy: true }),
+    () => push({ [code]: "valid = expiry > now\n" }, { buggy: false }),
     () => push({ [notes]: "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n" }, { leftover: true }),
     () => push({ [notes]: "Notes.\n" }, { leftover: false }),
     () => push({ [owners]: "* @bob\n" }, { domain: true }),
-    () => (gh.commit("main", { "docs/news.md": `${++pushes}\n` }), pr.rebase(), pushed()),
+    () => (gh.commit("main", { "docs/news.md": `${++rebases}\n` }), pushed()),
     ...Array(5).fill(() => ci("success")),
     () => ci("failure"),
     () => ((truth.ci = "running"), ["check_run", "created", pr.check("test", "queued")]),
@@ -83,7 +88,7 @@ export async function simulate(seed) {
   const pick = (items) => items[Math.floor(roll() * items.length)];
 
   const config = "checks: { graceSeconds: 0 }\npanel: { maxRounds: 50, tokenBudget: 100000000 }\n";
-  const gh = await startGitHub({ files: { ...baseFiles, [sessionPath]: null, ".github/converge.yml": config } });
+  const gh = await startGitHub({ git, files: { ...baseFiles, [sessionPath]: null, ".github/converge.yml": config } });
   let stormy = true;
   const models = await startModels((call) =>
     stormy && roll() < 0.1 ? pick([httpError(400), prose("Fine.")]) : findsDefect(defect)(call),

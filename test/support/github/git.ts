@@ -142,3 +142,10 @@ export function openGit(from?) {
     },
   };
 }
+
+/** A store for many GitHubs in turn. The same draft gives the same commit, so what git has said of it is said once. */
+export function sharedGit() {
+  const git = openGit();
+  const write = memoize((draft) => git.write({ ...JSON.parse(draft), time: Date.now() }));
+  return { ...git, write: (draft) => write(JSON.stringify({ ...draft, time: undefined })) };
+}

@@ -81,7 +81,7 @@ export async function startGitHub(options = {}) {
     writes: () => server.requests.filter((request) => request.write),
     async close() {
       await server.close();
-      removeDir(state.git.dir);
+      if (!options.git) removeDir(state.git.dir);
     },
   };
   return Object.defineProperties(driver, settable(state.settings));

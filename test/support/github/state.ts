@@ -32,7 +32,7 @@ export function createState({ from, owner = "acme", repo = "widgets", defaultBra
     defaultBranch,
     settings,
     limits: { files: 3000, commits: 250, diffFiles: 300, diffLines: 20_000, patchBytes: 500_000, blobBytes: 512_000 },
-    git: openGit(from),
+    git: options.git ?? openGit(from),
     app: { id: 4242, slug: "converge", name: "Converge", installationId: 77, permissions: { ...PERMISSIONS } },
     actionsPermissions: PERMISSIONS,
     apps: new Map([[ACTIONS.slug, ACTIONS]]),
