@@ -1,8 +1,8 @@
 import { execFile, fork } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
-import { startRepository, summariesOn, until } from "../../test/app/setup.js";
+import { startRepository, summariesOn } from "../../test/app/setup.js";
 import { startApp } from "../../test/support/run.js";
 import { toolPath } from "../../test/tools.js";
 
@@ -16,9 +16,9 @@ const endings = [
 ];
 
 /** Ten events for a push. The last one decides the status, so a lost event shows as a wrong status. */
-function eventsOf(gh, pull, { result }) {
-  const job = (name, state, action) => () => ["check_run", gh.payload("check_run", action, pull.check(name, state))];
-  const own = (action) => () => ["pull_request", gh.payload("pull_request", action, pull)];
+function eventsOf(pull, { result }) {
+  const job = (name, state, action) => ({ event: "check_run", action, happen: () => pull.check(name, state) });
+  const own = (action) => ({ event: "pull_request", action, happen: () => pull });
   const jobs = ["build", "lint", "types", "test"];
   return [
     own("synchronize"),
@@ -44,24 +44,32 @@ async function burst(gh, app, sender, pulls, round) {
   for (const pull of pulls) {
     const name = `widget${pull.number}`;
     pull.push({ [`src/${name}.js`]: `export const ${name} = ${round};\n` });
-    await sleep(0);
+    await setImmediate();
   }
-  const scripts = pulls.map((pull, index) => eventsOf(gh, pull, endingOf(index)));
+  const scripts = pulls.map((pull, index) => eventsOf(pull, endingOf(index)));
   const events = scripts[0].flatMap((_, step) => scripts.map((script) => script[step]));
 
-  const acks = [];
-  const collect = (ack) => acks.push(ack);
-  sender.on("message", collect);
-  gh.requests.length = 0;
-  const start = Date.now();
-  for (const [index, happen] of events.entries()) {
-    const early = start + (index * seconds * 1000) / events.length - Date.now();
-    if (early > 0) await sleep(early);
-    const [event, payload] = happen();
-    sender.send({ url: app.url, secret, event, body: JSON.stringify(payload) });
+  // Payloads are slow to make, so the events are rehearsed, and then undone.
+  const suites = gh.state.suites.length;
+  const deliveries = [];
+  for (const { event, action, happen } of events) {
+    deliveries.push({ event, body: JSON.stringify(gh.payload(event, action, happen())) });
+    await setImmediate();
   }
-  await until(() => acks.length === events.length);
-  sender.off("message", collect);
+  gh.state.suites.length = suites;
+
+  const gap = (seconds * 1000) / events.length;
+  gh.requests.length = 0;
+  sender.send({ url: `${app.url}/api/github/webhooks`, secret, deliveries, gap });
+  const [start] = await once(sender, "message");
+  let happened = 0;
+  function catchUp() {
+    while (happened < events.length && start + happened * gap <= Date.now() + 1) events[happened++].happen();
+  }
+  const stopCatchingUp = gh.intercept(catchUp);
+  const [acks] = await once(sender, "message");
+  catchUp();
+  stopCatchingUp();
   await app.idle();
 
   const [times, starts] = [acks.map(({ ms }) => ms).sort((a, b) => a - b), acks.map(({ start }) => start)];

@@ -21,7 +21,7 @@ export function receiveDeliveries(probot: Probot, { queue, log, metrics, rush }:
   }
 
   probot.onAny(async ({ id, name, payload }) => {
-    rush.note();
+    rush.noteDelivery();
     const jobs = read(name, payload);
     await Promise.all(jobs.map((job) => queue.add(job, debounce))).catch((error: unknown) => {
       log.error({ delivery: id, ...problemOf(error) }, "Could not queue a delivery.");

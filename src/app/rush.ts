@@ -1,20 +1,25 @@
-const window = 250;
-/** 40 deliveries a second. */
-const mostInWindow = 10;
+import { setTimeout as sleep } from "node:timers/promises";
 
-/** Tells whether deliveries are pouring in. */
+/** A rush is 20 deliveries a second. */
+const [mostInWindow, window] = [10, 500];
+const longestWait = 2000;
+
 export interface Rush {
-  note(): void;
-  isOn(): boolean;
+  noteDelivery(): void;
+  /** Resolves once deliveries stop pouring in, or after a bound, so that a long rush starves nothing. */
+  lull(): Promise<void>;
 }
 
 export function watchRush(): Rush {
   const latest = Array<number>(mostInWindow).fill(0);
+  const isOn = () => latest.every((time) => Date.now() - time < window);
   return {
-    note() {
+    noteDelivery() {
       latest.shift();
       latest.push(Date.now());
     },
-    isOn: () => latest.every((time) => Date.now() - time < window),
+    async lull() {
+      for (let waited = 0; waited < longestWait && isOn(); waited += 100) await sleep(100);
+    },
   };
 }

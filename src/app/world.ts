@@ -1,5 +1,4 @@
 import { availableParallelism } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { BranchRules } from "../core/snapshot.js";
@@ -29,12 +28,8 @@ export function openWorlds({ env, dailyTokens }: Settings, { installations, stor
   const rulesCache = new LRUCache<string, BranchRules>({ max: 2000, ttl: 5 * minute });
   const scans = pLimit(Math.min(availableParallelism(), 4));
 
-  /** Starting a scanner stalls the event loop, and in a rush acknowledging deliveries comes first. */
-  const limitScans: PullWorld["limitScans"] = (scan) =>
-    scans(async () => {
-      if (rush.isOn()) await sleep(2000);
-      return scan();
-    });
+  // Starting a scanner stalls the event loop, which accepts only one connection in each of its turns.
+  const limitScans: PullWorld["limitScans"] = (scan) => scans(() => rush.lull().then(scan));
 
   function dailyCap({ owner, repo }: Place, log: Log): PullWorld["dailyCap"] {
     const book = (tokens: number) =>

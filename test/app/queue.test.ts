@@ -195,6 +195,18 @@ function behaviour(backend) {
     expect(next.at - refused.at).toBeGreaterThanOrEqual(3900);
   });
 
+  test("when little of the hourly limit is left, sweeps leave it to webhooks", async () => {
+    const reset = String(Math.ceil(Date.now() / 1000) + 600);
+    const headers = { "x-ratelimit-limit": "5000", "x-ratelimit-remaining": "900", "x-ratelimit-reset": reset };
+    gh.intercept(({ actor }, reply) => actor && { status: 200, ...reply, headers: { ...reply.headers, ...headers } }, {
+      after: true,
+    });
+    const unannounced = gh.open();
+    await start();
+    expect((await settled()).status().state).toBe("success");
+    expect(unannounced.status()).toBeUndefined();
+  });
+
   test("slow panels, more of them than there are turns, do not hold up a cheap run", async () => {
     const models = await startSlowModels();
     await start(models.env);
