@@ -1,0 +1,4 @@
+// Loaded into a measured process, to write down its peak memory as it ends.
+import { writeFileSync } from "node:fs";
+
+process.on("exit", () => writeFileSync(process.env.PEAK_FILE, String(process.resourceUsage().maxRSS)));
