@@ -34,14 +34,27 @@ function isSame(a: Claim, b: Claim): boolean {
   return overlap * 3 >= span || likeness(a, b) >= 0.15;
 }
 
+/** One critic may point at the caller and another at the function that it calls. */
+const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || (a.path === b.path && likeness(a, b) >= 0.45);
+
+/**
+ * Two remarks by one critic are two defects, even on one line. So the critic with the most remarks opens the groups,
+ * and every other remark joins the one that it is most like. Each group has its gravest remark first.
+ */
 function cluster(raised: Raised[]): Raised[][] {
+  const remarksBy = ({ by }: Raised) => raised.filter((other) => other.by === by).length;
   const groups: Raised[][] = [];
-  for (const one of raised.toSorted((a, b) => severityRank(a.claim.severity) - severityRank(b.claim.severity))) {
-    const group = groups.find((others) => others.some(({ claim }) => isSame(claim, one.claim)));
+  for (const one of raised.toSorted((a, b) => remarksBy(b) - remarksBy(a))) {
+    const fit = (group: Raised[]) =>
+      Math.max(...group.map(({ claim }) => likeness(claim, one.claim) + Number(isSame(claim, one.claim))));
+    const [group] = groups
+      .filter((others) => others.every(({ by }) => by !== one.by))
+      .filter((others) => others.some(({ claim }) => isSameCause(claim, one.claim)))
+      .sort((a, b) => fit(b) - fit(a));
     if (group) group.push(one);
     else groups.push([one]);
   }
-  return groups;
+  return groups.map((group) => group.sort((a, b) => severityRank(a.claim.severity) - severityRank(b.claim.severity)));
 }
 
 function knownAs(claims: Claim[], known: Finding[]): Finding | undefined {

@@ -16,7 +16,7 @@ type, a caller that never passes that value, a library that behaves otherwise. T
 reason: the fact in the code that decides it, in one or two sentences.
 verdict: "confirmed" if you traced one claim's failure and this change causes it. "refuted" if the failure cannot \
 happen, is untouched by this change, is plainly intended, or is a matter of taste. "unsure" if the code cannot settle it.
-claim: the number of the claim that holds best.
+claim: the number of the gravest claim that holds; they may describe different failures.
 ${severityRule}
 fixIsRight: true only if that claim's fix, put in place of exactly its quoted lines, cures the defect, needs no \
 other edit and breaks nothing.

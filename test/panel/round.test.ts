@@ -142,6 +142,34 @@ describe("tally and verify", () => {
     expect(findings).toMatchObject([{ title: "According to openai" }]);
   });
 
+  test("one critic's two defects on one line stay two, and each gets the votes that are about it", async () => {
+    const grave = remark({ ...defect, title: "Average is one short", failure: "Every average comes out wrong" });
+    const mild = remark({ ...defect, severity: "medium", title: "Empty cart", failure: "Dividing by zero items" });
+    const remarks = ({ vendor }) => review({ anthropic: [mild], openai: [grave], gemini: [mild, grave] }[vendor]);
+    const { findings } = await round(
+      [cart],
+      by({ review: remarks }, () => verdict("confirmed")),
+    );
+    expect(findings).toMatchObject([
+      { title: grave.title, votes: 2, blocking: true },
+      { title: mild.title, votes: 2, blocking: false },
+    ]);
+  });
+
+  test("one defect that two critics place far apart in a file is one finding", async () => {
+    const far = file("src/cart.js", `${bug}\n${bulk("filler", 30)}average(cart);\n`);
+    const words = { title: "Average is one short", failure: "Every average comes out wrong" };
+    const places = {
+      anthropic: [remark({ ...defect, ...words })],
+      openai: [remark({ ...defect, ...words, quote: "average(cart);" })],
+    };
+    const { findings } = await round(
+      [far],
+      by({ review: ({ vendor }) => review(places[vendor]) }, () => verdict("confirmed")),
+    );
+    expect(findings).toMatchObject([{ votes: 2 }]);
+  });
+
   test("the verifier can lower the severity and withhold the suggestion", async () => {
     const verify = () => verdict("confirmed", { severity: "medium", fixIsRight: false });
     const { findings, clears } = await round([cart], by({ verify }, findsDefect({ ...defect, suggestion: "  no();" })));
