@@ -42,6 +42,7 @@ export const rank = (findings: Finding[]): Finding[] =>
   findings.toSorted(
     (a, b) =>
       Number(b.blocking) - Number(a.blocking) ||
+      Number(b.source === "secrets" && b.blocking) - Number(a.source === "secrets" && a.blocking) ||
       severityRank(a.severity) - severityRank(b.severity) ||
       (b.votes ?? 0) - (a.votes ?? 0) ||
       a.path.localeCompare(b.path, "en") ||

@@ -20,7 +20,7 @@ export function checks(facts: Facts): Ruling {
   const { checks: counted, missing, named } = countedChecks(facts);
   const failed = failedChecks(facts);
   if (failed.length > 0) {
-    return { state: "fail", reason: `${names(failed)} did not pass.`, cure: "Fix the cause, or re-run it." };
+    return { state: "fail", reason: `${names(failed)} did not pass.`, cure: "Fix the failed check, or re-run it." };
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.
@@ -36,7 +36,7 @@ export function checks(facts: Facts): Ruling {
   const waitFor = (reason: string, overdue: string): Ruling => ({
     state: "pending",
     reason,
-    lookAgainAt: now + 120_000,
+    lookAgainAt: now + 300_000,
     deadline: {
       minutes: config.checks.deadlineMinutes,
       then: {

@@ -1,5 +1,5 @@
 import type { Ruling } from "../core/report.js";
-import { describeFindings } from "../report/finding.js";
+import { cureFor, describeFindings } from "../report/finding.js";
 import { code, listSome } from "../report/text.js";
 import type { Case } from "./case.js";
 import { openFindings } from "./findings.js";
@@ -8,8 +8,7 @@ import { signedOffBy } from "./rights.js";
 export function oracles(facts: Case): Ruling {
   const { unscanned, scanner } = facts.assessment;
   const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source !== "panel");
-  if (blocking.length > 0)
-    return { state: "fail", reason: describeFindings(blocking), cure: "Fix the findings below." };
+  if (blocking.length > 0) return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
   if (facts.commandsDue) return { state: "pending", reason: "Running the project's commands." };
   if (unscanned.length === 0) return { state: "pass", reason: `No secret (${scanner}), lint error or leftover.` };
 

@@ -25,7 +25,7 @@ export function conversations(facts: PullCase): Ruling {
     return {
       state: "fail",
       reason: `${listSome(objectors)} requested changes.`,
-      cure: "Make them and ask for a new review.",
+      cure: "Make the changes, and ask for a new review.",
     };
   }
 
@@ -38,6 +38,6 @@ export function conversations(facts: PullCase): Ruling {
   return {
     state: "fail",
     reason: `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`,
-    cure: "Reply to each, or resolve it.",
+    cure: "Reply to each thread, or resolve it.",
   };
 }

@@ -1,6 +1,6 @@
 import type { Ruling } from "../core/report.js";
 import { isBot, sameAccount } from "../core/snapshot.js";
-import { describeFindings } from "../report/finding.js";
+import { cureFor, describeFindings } from "../report/finding.js";
 import { code, listSome, plural } from "../report/text.js";
 import type { Case, PullCase } from "./case.js";
 import { openFindings } from "./findings.js";
@@ -12,7 +12,7 @@ export function botsConverged(facts: Case, awaitPanel?: Ruling): Ruling {
   const { snapshot, ledger, assessment, panel } = facts;
   const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source === "panel");
   if (blocking.length > 0 && ledger.panel.checked === assessment.code) {
-    return { state: "fail", reason: describeFindings(blocking), cure: "Fix the findings below." };
+    return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
   }
   const others = snapshot && otherBots({ ...facts, snapshot });
   if (blocking.length === 0 || others?.state === "fail")
@@ -44,7 +44,7 @@ function otherBots(facts: PullCase): Ruling | undefined {
     return {
       state: "fail",
       reason: `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`,
-      cure: "Resolve each, or have a writer reply.",
+      cure: "Resolve each thread, or have a writer reply.",
     };
   }
 

@@ -1,6 +1,6 @@
 import type { Ruling } from "../core/report.js";
 import { code } from "../report/text.js";
-import { autonomyOf } from "./autonomy.js";
+import { autonomyOf, isUnsettled } from "./autonomy.js";
 import type { Case } from "./case.js";
 import { dismissedIds, openFindings } from "./findings.js";
 import { signedOffBy } from "./rights.js";
@@ -32,8 +32,11 @@ export function confidence(facts: Case, awaitPanel?: Ruling): Ruling {
     }
     const { clears, why } = standingOf(facts);
     if (clears) return { state: "pass", reason: why };
-    const isUndecided = openFindings(facts).some(({ severity, blocking }) => severity === "high" && !blocking);
-    const remedy = assessment.coverage.unreadCount > 0 ? "convene" : isUndecided ? "settle" : "sign-off";
+    const open = openFindings(facts).filter(({ source }) => source === "panel");
+    if (facts.ledger.panel.checked === assessment.code && open.some(({ blocking }) => blocking)) {
+      return { state: "pending", reason: "Judged again once G6 holds." };
+    }
+    const remedy = assessment.coverage.unreadCount > 0 ? "convene" : open.some(isUnsettled) ? "settle" : "sign-off";
     return { state: "needs-human", reason: why, remedy };
   }
 }

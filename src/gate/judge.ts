@@ -26,8 +26,9 @@ export function judge(facts: Case): Judgement {
   const waits: Judgement["waits"] = {};
 
   function gate(id: GateId, ruling: Ruling): Gate {
+    if (ruling.state !== "pending" || !ruling.deadline) return { id, ...ruling };
     // A draft waits on its author, so no clock runs.
-    if (ruling.state !== "pending" || !ruling.deadline || snapshot?.draft) return { id, ...ruling };
+    if (snapshot?.draft) return { id, ...ruling, lookAgainAt: undefined };
     const dueAt = (waits[id] = ledger.current.waits[id] ?? now) + ruling.deadline.minutes * 60_000;
     return now < dueAt
       ? { id, ...ruling, lookAgainAt: Math.min(ruling.lookAgainAt ?? dueAt, dueAt) }

@@ -8,7 +8,7 @@ export const weightOf = ({ blocking, severity }: Finding): string => (blocking ?
 /** One sentence for a gate's row: the first finding, and how many follow. */
 export function describeFindings([first, ...rest]: Finding[]): string {
   if (!first) return "";
-  const place = first.path ? ` at ${code(placeOf(first))}` : "";
+  const place = first.path ? ` (${code(placeOf(first))})` : "";
   const more = rest.length > 0 ? `, and ${plural(rest.length, "more finding")}` : "";
   return `${first.title.replace(/\.$/, "")}${place}${more}.`;
 }
@@ -23,3 +23,6 @@ export function backingOf({ source, votes, ruling, advice }: Finding): string {
     : "not verified";
   return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}${advice ? "; advice only, as no independent model was at hand" : ""}`;
 }
+
+export const cureFor = (findings: Finding[]): string =>
+  `Fix the ${findings.length === 1 ? "blocking finding" : `${findings.length} blocking findings`} below, and push.`;

@@ -22,6 +22,6 @@ export function renderInlineFinding(finding: Finding): string {
     headline(finding),
     prose(clip(detail, 2000)),
     suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
-    `<sub>${weightOf(finding)} · ${inline(backingOf(finding))}<br>${[...commands, code(`/converge dismiss ${id} <reason>`)].join(" · ")}</sub>`,
+    `<sub>${weightOf(finding)} · ${inline(backingOf(finding))}</sub>\n<sub>${[...commands, code(`/converge dismiss ${id} <reason>`)].join(" · ")}</sub>`,
   );
 }

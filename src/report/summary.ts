@@ -59,13 +59,22 @@ function summaryWith(report: Report, { url, required }: SummaryOptions, most: nu
   );
 }
 
+function stepsOf(report: Report): string[] {
+  const gates = decidingGates(report);
+  if (report.verdict === "pass")
+    return report.gates.filter(({ id }) => id === "G7").map((gate) => `Every gate holds. ${reasonOf(gate)}`);
+  // Only a draft waits with no time to look again, and it waits for its author.
+  if (report.verdict === "pending")
+    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.lookAgainAt ? " This updates by itself." : ""}`);
+  return [
+    ...new Set(gates.map((gate) => (gate.state === "fail" ? `**${gate.cure}** ${reasonOf(gate)}` : reasonOf(gate)))),
+  ];
+}
+
 /** The verdict, and the next step. */
 function opening(report: Report): string {
   const question = questionOf(report);
-  const steps = decidingGates(report).map((gate) =>
-    gate.state === "fail" ? `${reasonOf(gate)} **${gate.cure}**` : reasonOf(gate),
-  );
-  const distinct = [...new Set(report.verdict === "pending" ? steps.slice(0, 1) : steps)];
+  const steps = stepsOf(report);
   const options = question?.options.map(
     ({ label, command }, index) =>
       `${index === 0 ? "**Recommended:** " : ""}${label}${command ? `: ${code(command)}` : "."}`,
@@ -73,7 +82,7 @@ function opening(report: Report): string {
   return paragraphs(
     `### ${verdictIcons[report.verdict]} ${verdictLabels[report.verdict]}`,
     question && `**${question.text}**`,
-    distinct.length > 1 ? bullets(distinct) : distinct[0],
+    steps.length > 1 ? bullets(steps) : steps[0],
     options && numbered(options),
   );
 }
