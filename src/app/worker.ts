@@ -64,6 +64,7 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
     const end = await installations.turn(installationOf(subject));
     const stop = stopOn(shutdown, run.lost);
     try {
+      await services.rush.lull();
       const reasons = await run.takeReasons();
       if (reasons.length === 0) return;
       const log = services.log.child(subject);
