@@ -1,16 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeRepo } from "../support/repo.js";
-import { gitEnv, removeDir, scratchDir } from "../support/scratch.js";
+import { gitEnv, scratchDir } from "../support/scratch.js";
 import { token } from "./support.js";
 
 const root = join(import.meta.dirname, "../..");
 
 function copyOut(...names) {
   const dir = scratchDir("release");
-  for (const name of names)
-    cpSync(join(root, name), join(dir, name), { recursive: true, filter: (path) => !path.includes(".stage-") });
+  for (const name of names) cpSync(join(root, name), join(dir, name), { recursive: true });
   return dir;
 }
 
@@ -35,7 +34,8 @@ describe("the bundle, copied away from node_modules", () => {
     const dir = copyOut("dist");
     expect(review(dir).paths).toEqual(["a.json", "a.py", "a.toml", "a.ts", "a.yml", "b"]);
 
-    removeDir(join(dir, "dist/node_modules/@oxlint"));
+    const home = join(dir, "dist/linters/oxlint/dist");
+    for (const name of readdirSync(home).filter((file) => file.endsWith(".node"))) rmSync(join(home, name));
     repo.commit({ "a.ts": "a();\n" });
     const { stdout } = review(dir);
     expect(JSON.parse(stdout).verdict).toBe("needs-human");

@@ -1,9 +1,8 @@
-import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { z } from "zod";
 import { extensionOf } from "../languages.js";
 import { scanInScratch } from "../scratch.js";
-import type { Linter, Source } from "./linter.js";
+import { homeOf, type Linter, type Source } from "./linter.js";
 
 /** Those of oxlint's correctness rules that point at a defect rather than at a habit. */
 const rules = `constructor-super for-direction getter-return no-class-assign no-compare-neg-zero no-const-assign
@@ -31,7 +30,7 @@ const nameOf = ({ path }: Source, index: number) =>
   `${index}${/\.d\.[cm]?ts$/.test(path) ? ".d" : ""}.${extensionOf(path)}`;
 
 export const oxlint: Linter = async (sources) => {
-  const home = dirname(createRequire(import.meta.url).resolve("oxlint/package.json"));
+  const home = homeOf("oxlint");
   const files = new Map(sources.map((source, index) => [nameOf(source, index), source.text]));
   const flags = ["--config", "rules.json", "--disable-nested-config", "--no-ignore", "--format", "json"];
   const output = await scanInScratch({

@@ -1,11 +1,10 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "@astral-sh/ruff-wasm-nodejs";
 import pLimit from "p-limit";
 import { scanSeconds } from "../scratch.js";
-import type { Linter } from "./linter.js";
+import { homeOf, type Linter } from "./linter.js";
 
 /** Pyflakes and Pylint rules that point at a defect: no unused names, and no style. */
 const select = "F50 F52 F60 F63 F70 F811 F821 F823 F901 PLE01 PLE0302 PLE1142 B012 B016 B025".split(" ");
@@ -27,7 +26,7 @@ function start(): Worker {
   // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
   setFlagsFromString("--no-wasm-tier-up");
   setFlagsFromString("--no-wasm-dynamic-tiering");
-  const home = createRequire(import.meta.url).resolve("@astral-sh/ruff-wasm-nodejs");
+  const home = homeOf("@astral-sh/ruff-wasm-nodejs");
   return new Worker(program, { eval: true, workerData: { home, settings }, execArgv: [], stderr: true });
 }
 
