@@ -35,7 +35,7 @@ function isSame(a: Claim, b: Claim): boolean {
 }
 
 /** One critic may point at the caller and another at the function that it calls. */
-const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || (a.path === b.path && likeness(a, b) >= 0.45);
+const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || likeness(a, b) >= 0.45;
 
 /**
  * Two remarks by one critic are two defects, even on one line. So the critic with the most remarks opens the groups,
