@@ -9,10 +9,10 @@ default_permissions:
   actions: read # workflow runs, and a failed job's log
   checks: read
   contents: read # `/converge fix --commit` and auto-merge need write
-  issues: read # comments on pull requests arrive as issue_comment
+  issues: write # comments arrive as issue_comment, and the label has to be created once
   merge_queues: read
   metadata: read
-  pull_requests: write # the summary, reviews, reactions and the label
+  pull_requests: write # the summary, reviews and reactions
   statuses: write
 
 default_events:

@@ -28,6 +28,7 @@ permissions:
   actions: read
   checks: read
   contents: read
+  issues: write
   pull-requests: write
   statuses: write
 

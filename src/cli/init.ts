@@ -10,7 +10,10 @@ import { colors } from "./terminal.js";
 
 export const howToRequire = `In the repository's Settings > Rules > Rulesets, add a ruleset for the default branch, tick "Require status checks to pass", and add ${statusContext}.`;
 
-export async function initCommand(dir: string, options: { action?: string; app?: boolean; force?: boolean }): Promise<number> {
+export async function initCommand(
+  dir: string,
+  options: { action?: string; app?: boolean; force?: boolean },
+): Promise<number> {
   const { root, bare } = await openRepository(dir);
   if (bare) throw new ConvergeError("A bare clone has no files. Run this in a checkout.");
   const action = options.action?.trim() ?? unknownAction;
@@ -19,8 +22,9 @@ export async function initCommand(dir: string, options: { action?: string; app?:
   }
 
   const exists = (path: string) => existsSync(join(root, path));
-  const workflows = options.app ? {} : { [workflowPath]: workflow(action), [relayPath]: relay };
-  for (const [path, text] of Object.entries({ ...workflows, [configPaths.find(exists) ?? configPath]: starterConfig(action) })) {
+  const files = new Map([[configPaths.find(exists) ?? configPath, starterConfig(action)]]);
+  if (!options.app) files.set(workflowPath, workflow(action)).set(relayPath, relay);
+  for (const [path, text] of files) {
     if (exists(path) && !options.force) {
       console.log(`${colors.yellow("kept")}   ${path} (--force overwrites it)`);
       continue;
@@ -31,8 +35,11 @@ export async function initCommand(dir: string, options: { action?: string; app?:
   }
 
   const steps = [
-    !options.app && action === unknownAction && `In ${workflowPath}, replace ${unknownAction} with your copy of Converge and its tag.`,
-    !options.app && "For the panel, add ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY as Actions secrets.",
+    !options.app &&
+      action === unknownAction &&
+      `In ${workflowPath}, replace ${unknownAction} with your copy of Converge and its tag.`,
+    !options.app &&
+      "For the panel, add ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY as Actions secrets.",
     "Commit this to the default branch, and open a pull request so that GitHub learns the status's name.",
     `Make the status required. ${howToRequire}`,
     "Run `converge doctor` to check it all.",

@@ -8,6 +8,7 @@ export const neededPermissions = {
   actions: "read",
   checks: "read",
   contents: "read",
+  issues: "write",
   "pull-requests": "write",
   statuses: "write",
 };
@@ -21,7 +22,8 @@ const pullTriggers = `  pull_request:
   pull_request_review_comment:
     types: [created]`;
 
-const isUnprivileged = "github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'";
+const isUnprivileged =
+  "github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'";
 
 export const workflow = (action: string): string => `# Keep this name: by it Converge tells its own runs from your CI.
 name: Converge

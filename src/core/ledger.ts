@@ -26,6 +26,8 @@ export const Ledger = z.object({
     /** Only some runs can produce these, so the others must not forget them. */
     sarif: z.array(Finding).optional(),
     commands: z.array(Finding).optional(),
+    /** How often the commands were started. */
+    commandTries: z.number().optional(),
   }),
   assessment: Assessment.optional(),
   panel: PanelRecord,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Finding } from "./finding.js";
 import { unpack } from "./pack.js";
-import { allComments, isBot, type Post, type Snapshot, type Thread } from "./snapshot.js";
+import { allPosts, isBot, type Post, type Snapshot, type Thread } from "./snapshot.js";
 
 // Each of Converge's posts opens with a mark, and may close with packed data. Marks anywhere else are only text.
 
@@ -32,7 +32,7 @@ export const findingOf = (thread: Thread): string | undefined => markOf(thread.c
 
 /** The keys of the commands that have been answered. */
 export const repliedTo = (snapshot: Pick<Snapshot, "comments" | "threads" | "reviews">): Set<string> =>
-  new Set([...allComments(snapshot), ...snapshot.reviews].flatMap((post) => markOf(post, "reply") ?? []));
+  new Set(allPosts(snapshot).flatMap((post) => markOf(post, "reply") ?? []));
 
 /** What one review said: every id, and whole those blocking findings that a lost ledger could not find again. */
 export const Said = z.object({ ids: z.array(z.string()), blocking: z.array(Finding) });

@@ -47,7 +47,7 @@ export interface Check {
   id: number;
   name: string;
   appId?: number;
-  run?: { id: number; workflow: string; event: string };
+  run?: { id: number; workflow: string; workflowId: string; event: string };
   state: "passed" | "failed" | "running" | "awaiting-approval";
   /** GitHub says that the branch requires it. */
   required: boolean;
@@ -85,7 +85,8 @@ export interface Snapshot {
   retargetedAt?: number;
   mergeable: "yes" | "conflict" | "unknown";
   behind: boolean;
-  approvalsMissing: boolean;
+  /** GitHub's own word, where a review rule applies. */
+  approvals?: "given" | "missing";
   rules: BranchRules;
   checks: Check[];
   /** Signs that checks are on their way to a head that has none yet. */
@@ -114,11 +115,13 @@ export function sameAccount(a: string, b: string): boolean {
 
 export const postKey = (post: Post): string => `${post.kind}-${post.id}`;
 
-type Conversation = Pick<Snapshot, "comments" | "threads">;
-
-/** The comments of the conversation and of every thread, oldest first. */
-export const allComments = ({ comments, threads }: Conversation): Post[] =>
-  [...comments, ...threads.flatMap((thread) => thread.comments)].sort((a, b) => a.createdAt - b.createdAt);
+/** The conversation, every thread and the text of each submitted review, oldest first. */
+export function allPosts({ comments, threads, reviews }: Pick<Snapshot, "comments" | "threads" | "reviews">): Post[] {
+  const submitted = reviews.filter(({ state }) => state !== "PENDING");
+  return [...comments, ...threads.flatMap((thread) => thread.comments), ...submitted].sort(
+    (a, b) => a.createdAt - b.createdAt,
+  );
+}
 
 /** Each reviewer's standing opinion. A later plain comment does not withdraw one. */
 export function standingReviews(reviews: Review[]): Review[] {

@@ -2,12 +2,13 @@ import { commandsIn, type Command } from "../core/command.js";
 import { audited, type Ledger } from "../core/ledger.js";
 import { limits } from "../core/limits.js";
 import type { Reply } from "../core/plan.js";
-import { allComments, postKey, type Post, type Snapshot } from "../core/snapshot.js";
+import { allPosts, postKey, type Post, type Snapshot } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
-import type { Models } from "../models/types.js";
+import { canWrite } from "../gate/rights.js";
 import { helpText } from "../report/help.js";
 import { inline } from "../report/text.js";
 import { obey } from "./obey.js";
+import type { PullWorld } from "./world.js";
 
 /** One command in one comment. */
 export interface Order<C extends Command = Command> {
@@ -20,7 +21,7 @@ export const ordersIn = (post: Post): Order[] =>
   commandsIn(post).map((command, index) => ({ key: `${postKey(post)}.${index}`, post, command }));
 
 /** Answers where the command was given. */
-export function replyTo({ key, post }: Order, snapshot: Snapshot, body: string): Reply {
+export function replyTo({ key, post }: Omit<Order, "command">, snapshot: Snapshot, body: string): Reply {
   const thread = snapshot.threads.find(({ comments }) => comments.includes(post));
   return { key, body, thread: thread?.comments[0].id };
 }
@@ -31,48 +32,53 @@ const replayed: Command["verb"][] = ["hold", "release", "dismiss", "review"];
 /** Takes every unhandled command, oldest first. Events get dropped, so the comments are the only queue. */
 export function takeCommands(
   facts: Omit<PullCase, "panel">,
-  models: Models,
+  world: PullWorld,
 ): { ledger: Ledger; replies: Reply[]; statusOnly: boolean } {
   const { snapshot, now } = facts;
-  const posts = allComments(snapshot).filter((post) => commandsIn(post).length > 0);
+  const posts = allPosts(snapshot).filter((post) => commandsIn(post).length > 0);
   const handled: Ledger["handled"] = {};
   const replies: Reply[] = [];
   const verbs: Command["verb"][] = [];
   let { ledger } = facts;
 
-  function take(order: Order): boolean {
-    const { post, command } = order;
-    if (post.reacted && !replayed.includes(command.verb)) return true;
-    verbs.push(command.verb);
-    const result = obey({ ...facts, ledger }, order, models);
-    const answer = typeof result === "string" ? inline(result) : command.verb === "help" ? helpText : undefined;
-    if (answer && !post.reacted) replies.push(replyTo(order, snapshot, answer));
-    if (typeof result === "string") return false;
-    ledger =
-      result === ledger
-        ? ledger
-        : audited(result, now, `${post.author}: ${command.verb === "run" ? "/converge" : command.verb}`);
-    return true;
+  /** Gives the refusal, if there is one. */
+  function take(order: Order): string | undefined {
+    const { verb } = order.command;
+    verbs.push(verb);
+    const result = obey({ ...facts, ledger }, order, world);
+    if (typeof result === "string") return inline(result);
+    if (result !== ledger)
+      ledger = audited(result, now, `${order.post.author}: ${verb === "run" ? "/converge" : verb}`);
+    return undefined;
   }
 
   for (const post of posts) {
     const key = postKey(post);
-    const orders = ordersIn(post);
-    const excess = recentCount(posts, post) - limits.commandsPerHour;
+    const isReplay = post.reacted && !facts.ledger.heads.some(({ sha }) => sha);
+    const orders = ordersIn(post).filter(({ command }) => !isReplay || replayed.includes(command.verb));
+    const has = (verb: Command["verb"]) => orders.some(({ command }) => command.verb === verb);
+    const answer = (texts: string[]) => {
+      if (texts.length > 0 && !isReplay)
+        replies.push(replyTo({ key, post }, snapshot, [...new Set(texts)].join("\n\n")));
+    };
+
     const known = facts.ledger.handled[key];
-    if (known !== undefined) handled[key] = known;
-    else if (excess <= 0 || orders.some(({ command }) => command.verb === "hold"))
-      handled[key] = orders.map(take).every(Boolean);
-    else if (excess === 1 && orders[0]) replies.push(replyTo(orders[0], snapshot, tooMany));
+    const excess = recentCount(posts, post) - limits.commandsPerHour;
+    if (known !== undefined) {
+      handled[key] = known;
+    } else if (excess <= 0 || (has("hold") && canWrite(facts, post.author))) {
+      const refusals = orders.flatMap((order) => take(order) ?? []);
+      handled[key] = refusals.length === 0;
+      answer(has("help") ? [...refusals, helpText] : refusals);
+    } else if (excess === 1) {
+      answer([tooMany]);
+    }
   }
-  return {
-    ledger: { ...ledger, handled },
-    replies,
-    statusOnly: verbs.length > 0 && verbs.every((verb) => verb === "status"),
-  };
+  const statusOnly = verbs.length > 0 && verbs.every((verb) => verb === "status");
+  return { ledger: { ...ledger, handled }, replies, statusOnly };
 }
 
-const tooMany = `That is more than ${limits.commandsPerHour} commands in an hour. Until the hour is up, only a hold is taken from you.`;
+const tooMany = `That is more than ${limits.commandsPerHour} commands in an hour. Until the hour is up, only a writer's hold is taken.`;
 
 /** How many comments with commands its author wrote in the hour up to this one. */
 function recentCount(posts: Post[], post: Post): number {

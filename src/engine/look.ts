@@ -1,24 +1,20 @@
-import { hasCommands, type Config } from "../config/schema.js";
-import { commandsIn } from "../core/command.js";
+import { hasCommands } from "../config/schema.js";
 import { digest } from "../core/digest.js";
 import type { Ledger } from "../core/ledger.js";
-import { findingOf } from "../core/marks.js";
 import type { Reply } from "../core/plan.js";
-import { allComments, isLive, postKey, standingReviews, type Snapshot } from "../core/snapshot.js";
 import { version } from "../core/version.js";
 import type { PanelState, PullCase } from "../gate/case.js";
 import { currentChecks, isIgnored } from "../gate/counting.js";
 import { hasNoCi } from "../gate/g3-checks.js";
+import { commandsGaveUp } from "../gate/g4-oracles.js";
 import { canWrite } from "../gate/rights.js";
-import { readPermissions } from "../github/permissions.js";
-import { readRules } from "../github/rules.js";
-import { completeSnapshot, type Glance } from "../github/snapshot.js";
+import type { Glance } from "../github/snapshot.js";
 import { presentable } from "../oracles/index.js";
 import { reportFindings, type ToolReport } from "../oracles/reports.js";
 import { assess } from "./assess.js";
 import { takeCommands } from "./commands.js";
 import { configFor } from "./config.js";
-import type { Diffs } from "./diffs.js";
+import type { Reads } from "./reads.js";
 import type { Examination } from "./examine.js";
 import { atHead, showHead } from "./memory.js";
 import { panelStateOf, seatingFor } from "./panel.js";
@@ -38,17 +34,17 @@ export interface Look extends PullCase, Memory {
 }
 
 /** From a glance at a pull request to a case that can be judged, with its new commands taken. No model, no write. */
-export async function look(glance: Glance, memory: Memory, world: PullWorld, diffs: Diffs): Promise<Look> {
-  const config = await configFor(glance.policy, () => diffs.change(glance));
+export async function look(glance: Glance, memory: Memory, world: PullWorld, reads: Reads): Promise<Look> {
+  const config = await configFor(glance.policy, () => reads.change(glance));
   const isNewHead = memory.ledger.heads.at(-1)?.sha !== glance.head;
   const [snapshot] = await Promise.all([
-    readRest(glance, config, memory.ledger, world),
-    isNewHead && diffs.change(glance),
+    reads.snapshot(glance, config, memory.ledger),
+    isNewHead && reads.change(glance),
   ]);
 
   const setting = { snapshot, config, ownJob: world.ownJob, now: world.now() };
   const reports = annotationReports(setting);
-  const examine = () => diffs.examination(snapshot, reports);
+  const examine = () => reads.examination(snapshot, reports);
 
   async function assessed(previous: Ledger): Promise<Omit<PullCase, "panel">> {
     const noCi = hasNoCi({ ...setting, ledger: previous });
@@ -85,12 +81,17 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, dif
     ledger = { ...ledger, current: { ...ledger.current, sarif: sarif.map((finding) => presentable(finding, redact)) } };
   }
 
-  const taken = takeCommands(await assessed(ledger), world.models);
+  const taken = takeCommands(await assessed(ledger), world);
   const facts = await assessed(taken.ledger);
   const panel = await panelState(facts, world);
   // A request that nothing can come of must not be saved up for a later push.
   ledger = { ...showHead(facts), request: panel.state === "due" ? facts.ledger.request : undefined };
-  const commandsDue = Boolean(world.checkOut) && !snapshot.fork && hasCommands(config) && !ledger.current.commands;
+  const commandsDue =
+    Boolean(world.checkOut) &&
+    !snapshot.fork &&
+    hasCommands(config) &&
+    !ledger.current.commands &&
+    !commandsGaveUp(ledger);
   return {
     ...facts,
     ledger,
@@ -103,37 +104,6 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, dif
 }
 
 const ids = (findings: { id: string }[] = []) => findings.map(({ id }) => id);
-
-async function readRest(glance: Glance, config: Config, ledger: Ledger, world: PullWorld): Promise<Snapshot> {
-  const { github, rulesCache, patience } = world;
-  const key = `${github.repo.owner}/${github.repo.repo}:${glance.intent.baseBranch}`;
-  const isMidBurst = glance.checks.some(({ state }) => state === "running");
-  async function rules() {
-    const known = (isMidBurst && rulesCache?.get(key)) || (await readRules(github, glance.intent.baseBranch));
-    if (known !== rulesCache?.get(key)) rulesCache?.set(key, known);
-    return known;
-  }
-  const [snapshot, permissions] = await Promise.all([
-    rules().then((known) => completeSnapshot(github, glance, known, patience.pause)),
-    readPermissions(github, peopleWhoMatter(glance, config, ledger)),
-  ]);
-  return { ...snapshot, permissions };
-}
-
-function peopleWhoMatter(glance: Glance, config: Config, ledger: Ledger): string[] {
-  const { threads, reviews, intent, fork } = glance;
-  const commanders = allComments(glance).filter(
-    (post) => !(postKey(post) in ledger.handled) && commandsIn(post).length > 0,
-  );
-  return [
-    ...[...standingReviews(reviews), ...commanders].map((post) => post.author),
-    ...threads.flatMap((thread) => {
-      if (findingOf(thread) !== undefined) return thread.resolvedBy ?? [];
-      return isLive(thread) ? thread.comments.map((post) => post.author) : [];
-    }),
-    ...(fork || config.autoMerge ? [intent.author] : []),
-  ];
-}
 
 function annotationReports(setting: Pick<PullCase, "snapshot" | "config" | "ownJob">): ToolReport[] {
   return currentChecks(setting)

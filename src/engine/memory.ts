@@ -5,8 +5,9 @@ import type { Post, Snapshot } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
 import { currentChecks } from "../gate/counting.js";
 import { allFindings } from "../gate/findings.js";
+import { asksAbout } from "../report/status.js";
 
-type Conversation = Pick<Snapshot, "comments" | "reviews" | "head">;
+type Conversation = Pick<Snapshot, "comments" | "reviews" | "head" | "status">;
 
 export const ownSummary = (snapshot: Pick<Snapshot, "comments">): Post | undefined =>
   summariesOf(snapshot).find((post) => post.mine);
@@ -18,11 +19,16 @@ export function recall(snapshot: Conversation, summary: Post | undefined): Ledge
 
   const said = saidIn(snapshot);
   const ofPanel = said.flatMap(({ blocking }) => blocking).filter(({ source }) => source === "panel");
+  // A finding is said once, so one that outlived a push is only in an earlier head's review.
+  const isRed = snapshot.status?.state === "failure";
   const sarif = said
-    .flatMap(({ blocking, head }) => (head === snapshot.head ? blocking : []))
+    .flatMap(({ blocking, head }) => (head === snapshot.head || isRed ? blocking : []))
     .filter(({ source }) => source !== "panel");
   return {
     ...emptyLedger,
+    // That an earlier head had CI is now known only from the status.
+    heads:
+      snapshot.status && asksAbout(snapshot.status, "G3") ? [{ sha: "", patch: "", base: "", at: 0, hadCi: true }] : [],
     current: { waits: {}, sarif: sarif.length > 0 ? sarif : undefined },
     panel: { ...emptyLedger.panel, findings: [...new Map(ofPanel.map((finding) => [finding.id, finding])).values()] },
   };
@@ -31,8 +37,16 @@ export function recall(snapshot: Conversation, summary: Post | undefined): Ledge
 /** Forgets what held only for the head before. */
 export function atHead(ledger: Ledger, { head, mergeable }: Snapshot): Ledger {
   const last = ledger.heads.at(-1);
-  const current = !last || last.sha === head ? ledger.current : emptyLedger.current;
-  return { ...ledger, current: { ...current, mergeable: mergeable === "unknown" ? current.mergeable : mergeable } };
+  const isSame = !last?.sha || last.sha === head;
+  const current = isSame ? ledger.current : emptyLedger.current;
+  return {
+    ...ledger,
+    current: { ...current, mergeable: mergeable === "unknown" ? current.mergeable : mergeable },
+    // A command's finding has one id whatever made it fail, so its dismissal is good for one head.
+    dismissals: ledger.dismissals.filter(
+      ({ id }) => isSame || !ledger.current.commands?.some((failed) => failed.id === id),
+    ),
+  };
 }
 
 /** Records that the summary is about to show this head. */

@@ -3,11 +3,11 @@ import type { Post } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
 import { allFindings, canDismiss, isMajor } from "../gate/findings.js";
 import { canSignOff, canWrite } from "../gate/rights.js";
-import type { Models } from "../models/types.js";
 import { code } from "../report/text.js";
 import type { Order } from "./commands.js";
 import { ownSummary } from "./memory.js";
 import { forcePanel, panelRefusal, seatingFor } from "./panel.js";
+import type { PullWorld } from "./world.js";
 
 type Facts = Omit<PullCase, "panel">;
 
@@ -22,7 +22,7 @@ function needsSignOff({ config }: Facts): string {
 }
 
 /** The ledger after one command, or why the command is refused. */
-export function obey(facts: Facts, { key, post, command }: Order, models: Models): Ledger | string {
+export function obey(facts: Facts, { key, post, command }: Order, { models, checkOut }: PullWorld): Ledger | string {
   const { ledger, snapshot } = facts;
   const by = post.author;
   const isAuthor = by === snapshot.intent.author;
@@ -41,7 +41,8 @@ export function obey(facts: Facts, { key, post, command }: Order, models: Models
     case "status":
       return ledger;
     case "run": {
-      const current = { ...ledger.current, commands: undefined };
+      // Only a run that can repeat the commands may forget how they ended.
+      const current = checkOut ? { ...ledger.current, commands: undefined, commandTries: 0 } : ledger.current;
       return withErrand({ ...ledger, current, request: ledger.request ?? "due", cause: key, assessment: undefined });
     }
     case "review": {
@@ -78,8 +79,8 @@ function release(facts: Facts, by: string): Ledger | string {
     : `Someone else set the hold. ${needsSignOff(facts)}`;
 }
 
-/** The time between deciding what the summary says and GitHub showing it. */
-const writeDelay = 10_000;
+/** The most time between deciding what the summary says and GitHub showing it. */
+const writeDelay = 60_000;
 
 /** Signs off what the person could see, which a push may have overtaken. */
 function approve(facts: Facts, post: Post, reason: string): Ledger | string {

@@ -2,7 +2,7 @@ import { encodeLedger } from "../core/ledger.js";
 import { attachment, isUntouched, mark, repliedTo, summariesOf } from "../core/marks.js";
 import type { Plan, Reply, Write } from "../core/plan.js";
 import { verdictOf, type Report, type Verdict } from "../core/report.js";
-import { allComments, postKey, statusContext, type Snapshot, type Status } from "../core/snapshot.js";
+import { allPosts, postKey, statusContext, type Snapshot, type Status } from "../core/snapshot.js";
 import { sameName } from "../gate/counting.js";
 import type { Judgement } from "../gate/judge.js";
 import { canWrite } from "../gate/rights.js";
@@ -38,7 +38,9 @@ export function planFor(seen: Look, judgement: Judgement, rivals: Rival[], queue
 }
 
 export function statusWrite(sha: string, status: Status, shown: Status | undefined): Write[] {
-  const isShown = shown?.state === status.state && shown.description === status.description;
+  // The link matters only where it names the pull requests that share the head.
+  const isLinked = shown?.url === status.url || !status.url.includes("#");
+  const isShown = shown?.state === status.state && shown.description === status.description && isLinked;
   return isShown ? [] : [{ kind: "status", sha, status }];
 }
 
@@ -47,8 +49,12 @@ const worstFirst: Verdict[] = ["blocked", "pending", "needs-human", "pass"];
 /** Ties go to the lowest number, so that every pull request on the head writes the same status. */
 function sharedStatus(own: Rival, rivals: Rival[]): Status {
   const rank = ({ report }: Rival) => worstFirst.indexOf(report.verdict);
-  const [worst = own] = [own, ...rivals].sort((a, b) => rank(a) - rank(b) || a.snapshot.number - b.snapshot.number);
-  return statusFor(worst.report, worst.snapshot.url, rivals.length > 0 ? worst.snapshot.number : undefined);
+  const [worst = own, ...others] = [own, ...rivals].sort(
+    (a, b) => rank(a) - rank(b) || a.snapshot.number - b.snapshot.number,
+  );
+  if (others.length === 0) return statusFor(own.report, own.snapshot.url);
+  const url = `${worst.snapshot.url}#with-${others.map(({ snapshot }) => snapshot.number).join("-")}`;
+  return statusFor(worst.report, url, worst.snapshot.number);
 }
 
 /** The queue itself sees to G1 and G2. */
@@ -90,9 +96,9 @@ function summaryWrites(seen: Look, { report, waits }: Judgement): Write[] {
 }
 
 function reactionWrites({ snapshot, ledger }: Look): Write[] {
-  return allComments(snapshot).flatMap((post): Write[] => {
+  return allPosts(snapshot).flatMap((post): Write[] => {
     const accepted = ledger.handled[postKey(post)];
-    return accepted === undefined || post.reacted
+    return accepted === undefined || post.reacted || post.kind === "review"
       ? []
       : [{ kind: "reaction", to: { id: post.id, kind: post.kind }, accepted }];
   });

@@ -8,7 +8,7 @@ import { apply } from "../github/apply.js";
 import { persist } from "../github/errors.js";
 import { isRunning } from "../github/runs.js";
 import { readGlance, type Glance } from "../github/snapshot.js";
-import { diffsOf } from "./diffs.js";
+import { readsOf } from "./reads.js";
 import { reportFailure } from "./failure.js";
 import { look, type Look, type Memory } from "./look.js";
 import { ownSummary, recall } from "./memory.js";
@@ -36,16 +36,25 @@ export type Outcome =
 
 /** Bounds one run. Whatever is left over is due at the next look. */
 const mostSteps = 8;
+const slow = 3000;
 
 /** The whole flow for one pull request: look, do the slow work that is due, look again, publish. */
 export async function gatePull(target: Target, world: PullWorld): Promise<Outcome> {
   const { github, patience } = world;
-  const diffs = diffsOf(world);
+  const reads = readsOf(world);
   let glance: Glance | undefined;
+
+  async function firstLook(): Promise<Look | Outcome> {
+    glance = await readGlance(github, target.number);
+    const aside = await leaveAlone(glance, world);
+    if (aside) return aside;
+    const memory = firstMemory(glance, world);
+    return (await isBusy(memory, world)) ? { kind: "busy" } : look(glance, memory, world, reads);
+  }
 
   async function lookAgain(memory: Memory): Promise<Look> {
     glance = await readGlance(github, target.number);
-    return look(glance, memory, world, diffs);
+    return look(glance, memory, world, reads);
   }
 
   /** A write that fails may still have happened, so each retry reads first. */
@@ -53,19 +62,16 @@ export async function gatePull(target: Target, world: PullWorld): Promise<Outcom
     persist(patience, async (earlier) => {
       const seen = earlier === 0 ? first : await lookAgain(first);
       const judgement = judge(seen);
-      const plan = planFor(seen, judgement, await rivalsOf(seen.snapshot, world, diffs), target.queued);
+      const plan = planFor(seen, judgement, await rivalsOf(seen.snapshot, world, reads), target.queued);
       if (!world.dryRun) await apply(github, target.number, plan, world.warn);
       return { kind: "judged", ...judgement, snapshot: seen.snapshot, config: seen.config, plan } as const;
     });
 
   try {
-    const start = await persist(patience, async () => {
-      glance = await readGlance(github, target.number);
-      const aside = await leaveAlone(glance, world);
-      if (aside) return aside;
-      const memory = firstMemory(glance, world);
-      return (await isBusy(memory, world)) ? ({ kind: "busy" } as const) : look(glance, memory, world, diffs);
-    });
+    const began = world.now();
+    let start = await persist(patience, firstLook);
+    // A hold, or another run, may have come in while the diff was fetched and scanned.
+    if (!("kind" in start) && world.now() - began > slow) start = await persist(patience, firstLook);
     if ("kind" in start) return start;
 
     let seen = start;

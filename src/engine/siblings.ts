@@ -2,7 +2,7 @@ import type { Report } from "../core/report.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { judge } from "../gate/judge.js";
 import { readGlance } from "../github/snapshot.js";
-import type { Diffs } from "./diffs.js";
+import type { Reads } from "./reads.js";
 import { look } from "./look.js";
 import { ownSummary, recall } from "./memory.js";
 import type { PullWorld } from "./world.js";
@@ -13,13 +13,13 @@ export interface Rival {
 }
 
 /** The other open pull requests on this head, judged as they stand. A status belongs to a commit, so they share it. */
-export async function rivalsOf({ siblings, head }: Snapshot, world: PullWorld, diffs: Diffs): Promise<Rival[]> {
+export async function rivalsOf({ siblings, head }: Snapshot, world: PullWorld, reads: Reads): Promise<Rival[]> {
   const glances = await Promise.all(siblings.map((number) => readGlance(world.github, number)));
   return Promise.all(
     glances
       .filter((glance) => glance.open && glance.head === head)
       .map(async (glance) => {
-        const seen = await look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, diffs);
+        const seen = await look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, reads);
         return { snapshot: seen.snapshot, report: judge(seen).report };
       }),
   );

@@ -1,6 +1,6 @@
 import { audited, tokensLeft, type Ledger } from "../core/ledger.js";
 import { commandsIn } from "../core/command.js";
-import { allComments, postKey } from "../core/snapshot.js";
+import { allPosts, postKey } from "../core/snapshot.js";
 import { addUsage, tokensOf } from "../core/usage.js";
 import { judge } from "../gate/judge.js";
 import { readGlance } from "../github/snapshot.js";
@@ -29,12 +29,13 @@ export async function nextWork(seen: Look, world: PullWorld): Promise<Work | und
 
 function commandWork(seen: Look, world: PullWorld): Work {
   const { ledger, config, snapshot, replies } = seen;
+  const started = { ...ledger.current, commandTries: (ledger.current.commandTries ?? 0) + 1 };
   return {
-    reserved: seen,
+    reserved: { ...seen, ledger: { ...ledger, current: started, reservedBy: world.ownJob?.runId } },
     async run() {
       const [examination, sandbox] = await Promise.all([seen.examine(), world.checkOut?.(snapshot.head)]);
       const commands = sandbox && (await runCommandOracles({ config, examination }, sandbox, world));
-      return { replies, ledger: { ...ledger, current: { ...ledger.current, commands } } };
+      return { replies, ledger: { ...ledger, current: { ...started, commands }, reservedBy: undefined } };
     },
   };
 }
@@ -97,6 +98,6 @@ async function paidWork(
 async function isOvertaken({ snapshot, ledger }: Look, { github }: PullWorld): Promise<boolean> {
   const glance = await readGlance(github, snapshot.number).catch(() => undefined);
   if (!glance) return false;
-  const commands = allComments(glance).flatMap((post) => (postKey(post) in ledger.handled ? [] : commandsIn(post)));
+  const commands = allPosts(glance).flatMap((post) => (postKey(post) in ledger.handled ? [] : commandsIn(post)));
   return !glance.open || glance.head !== snapshot.head || commands.some(({ verb }) => verb === "hold");
 }

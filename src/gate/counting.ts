@@ -41,22 +41,23 @@ function newest(checks: Check[], keyOf: (check: Check) => unknown[]): Check[] {
 export function currentChecks(facts: Facts): Check[] {
   const isOwn = ownTest(facts);
   const checks = facts.snapshot.checks.filter((check) => !isOwn(check));
-  const source = ({ run }: Check) => [run?.workflow, run?.event];
+  const source = ({ run }: Check) => [run?.workflowId, run?.event];
   const attempts = newest(checks, (check) => [check.kind, check.appId, ...source(check), check.name]);
 
   // A cancelled run can leave jobs that its successor does not have, such as an unexpanded matrix.
   const runs = attempts.filter((check) => check.kind === "run");
   const isSuperseded = ({ run }: Check) =>
     runs.some(
-      (later) => later.run?.workflow === run?.workflow && later.run?.event === run?.event && later.id > (run?.id ?? 0),
+      (later) =>
+        later.run?.workflowId === run?.workflowId && later.run?.event === run?.event && later.id > (run?.id ?? 0),
     );
-  // A finished run speaks through its jobs, unless it never got any.
-  const hasJobs = (run: Check) => checks.some((check) => check.kind === "job" && check.run?.id === run.id);
-  return attempts.filter((check) =>
-    check.kind === "run"
-      ? ["running", "awaiting-approval"].includes(check.state) || !hasJobs(check)
-      : !isSuperseded(check),
-  );
+  // A finished run speaks through its jobs, unless it never got any, or failed before the rest had started.
+  function tellsMore(run: Check): boolean {
+    const jobs = attempts.filter((check) => check.kind === "job" && check.run?.id === run.id);
+    if (run.state === "failed") return jobs.every(({ state }) => state === "passed");
+    return run.state !== "passed" || jobs.length === 0;
+  }
+  return attempts.filter((check) => (check.kind === "run" ? tellsMore(check) : !isSuperseded(check)));
 }
 
 export const isIgnored = ({ config }: Facts, check: Check): boolean =>

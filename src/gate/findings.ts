@@ -24,7 +24,7 @@ export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
   findingOf(thread) === finding.id && isUntouched(thread.comments[0]);
 
 /** How a person cleared this finding, if one did. */
-export function dismissalOf({ snapshot, config, ledger }: Known, finding: Finding): string | undefined {
+function dismissalOf({ snapshot, config, ledger }: Known, finding: Finding): string | undefined {
   // Someone who could dismiss it while it was minor has not ruled on it as it is now.
   const dismissal = ledger.dismissals.find(({ id, major }) => id === finding.id && (major || !isMajor(finding)));
   if (dismissal) return `dismissed by ${code(dismissal.by)}: ${dismissal.reason}`;

@@ -18,7 +18,7 @@ export function clean(facts: PullCase): Ruling {
   const approvals = standingReviews(snapshot.reviews).filter(
     (review) => review.state === "APPROVED" && canWrite(facts, review.author),
   );
-  if (snapshot.approvalsMissing || approvals.length < snapshot.rules.approvals) {
+  if (snapshot.approvals ? snapshot.approvals === "missing" : approvals.length < snapshot.rules.approvals) {
     return { state: "needs-human", reason: `${base} requires an approving review that it lacks.`, remedy: "approve" };
   }
   return { state: "pass", reason: "The branch's rules are met." };

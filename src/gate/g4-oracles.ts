@@ -1,3 +1,4 @@
+import type { Ledger } from "../core/ledger.js";
 import type { Ruling } from "../core/report.js";
 import { cureFor, describeFindings } from "../report/finding.js";
 import { code, listSome } from "../report/text.js";
@@ -5,8 +6,13 @@ import type { Case } from "./case.js";
 import { openFindings } from "./findings.js";
 import { signedOffBy } from "./rights.js";
 
+/** Commands that outlast the job would otherwise be started again for ever. */
+export const commandsGaveUp = ({ current }: Ledger): boolean => !current.commands && (current.commandTries ?? 0) >= 2;
+
 export function oracles(facts: Case): Ruling {
-  const { unscanned, scanner } = facts.assessment;
+  const { scanner } = facts.assessment;
+  const cutShort = commandsGaveUp(facts.ledger) ? ["the project's commands were cut short twice"] : [];
+  const unscanned = [...cutShort, ...facts.assessment.unscanned];
   const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source !== "panel");
   if (blocking.length > 0) return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
   if (facts.commandsDue) return { state: "pending", reason: "Running the project's commands." };

@@ -4,7 +4,7 @@ import { git } from "./git.js";
 import { readTexts } from "./reader.js";
 
 /** The same diff whatever the user's git config says. */
-export const diffFlags = [
+const diffFlags = [
   "--patch",
   "--unified=3",
   "--inter-hunk-context=0",

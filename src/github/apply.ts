@@ -29,7 +29,7 @@ function perform(github: GitHub, number: number, write: Write): Promise<unknown>
   switch (write.kind) {
     case "status": {
       const { state, description, url } = write.status;
-      const status = { state, description, target_url: url, context: statusContext };
+      const status = { state, description, target_url: url || undefined, context: statusContext };
       return client.request("POST /repos/{owner}/{repo}/statuses/{sha}", { ...repo, sha: write.sha, ...status });
     }
     case "comment":

@@ -22,7 +22,9 @@ function stateOf({ status, conclusion }: RawProgress): Check["state"] {
 
 const sourceOf = ({ app, workflowRun: run }: RawSource): Pick<Check, "appId" | "run"> => ({
   appId: app?.databaseId,
-  run: run ? { id: run.databaseId, workflow: run.workflow.name, event: run.event } : undefined,
+  run: run
+    ? { id: run.databaseId, workflow: run.workflow.name, workflowId: run.workflow.id, event: run.event }
+    : undefined,
 });
 
 export async function readChecks(github: GitHub, commit: RawCommit): Promise<Check[]> {

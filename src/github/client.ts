@@ -16,12 +16,16 @@ export function githubOf(client: Client, owner: string, repo: string): GitHub {
   return { client, repo: { owner, repo } };
 }
 
-/** `$owner` and `$repo` are supplied. Partial data is a failure, unless `harmless` says so of every problem. */
+/** An owner need have no `.github` repository, and a token need not see a private App or the merge queue. */
+const isHarmless = ({ path = [], type }: GraphqlProblem) =>
+  (type === "NOT_FOUND" || type === "FORBIDDEN") &&
+  ["shared", "app", "mergeQueueEntry"].some((field) => path.includes(field));
+
+/** `$owner` and `$repo` are supplied. Partial data is a failure, unless all that is missing is harmless. */
 export async function query<T>(
   { client, repo }: GitHub,
   text: string,
   variables: Record<string, unknown> = {},
-  harmless: (problem: GraphqlProblem) => boolean = () => false,
 ): Promise<T> {
   try {
     return await client.graphql<T>(text, { ...repo, ...variables });
@@ -32,7 +36,7 @@ export async function query<T>(
       headers?: Record<string, string>;
     };
     if (!Array.isArray(errors) || !headers) throw error;
-    const [problem] = errors.filter((each) => !harmless(each));
+    const [problem] = errors.filter((each) => !isHarmless(each));
     if (!problem && data) return data;
     throw new GraphqlFailure(problem ?? { message: "GitHub sent no data." }, headers);
   }

@@ -6,7 +6,7 @@ export const loginOf = (actor: RawActor): string =>
   actor?.__typename === "Bot" ? `${actor.login}[bot]` : (actor?.login ?? "ghost");
 
 const postOf = (kind: Post["kind"], raw: RawPost): Post => ({
-  id: raw.databaseId,
+  id: Number(raw.fullDatabaseId ?? raw.databaseId),
   kind,
   url: raw.url,
   author: loginOf(raw.author),

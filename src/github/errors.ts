@@ -41,8 +41,11 @@ export function rateLimitWait(error: unknown): number | undefined {
 /** Whether trying again later may work. */
 export function isPassing(error: unknown): boolean {
   if (error instanceof Stale || rateLimitWait(error) !== undefined) return true;
-  if (error instanceof GraphqlFailure)
-    return !["FORBIDDEN", "NOT_FOUND", "INSUFFICIENT_SCOPES", "UNPROCESSABLE"].includes(error.problem.type ?? "");
+  if (error instanceof GraphqlFailure) {
+    // An error with no type is either a time-out or a field that this GitHub does not have.
+    const { type = "", message } = error.problem;
+    return ["INTERNAL", "SERVICE_UNAVAILABLE"].includes(type) || /went wrong|timeout|timed out|no data/i.test(message);
+  }
   return (statusOf(error) ?? 0) >= 500 || statusOf(error) === 408;
 }
 
@@ -72,6 +75,7 @@ const permissions: [RegExp, string][] = [
   [/\/statuses\//, "statuses: write"],
   [/statusCheckRollup|checkSuites|check-runs/, "checks: read and statuses: write"],
   [/\.status\b/, "statuses: write"],
+  [/\/labels/, "issues: write"],
   [/AutoMerge|createCommit/, "contents: write"],
   [/\.(object|defaultBranchRef|baseRef|f\d+)\b|\/(compare|branches|contents|git|commits)\//, "contents: read"],
   [/./, "pull-requests: write"],

@@ -2,13 +2,12 @@ import { ConvergeError } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { configPaths, policyPaths } from "../core/policy.js";
 import { query, type GitHub } from "./client.js";
-import type { GraphqlProblem } from "./errors.js";
 import type { Connection, RawAnswer, RawCommit, RawPull } from "./raw.js";
 
 const actor = "__typename login";
-const post = `databaseId url body createdAt lastEditedAt viewerDidAuthor author { ${actor} } editor { ${actor} }`;
+const post = `fullDatabaseId databaseId url body createdAt lastEditedAt viewerDidAuthor author { ${actor} } editor { ${actor} }`;
 const comment = `${post} reactionGroups { viewerHasReacted }`;
-const run = "workflowRun { databaseId event workflow { name } }";
+const run = "workflowRun { databaseId event workflow { id name } }";
 const statuses = "status { contexts { context state description targetUrl } }";
 
 const paged = (name: string, fields: string) =>
@@ -62,16 +61,11 @@ const firstPage = `query Pull($owner: String!, $repo: String!, $number: Int!, $a
   }
 }`;
 
-/** An owner need have no `.github` repository, and a token need not see a private App or the merge queue. */
-const isHarmless = ({ path = [], type }: GraphqlProblem) =>
-  (type === "NOT_FOUND" || type === "FORBIDDEN") &&
-  ["shared", "app", "mergeQueueEntry"].some((field) => path.includes(field));
-
 async function queryRepository<T>(github: GitHub, number: number, fields: string, after?: string): Promise<T> {
   // GraphQL refuses a variable that is declared and not used.
   const declared = ["$number: Int!", "$after: String"].filter((each) => fields.includes(each.split(":")[0] ?? ""));
   const text = `query($owner: String!, $repo: String!, ${declared.join(", ")}) { repository(owner: $owner, name: $repo) { it: ${fields} } }`;
-  return (await query<{ repository: { it: T } }>(github, text, { number, after }, isHarmless)).repository.it;
+  return (await query<{ repository: { it: T } }>(github, text, { number, after })).repository.it;
 }
 
 export const queryPull = (github: GitHub, number: number, fields: string, after?: string): Promise<RawPull> =>
@@ -82,7 +76,7 @@ export async function queryWholePull(
   github: GitHub,
   number: number,
 ): Promise<{ answer: RawAnswer; commit: RawCommit }> {
-  const answer = await query<RawAnswer>(github, firstPage, { number }, isHarmless);
+  const answer = await query<RawAnswer>(github, firstPage, { number });
   const pull = answer.repository.pullRequest;
   const onPull = (fields: string, after: string) => queryPull(github, number, fields, after);
   const onHead = (fields: string, after?: string) =>

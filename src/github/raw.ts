@@ -8,7 +8,8 @@ export interface Connection<T> {
 export type RawActor = { __typename: string; login: string } | null;
 
 export interface RawPost {
-  databaseId: number;
+  fullDatabaseId: string | null;
+  databaseId: number | null;
   url: string;
   body: string;
   createdAt: string;
@@ -35,7 +36,7 @@ export interface RawProgress {
 
 export interface RawSource {
   app: { databaseId: number } | null;
-  workflowRun: { databaseId: number; event: string; workflow: { name: string } } | null;
+  workflowRun: { databaseId: number; event: string; workflow: { id: string; name: string } } | null;
 }
 
 export interface RawCheckRun extends RawProgress {

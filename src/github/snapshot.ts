@@ -38,7 +38,7 @@ export async function readGlance(github: GitHub, number: number): Promise<Glance
     autoMerge: Boolean(pull.autoMergeRequest),
     retargetedAt: retarget && Date.parse(retarget.createdAt),
     ...mergeabilityOf(pull),
-    approvalsMissing: pull.reviewDecision === "REVIEW_REQUIRED",
+    approvals: approvalsBy[pull.reviewDecision ?? ""],
     checks: await readChecks(github, commit),
     ciSigns: ciSignsOf(answer),
     ...conversationOf(pull),
@@ -48,6 +48,8 @@ export async function readGlance(github: GitHub, number: number): Promise<Glance
     siblings: siblingsOf(pull, commit, status?.url).filter((other) => other !== number),
   };
 }
+
+const approvalsBy: Record<string, Snapshot["approvals"]> = { APPROVED: "given", REVIEW_REQUIRED: "missing" };
 
 const mergeabilityOf = ({ mergeable, mergeStateStatus }: RawMergeability): Pick<Snapshot, "mergeable" | "behind"> => ({
   mergeable: ({ MERGEABLE: "yes", CONFLICTING: "conflict", UNKNOWN: "unknown" } as const)[mergeable],
@@ -76,16 +78,16 @@ function ciSignsOf({ repository }: RawAnswer): Snapshot["ciSigns"] {
   };
 }
 
-/** GitHub's own list can miss a fork's pull request, but the status links to the last one that wrote it. */
+/** GitHub's own list can miss a fork's pull request, but the status's link names all that its last writer knew of. */
 function siblingsOf(pull: RawPull, commit: RawCommit, statusUrl = ""): number[] {
   const listed = (commit.associatedPullRequests?.nodes ?? [])
     .filter((other) => other.state === "OPEN" && other.headRefOid === pull.headRefOid)
     .map((other) => other.url);
   const prefix = pull.url.replace(/\d+$/, "");
-  const numbers = [...listed, statusUrl]
-    .filter((url) => url.startsWith(prefix))
-    .map((url) => Number(url.slice(prefix.length)));
-  return [...new Set(numbers.filter(Boolean))];
+  const numbers = [...listed, statusUrl].flatMap(
+    (url) => (url.startsWith(prefix) && url.slice(prefix.length).match(/\d+/g)) || [],
+  );
+  return [...new Set(numbers.map(Number))];
 }
 
 /** Settles what GitHub had not computed yet, and what its BLOCKED state can hide. */

@@ -1,6 +1,6 @@
 import type { Finding } from "../core/finding.js";
 import { placeOf, weightOf } from "./finding.js";
-import { code, inline } from "./text.js";
+import { code, inline, urlPath } from "./text.js";
 
 const dots = { blocking: "🔴", high: "🟠", medium: "🟡", low: "⚪" } as Record<string, string>;
 
@@ -20,10 +20,7 @@ export const headline = (finding: Finding): string => `${dots[weightOf(finding)]
 export function placeLink(finding: Finding, treeUrl?: string): string {
   if (!finding.path) return "";
   if (!treeUrl || finding.line === 0) return code(placeOf(finding));
-  const path = encodeURI(finding.path.toWellFormed()).replace(
-    /[()#?]/g,
-    (character) => `%${character.charCodeAt(0).toString(16)}`,
-  );
+  const path = urlPath(finding.path).replaceAll("(", "%28").replaceAll(")", "%29");
   return `[${code(placeOf(finding))}](${treeUrl}/${path}#L${finding.line})`;
 }
 

@@ -2,6 +2,7 @@ import type { Log, Result } from "sarif";
 import type { Finding } from "../core/finding.js";
 import type { Report } from "../core/report.js";
 import { version } from "../core/version.js";
+import { urlPath } from "./text.js";
 
 const rules: Record<Finding["source"], string> = {
   secrets: "A secret in the change",
@@ -12,7 +13,7 @@ const rules: Record<Finding["source"], string> = {
 };
 
 function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {
-  const artifactLocation = { uri: path.toWellFormed().split("/").map(encodeURIComponent).join("/") };
+  const artifactLocation = { uri: urlPath(path) };
   const region = line > 0 ? { startLine: line, endLine } : undefined;
   return {
     ruleId: source,

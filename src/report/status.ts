@@ -1,4 +1,4 @@
-import { decidingGates, type Report, type Verdict } from "../core/report.js";
+import { decidingGates, type GateId, type Report, type Verdict } from "../core/report.js";
 import type { Status } from "../core/snapshot.js";
 import { clip, plainLine } from "./text.js";
 
@@ -31,3 +31,6 @@ export const failureStatus = (problem: string, url: string): Status => ({
 /** Whether time alone may change it. */
 export const isWaiting = ({ state, description }: Status): boolean =>
   state === "error" || (state === "pending" && description.startsWith(verdictLabels.pending));
+
+export const asksAbout = ({ description }: Status, gate: GateId): boolean =>
+  description.startsWith(`${verdictLabels["needs-human"]} (${gate})`);

@@ -53,6 +53,8 @@ export function inline(text: string): string {
   return /^([/#+=|-]|\d+[.)])/.test(escaped) ? breaker + escaped : escaped;
 }
 
+export const urlPath = (path: string): string => path.toWellFormed().split("/").map(encodeURIComponent).join("/");
+
 /** A table cell from Markdown that is already safe. */
 export const cell = (markdown: string): string => markdown.replaceAll("|", "\\|");
 

@@ -133,3 +133,19 @@ test("past the hourly limit there is one refusal, and a hold is still taken, fro
   await t.look(pr);
   expect([verdict(pr), replies(pr).length]).toEqual(["needs-human", 1]);
 });
+
+test("a hold in the text of an approving review is taken", async () => {
+  const t = await stage();
+  const pr = await t.open(workflowChange);
+  pr.review("bob", "APPROVE", "/converge hold until Monday");
+  await t.look(pr);
+  expect(pr.status().description).toContain("until Monday");
+});
+
+test("an outsider gets one reply to a comment, and none past the hourly limit", async () => {
+  const t = await stage();
+  const pr = await t.open(typo);
+  for (let n = 0; n < 40; n++) pr.comment("dave", "/converge hold\n".repeat(10));
+  await t.look(pr);
+  expect([verdict(pr), replies(pr).length]).toEqual(["pass", 31]);
+});

@@ -1,10 +1,13 @@
 import { emptyLedger, encodeLedger } from "../../src/core/ledger.js";
 import { attachment, mark } from "../../src/core/marks.js";
 import { pack } from "../../src/core/pack.js";
+import { gatePull } from "../../src/engine/pull.js";
+import { Stale } from "../../src/github/errors.js";
 import { findsDefect } from "../panel/script.js";
 import { faults } from "../support/github/index.js";
 import { buggy, defect, leak, risky, typo, workflowChange } from "./changes.js";
 import { inlineComments, ownReviews, replies, stage, summaries, verdict } from "./stage.js";
+import { engineWorld } from "./world.js";
 
 describe("a lost ledger", () => {
   const losses = {
@@ -128,6 +131,46 @@ describe("a failing GitHub", () => {
     };
     await t.look(pr);
     expect([verdict(t.gh.at(old)), verdict(pr)]).toEqual(["pending", "blocked"]);
+  });
+
+  test("a hold that comes in during a slow scan is seen before the status is written", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    const beforeScan = async () => void (pr.comment("bob", "/converge hold"), t.wait(1));
+    await t.look(pr, { beforeScan });
+    expect(t.gh.statuses.map(({ state }) => state)).toEqual(["pending"]);
+  });
+
+  test("a field that this GitHub lacks is an error, and not trouble that will pass", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    t.gh.fail("graphql", {
+      status: 200,
+      body: { errors: [{ message: "Field 'x' doesn't exist on type 'PullRequest'" }] },
+    });
+    await expect(gatePull({ number: pr.number, head: pr.head }, engineWorld(t.gh, {}))).rejects.toThrow();
+    expect(pr.status().state).toBe("error");
+  });
+
+  test("commands that are cut short twice go to a person", async () => {
+    const t = await stage("engine", { config: "commands: { test: sleep 9999 }\n" });
+    const pr = t.gh.open({ files: typo });
+    const checkOut = () => Promise.reject(new Stale("killed"));
+    for (let tries = 0; tries < 2; tries++) await expect(t.look(pr, { checkOut })).rejects.toThrow();
+    await t.look(pr, { checkOut });
+    expect(pr.status().description).toContain("cut short twice");
+  });
+
+  test("two forks on one head keep the worse verdict, whichever was judged last", async () => {
+    const t = await stage();
+    const first = t.gh.open({ files: typo, author: "dave", fork: true });
+    const second = t.gh.open({ headSha: first.head, author: "erin", fork: true });
+    first.review("bob", "REQUEST_CHANGES", "No.");
+    await t.look(first);
+    await t.say(second, "bob", "/converge hold");
+    first.review("bob");
+    await t.look(first);
+    expect(verdict(second)).toBe("needs-human");
   });
 
   test("two runs at once end with one summary", async () => {

@@ -95,6 +95,17 @@ describe("G3 Checks", () => {
       "pending",
       (pr) => [pr.check("a"), pr.workflow("CI", "in_progress")],
     ],
+    "a run that was cancelled before its later jobs started blocks": [
+      "fail",
+      (pr) => [pr.check("a"), pr.workflow("CI", "cancelled")],
+    ],
+    "two workflow files with one name do not hide each other": [
+      "fail",
+      (pr) => [
+        pr.check("a", "failure", { path: ".github/workflows/a.yml" }),
+        pr.check("b", "success", { path: ".github/workflows/b.yml", newRun: true }),
+      ],
+    ],
     "a run that failed to start blocks": ["fail", (pr) => pr.workflow("CI", "startup_failure")],
     "a run that awaits approval needs a person": ["needs-human", (pr) => pr.workflow("CI", "action_required")],
     "Converge's own cancelled job does not count": [
@@ -146,13 +157,15 @@ describe("G3 Checks", () => {
     expect((await t.gates(pr)).G3).toMatchObject({ state: "pass", reason: expect.stringContaining("No CI") });
   });
 
-  test("CI that falls silent needs a person, however many pushes skip it", async () => {
+  test("CI that falls silent needs a person, however many pushes skip it, and without the ledger too", async () => {
     const t = await stage();
     const pr = await t.open(risky);
     for (const n of [1, 2]) {
       pr.push({ "docs/more.md": `${n}\n` });
       expect((await t.gates(pr)).G3.state).toBe("needs-human");
     }
+    pr.deleteComment(pr.summaryComment());
+    expect((await t.gates(pr)).G3.state).toBe("needs-human");
   });
 });
 

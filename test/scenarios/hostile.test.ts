@@ -12,7 +12,13 @@ const nasty =
 test("hostile text in a title, a path, a check's name and a model's answer stays inert in all that the Action writes", async () => {
   const path = "src/auth/@bob <img src=x> `|\x1b[2J.js";
   const t = await stage("Action", {
-    answer: findsDefect({ ...defect, path: plainLine(path), title: nasty.split("\n")[0], failure: nasty, suggestion: null }),
+    answer: findsDefect({
+      ...defect,
+      path: plainLine(path),
+      title: nasty.split("\n")[0],
+      failure: nasty,
+      suggestion: null,
+    }),
   });
   const pr = await t.open({ [path]: buggy[sessionPath] }, { title: nasty, body: nasty });
   expect([verdict(pr), inlineComments(pr).length]).toEqual(["blocked", 1]);

@@ -180,6 +180,16 @@ describe("the Action", () => {
     await t.look(pr, optIn(pr));
     expect(pr.status().description).toContain("The test command");
 
+    // Neither a run that cannot repeat it nor a dismissal on an earlier head forgets the failure.
+    await t.say(pr, "alice", "/converge");
+    expect(verdict(pr)).toBe("blocked");
+    await t.say(pr, "bob", `/converge dismiss ${/`(\w{8})`/.exec(pr.summary())[1]} flaky`);
+    expect(verdict(pr)).toBe("pass");
+    pr.push({ "docs/more.md": "More.\n" });
+    pr.check("test");
+    await t.look(pr, optIn(pr));
+    expect(verdict(pr)).toBe("blocked");
+
     const fork = t.gh.open({ files: { "README.md": "# Forked\n" }, author: "dave", fork: true });
     await t.send("workflow_run", "completed", fork.check("test"), optIn(fork));
     expect(verdict(fork)).toBe("pass");

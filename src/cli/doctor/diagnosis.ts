@@ -1,5 +1,7 @@
 /** A `problem` stops Converge from doing its job. With a `note` it works, but could do better. */
-export type Diagnosis = { topic: string; finding: string } & ({ level: "ok" } | { level: "note" | "problem"; cure: string });
+export type Diagnosis = { topic: string; finding: string } & (
+  { level: "ok" } | { level: "note" | "problem"; cure: string }
+);
 
 export const diagnosing = (topic: string) => ({
   ok: (finding: string): Diagnosis => ({ topic, level: "ok", finding }),

@@ -14,13 +14,20 @@ export async function checkGitHub(root: string): Promise<Diagnosis[]> {
   const unchecked = "Permissions and the required status were not checked";
   const remote = await git(root, ["remote", "get-url", "origin"]).catch(() => "");
   const [, host, owner, repo] = /([\w.-]+)(?::\d+)?[:/]([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(remote.trim()) ?? [];
-  if (!owner || !repo) return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
+  if (!owner || !repo)
+    return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
   if (!tokenFrom(process.env)) return [access.note(`${unchecked}: there is no token.`, "Set GITHUB_TOKEN.")];
 
   try {
     const github = connect(owner, repo, host);
-    const [{ data }, [pull]] = await Promise.all([github.client.request("GET /repos/{owner}/{repo}", github.repo), listOpenPulls(github)]);
-    const [rules] = await Promise.all([readRules(github, data.default_branch), pull && readGlance(github, pull.number)]);
+    const [{ data }, [pull]] = await Promise.all([
+      github.client.request("GET /repos/{owner}/{repo}", github.repo),
+      listOpenPulls(github),
+    ]);
+    const [rules] = await Promise.all([
+      readRules(github, data.default_branch),
+      pull && readGlance(github, pull.number),
+    ]);
     const status = diagnosing("status");
     return [
       data.permissions?.push === false
@@ -28,7 +35,10 @@ export async function checkGitHub(root: string): Promise<Diagnosis[]> {
         : access.ok(`The token can read what the gate needs in ${owner}/${repo}.`),
       rules.checks.some(({ name }) => sameName(name, statusContext))
         ? status.ok(`${data.default_branch} requires ${statusContext}.`)
-        : status.problem(`${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`, howToRequire),
+        : status.problem(
+            `${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`,
+            howToRequire,
+          ),
     ];
   } catch (error) {
     return [access.problem(`${unchecked}.`, explain(error))];

@@ -18,7 +18,12 @@ export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Pr
   const results = await inWorld(({ models, env, progress }) => {
     progress("Checking the set-up");
     const settings = config.level === "ok" ? parseConfig(text) : defaultConfig;
-    return Promise.all([checkWorkflow(root), checkModels(models, settings), checkGitleaks(env, fix), checkGitHub(root)]);
+    return Promise.all([
+      checkWorkflow(root),
+      checkModels(models, settings),
+      checkGitleaks(env, fix),
+      checkGitHub(root),
+    ]);
   });
   const diagnoses = [config, ...results.flat()];
   console.log(diagnoses.map(render).join("\n"));
@@ -29,7 +34,9 @@ async function checkGitleaks(env: NodeJS.ProcessEnv, fix = false): Promise<Diagn
   const { ok, note, problem } = diagnosing("gitleaks");
   try {
     const path = fix ? await installGitleaks(env) : findGitleaks(env);
-    return path ? ok(path) : note("Not found, so secretlint scans, which knows fewer kinds of secret.", "Run `converge doctor --fix`.");
+    return path
+      ? ok(path)
+      : note("Not found, so secretlint scans, which knows fewer kinds of secret.", "Run `converge doctor --fix`.");
   } catch (error) {
     return problem("Not installed.", messageOf(error));
   }

@@ -5,7 +5,13 @@ import type { Models } from "../../models/types.js";
 import { brandsOf } from "../../panel/seats.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
 
-const probe = { name: "probe", system: "This is a connection test.", context: "", task: "Answer with ok set to true.", schema: z.object({ ok: z.boolean() }) };
+const probe = {
+  name: "probe",
+  system: "This is a connection test.",
+  context: "",
+  task: "Answer with ok set to true.",
+  schema: z.object({ ok: z.boolean() }),
+};
 
 /** Makes one tiny call to each model, as only that shows that a key works. */
 export async function checkModels(models: Models, config: Config): Promise<Diagnosis[]> {
@@ -21,14 +27,22 @@ export async function checkModels(models: Models, config: Config): Promise<Diagn
   const brands = brandsOf(answers.flatMap(({ model, answer }) => (answer.ok && model.trusted ? model : [])));
   const { ok, note } = diagnosing("brands");
   return [
-    ...seats.filter(({ model }) => !model).map(({ spec }) => keys.problem(`No key is set for the seat ${spec}.`, "Set it, or remove the seat.")),
+    ...seats
+      .filter(({ model }) => !model)
+      .map(({ spec }) => keys.problem(`No key is set for the seat ${spec}.`, "Set it, or remove the seat.")),
     ...answers.map(({ model, answer }) => {
       if (!answer.ok) return keys.problem(`${model.name} gave no answer.`, answer.problem);
       if (model.trusted) return keys.ok(`${model.name} answers.`);
-      return keys.note(`${model.name} answers, but is small or unknown, so it only advises.`, "To vouch for it, list it in CONVERGE_TRUSTED_MODELS.");
+      return keys.note(
+        `${model.name} answers, but is small or unknown, so it only advises.`,
+        "To vouch for it, list it in CONVERGE_TRUSTED_MODELS.",
+      );
     }),
     brands.length > 1
       ? ok(`${brands.join(", ")}: whichever wrote a change, another can review it.`)
-      : note(brands[0] ? `Only ${brands[0]}, which may not review its own work.` : "No trusted model answers.", keyHint(brands)),
+      : note(
+          brands[0] ? `Only ${brands[0]}, which may not review its own work.` : "No trusted model answers.",
+          keyHint(brands),
+        ),
   ];
 }

@@ -2,7 +2,7 @@ import { ConvergeError } from "../../core/errors.js";
 import { repliedTo } from "../../core/marks.js";
 import type { Reply } from "../../core/plan.js";
 import { decidingGates } from "../../core/report.js";
-import { allComments } from "../../core/snapshot.js";
+import { allPosts } from "../../core/snapshot.js";
 import { judge } from "../../gate/judge.js";
 import { explain, isPassing } from "../../github/errors.js";
 import type { Budget } from "../../models/types.js";
@@ -18,7 +18,7 @@ type Waiting = Order & { tries: number };
 export function errandsOf(seen: Look): Waiting[] {
   const { snapshot, ledger } = seen;
   if (ledger.errands.length === 0) return [];
-  const orders = allComments(snapshot).flatMap(ordersIn);
+  const orders = allPosts(snapshot).flatMap(ordersIn);
   const answered = repliedTo(snapshot);
   const { report } = judge(seen);
   const isFixable =
