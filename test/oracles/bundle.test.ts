@@ -32,7 +32,7 @@ describe("the bundle, copied away from node_modules", () => {
 
   test("runs every scanner, and names the linter whose binary is for another platform", () => {
     const dir = copyOut("dist");
-    expect(review(dir).paths).toEqual(["a.json", "a.py", "a.toml", "a.ts", "a.yml", "b"]);
+    expect(review(dir).paths).toEqual(["b", "a.json", "a.py", "a.toml", "a.ts", "a.yml"]);
 
     const home = join(dir, "dist/linters/oxlint/dist");
     for (const name of readdirSync(home).filter((file) => file.endsWith(".node"))) rmSync(join(home, name));

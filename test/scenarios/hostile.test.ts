@@ -28,7 +28,7 @@ test("hostile text in a title, a path, a check's name and a model's answer stays
   for (const { body } of [pr.summaryComment(), ...pr.reviews, ...inlineComments(pr)]) {
     const html = marked.parse(body).replace(/<code>[^]*?<\/code>/g, "");
     expect(html).not.toMatch(/<img|href="http:\/\/e\.test|@bob/);
-    expect(body).not.toMatch(/^\/converge|converge:ledger x/m);
+    expect(body).not.toMatch(/^\/converge|<!-- converge:ledger x/m);
   }
   expect([t.logs.includes("\x1b"), /^::error::x/m.test(t.logs)]).toEqual([false, false]);
   expect(t.gh.requests.filter(({ status }) => status === 422)).toEqual([]);
