@@ -5,6 +5,8 @@ import { Finding } from "./finding.js";
 export const PanelRecord = z.object({
   /** The keys of the file patches that two critics have read. */
   read: z.array(z.string()),
+  /** The brands that were known to have written the change when those were read; "hidden" for an unnamed one. */
+  authors: z.array(z.string()).optional(),
   findings: z.array(Finding),
   /** The last round's seats, in words. */
   seats: z.array(z.string()),

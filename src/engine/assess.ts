@@ -1,9 +1,12 @@
 import type { Config } from "../config/schema.js";
 import type { Assessment } from "../core/assessment.js";
-import { canAnchor, patchKey, type ChangedFile } from "../core/change.js";
+import { canAnchor, patchKey, type Change, type ChangedFile } from "../core/change.js";
+import type { Finding } from "../core/finding.js";
 import type { Ledger } from "../core/ledger.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import type { Authorship } from "../core/triage.js";
 import { coverageOf } from "../gate/autonomy.js";
-import { followed } from "../panel/follow.js";
+import { followed, mayReturn } from "../panel/follow.js";
 import { clip } from "../report/text.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { humanDomain } from "../triage/human-domain.js";
@@ -18,6 +21,33 @@ export function filesToRead({ change }: Examination, config: Config, ledger: Led
   return files.length === 0 && isForced ? change.files.filter((file) => file.hunks.length > 0) : files;
 }
 
+function recordAt(
+  { change, redact }: Examination,
+  files: ChangedFile[],
+  authorship: Authorship,
+  record: PanelRecord,
+): PanelRecord {
+  // A brand that turns out to have written the change may be one of those that read it.
+  const authors = [...authorship.brands, ...(authorship.hidden ? ["hidden"] : [])];
+  const read = authors.every((author) => record.authors?.includes(author)) ? record.read : [];
+  const moved = followed({ ...record, authors, read }, change, files);
+  // A quote is taken from the diff itself, and not from what a model was shown.
+  return {
+    ...moved,
+    findings: moved.findings.map((finding) => ({ ...finding, quote: finding.quote && redact(finding.quote) })),
+  };
+}
+
+/** Making a change smaller does not make a high finding in it go away. */
+function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Change): string | undefined {
+  if (forced) return "A review was asked for";
+  const isAlive = (finding: Finding) =>
+    (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
+  return findings.some((finding) => !finding.advice && isAlive(finding))
+    ? "The code of a high finding is still in it"
+    : undefined;
+}
+
 /** The ledger with its findings moved to where this head has them, and this head's assessment. Pure. */
 export function assess(
   examination: Examination,
@@ -27,10 +57,12 @@ export function assess(
 ): { ledger: Ledger; assessment: Omit<Assessment, "key"> } {
   const { head, change, intent, overLimit, findings, unscanned, scanner, redact } = examination;
   const files = filesToRead(examination, config, previous);
-  const panel = overLimit ? previous.panel : followed(previous.panel, change, files);
+  const authorship = authorshipOf(change, intent);
+  const panel = overLimit ? previous.panel : recordAt(examination, files, authorship, previous.panel);
   const advice = findings.filter((finding) => !finding.blocking).length;
   const triaged = triage({ change, intent, config, noCi, advice });
-  const reasons = previous.forced ? ["A review was asked for", ...triaged.reasons.slice(1)] : triaged.reasons;
+  const insistence = triaged.fired ? undefined : whyStillFired(previous.forced, panel, change);
+  const reasons = insistence ? [insistence, ...triaged.reasons.slice(1)] : triaged.reasons;
 
   return {
     ledger: { ...previous, panel },
@@ -41,10 +73,10 @@ export function assess(
       overLimit,
       triage: {
         ...triaged,
-        fired: triaged.fired || previous.forced,
+        fired: triaged.fired || insistence !== undefined,
         reasons: reasons.map((reason) => clip(redact(reason), 300)),
       },
-      authorship: authorshipOf(change, intent),
+      authorship,
       humanDomain: humanDomain(change.files, config, intent.author).slice(0, 100),
       findings,
       unscanned: unscanned.slice(0, 100),

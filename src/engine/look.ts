@@ -2,6 +2,7 @@ import { hasCommands } from "../config/schema.js";
 import { digest } from "../core/digest.js";
 import type { Ledger } from "../core/ledger.js";
 import type { Reply } from "../core/plan.js";
+import { leastTokens } from "../core/tokens.js";
 import { version } from "../core/version.js";
 import type { PanelState, PullCase } from "../gate/case.js";
 import { currentChecks, isIgnored } from "../gate/counting.js";
@@ -115,6 +116,6 @@ async function panelState(facts: Omit<PullCase, "panel">, world: PullWorld): Pro
   const { fork, intent } = facts.snapshot;
   const isGuest = fork && !canWrite(facts, intent.author);
   const state = panelStateOf(facts, seatingFor(facts, world.models), isGuest);
-  const isCapped = state.state === "due" && world.dailyCap && (await world.dailyCap.tokensLeft()) <= 0;
+  const isCapped = state.state === "due" && world.dailyCap && (await world.dailyCap.tokensLeft()) < leastTokens;
   return isCapped ? { state: "withheld", why: "This repository has used today's tokens.", remedy: "sign-off" } : state;
 }

@@ -1,6 +1,6 @@
 import type { Finding } from "../core/finding.js";
 import { tokensLeft, type Ledger } from "../core/ledger.js";
-import { estimateTokens } from "../core/tokens.js";
+import { estimateTokens, leastTokens } from "../core/tokens.js";
 import type { Case, PanelState } from "../gate/case.js";
 import { dismissedIds, openFindings } from "../gate/findings.js";
 import { standingOf } from "../gate/g7-confidence.js";
@@ -23,7 +23,8 @@ export function panelRefusal({ ledger, config, assessment }: Facts, seating: Sea
   if (seating.kind === "none") return seating.why;
   if (ledger.rounds.length >= maxRounds)
     return `The panel has had its ${plural(maxRounds, "round")} (\`panel.maxRounds\`).`;
-  if (tokensLeft(ledger, tokenBudget) <= 0) return `Its ${tokenBudget} tokens are spent (\`panel.tokenBudget\`).`;
+  if (tokensLeft(ledger, tokenBudget) < leastTokens)
+    return `Too few of its ${tokenBudget} tokens are left (\`panel.tokenBudget\`).`;
   return undefined;
 }
 
@@ -46,7 +47,8 @@ export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): P
 
   const isUnchecked =
     ledger.panel.checked !== assessment.code && openFindings(facts).some(({ source }) => source === "panel");
-  const isUnread = assessment.triage.fired && !standingOf(facts).covered;
+  const isBoardCutShort = ledger.panel.board?.read.length === 0;
+  const isUnread = assessment.triage.fired && (!standingOf(facts).covered || isBoardCutShort);
   if (assessment.code === undefined || !(isUnchecked || isUnread || request === "forced")) return { state: "idle" };
 
   const attempts = rounds.slice(rounds.findLastIndex((round) => round.code !== assessment.code) + 1);

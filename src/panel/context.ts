@@ -1,4 +1,5 @@
 import type { Reader } from "../core/change.js";
+import { scrub } from "../oracles/index.js";
 import { clip, fence } from "../report/text.js";
 
 export const mostRequests = 4;
@@ -46,7 +47,8 @@ export async function lookUp(reader: Reader, wanted: string[]): Promise<{ text: 
   const results = await Promise.allSettled(
     requests.map(async (request) => {
       const content = (await reading).get(request.name);
-      return content === undefined ? uses(reader, request.name) : excerpt(content, request);
+      // Scanned whole, since an excerpt can begin in the middle of a private key.
+      return content === undefined ? uses(reader, request.name) : excerpt(await scrub(content), request);
     }),
   );
   const sections = results.map(

@@ -37,7 +37,9 @@ export function followed(record: PanelRecord, change: Change, reviewable: Change
   const follow = (finding: Finding) => {
     const file =
       change.files.find(({ path }) => path === finding.path) ??
-      change.files.find(({ previousPath }) => previousPath === finding.path);
+      change.files.find(({ previousPath }) => previousPath === finding.path) ??
+      // Git shows no rename for a file that the change itself added.
+      change.files.find((each) => each.status === "added" && locate(each, finding.quote ?? "", finding.line));
     if (!file) return finding.state === "open" ? closed(finding) : finding;
     const moved = relocate(finding, file);
     return isUnwatched && mayReturn(moved, change) ? reopened(moved) : moved;

@@ -67,7 +67,7 @@ export async function runRound(input: RoundInput, tools: RoundTools): Promise<Pa
     recheckOpen(sitting, start),
   ]);
 
-  const cases = tally(raised, rechecked.findings, input.dismissed);
+  const cases = tally(raised, rechecked.findings, input.dismissed, true);
   const waiting = openFindings(rechecked.findings, input.dismissed).filter(
     (finding) => awaitsVerify(sitting, finding) && !cases.some((one) => one.finding.id === finding.id),
   );

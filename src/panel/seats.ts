@@ -2,6 +2,7 @@ import { lenses, type Config } from "../config/schema.js";
 import type { Authorship } from "../core/triage.js";
 import { keyHint, resolveModel } from "../models/choose.js";
 import type { Model } from "../models/types.js";
+import { isIndependent } from "../triage/guard.js";
 
 export type Lens = (typeof lenses)[number];
 
@@ -81,7 +82,7 @@ export function seatPanel(available: Model[], authorship: Authorship, config: Co
 
   const { wishes, notes } = configured(available, config);
   const pool = wishes.length > 0 ? wishes.map(({ model }) => model) : available;
-  const outsiders = pool.filter((model) => !authorship.brands.includes(model.brand));
+  const outsiders = pool.filter((model) => isIndependent(model.brand, authorship.brands));
   const trusted = outsiders.filter((model) => model.trusted);
   const admitted = outsiders.length > 0 ? outsiders : pool;
   const bench = trusted.length > 0 ? trusted : admitted;

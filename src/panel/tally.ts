@@ -66,12 +66,15 @@ function knownAs(claims: Claim[], known: Finding[]): Finding | undefined {
 }
 
 /** Raising a known finding again earns it another hearing only if something is new. */
-function deservesHearing(known: Finding, again: Finding): boolean {
+function deservesHearing(known: Finding, again: Finding, isNewRound: boolean): boolean {
   const isGraver = again.severity === "high" && known.severity !== "high";
   if (known.state === "fixed" || isGraver) return true;
   if (known.state === "open") return false;
-  // A refuted claim must not shield its lines from a different, serious one.
-  return (again.votes ?? 1) > (known.votes ?? 1) || (again.severity === "high" && likeness(known, again) < 0.15);
+  // A refuted claim must not shield its lines from a different, serious one, nor after a push has made it true.
+  return (
+    (again.votes ?? 1) > (known.votes ?? 1) ||
+    (again.severity === "high" && (isNewRound || likeness(known, again) < 0.15))
+  );
 }
 
 function freshId({ path, quote = "" }: Claim, taken: Set<string>): string {
@@ -82,7 +85,7 @@ function freshId({ path, quote = "" }: Claim, taken: Set<string>): string {
 }
 
 /** Merges duplicates, counts votes and ranks. A finding that is already known keeps its id. */
-export function tally(raised: Raised[], known: Finding[], dismissed: ReadonlySet<string>): Case[] {
+export function tally(raised: Raised[], known: Finding[], dismissed: ReadonlySet<string>, isNewRound = false): Case[] {
   const taken = new Set(known.map((finding) => finding.id));
   const cases = new Map<string, Case>();
   for (const group of cluster(raised)) {
@@ -102,7 +105,7 @@ export function tally(raised: Raised[], known: Finding[], dismissed: ReadonlySet
       suggestion: undefined,
       votes: new Set(group.map(({ by }) => `${by.model.name} ${by.role}`)).size,
     };
-    if (old && (dismissed.has(old.id) || !deservesHearing(old, finding))) continue;
+    if (old && (dismissed.has(old.id) || !deservesHearing(old, finding, isNewRound))) continue;
     const earlier = cases.get(finding.id);
     if (earlier) earlier.claims.push(...claims);
     else cases.set(finding.id, { finding, claims, brands: group.map(({ by }) => by.model.brand) });

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { Model } from "../models/types.js";
 import { seatPanel } from "../panel/seats.js";
-import { guard } from "../triage/guard.js";
+import { isIndependent } from "../triage/guard.js";
 
 /** The models that the config lets the panel use, whoever wrote the change. */
 export function benchOf(available: Model[], config: Config): Model[] {
@@ -11,14 +11,11 @@ export function benchOf(available: Model[], config: Config): Model[] {
 
 /** Those whose word counts on work that these brands wrote. */
 export const criticsOf = (models: Model[], brands: string[]): Model[] =>
-  models.filter(
-    (model) =>
-      model.trusted && brands.every((generator) => guard({ generator, verifier: model.brand }).verdict === "ALLOW"),
-  );
+  models.filter((model) => model.trusted && isIndependent(model.brand, brands));
 
 /** One model of each brand. The author's own brand writes a fix only where no other can. */
 export function fixersAmong(models: Model[], authors: string[]): Model[] {
   const distinct = models.filter((model) => models.find(({ brand }) => brand === model.brand) === model);
-  const outsiders = distinct.filter(({ brand }) => !authors.includes(brand));
+  const outsiders = distinct.filter(({ brand }) => isIndependent(brand, authors));
   return outsiders.length > 0 ? outsiders : distinct;
 }

@@ -50,7 +50,10 @@ export function guard(input: GuardInput): GuardResult {
 
   const generator = brandOfTag(input.generator);
   const verifier = brandOfTag(input.verifier);
-  return generator === verifier
+  return !isIndependent(verifier, [generator])
     ? refuse(`Generator and verifier are both ${generator}, so they share blind spots. Use another brand or an oracle.`)
     : allow(`The verifier (${verifier}) is independent of the generator (${generator}).`);
 }
+
+/** No brand reviews its own work. */
+export const isIndependent = (verifier: string, generators: string[]): boolean => !generators.includes(verifier);

@@ -112,14 +112,16 @@ test("dismissing a minor finding does not hide a high one on the same line", asy
   expect(findings.filter((finding) => finding.id !== id)).toMatchObject([{ blocking: true }]);
 });
 
-test("a rejected finding is heard again only when more critics raise it", async () => {
+test("a rejected finding is heard again only when it is high or more critics raise it", async () => {
   const lone = (more) => (call) => review(call.vendor === "openai" ? [remark({ ...defect, ...more })] : []);
   const first = await round(
     [cart],
     by({ review: lone() }, () => verdict("refuted")),
   );
   const previous = first.record;
-  const same = await round([moved], by({ review: lone({ title: "Mean is short" }) }, clean), { previous });
+  const same = await round([moved], by({ review: lone({ title: "Mean is short", severity: "medium" }) }, clean), {
+    previous,
+  });
   expect(same).toMatchObject({ steps: ["review", "review", "review"], findings: [{ state: "rejected" }] });
   const all = await round([moved], findsDefect(defect), { previous });
   expect(all.findings).toMatchObject([{ id: first.findings[0].id, blocking: true }]);

@@ -1,6 +1,7 @@
-import { findsDefect, stepOf } from "../panel/script.js";
+import { unpack } from "../../src/core/pack.js";
+import { findsDefect, remark, review, stepOf, verdict as ruling } from "../panel/script.js";
 import { httpError, prose, refusal } from "../support/models.js";
-import { buggy, defect, risky, sessionPath, typo, workflowChange } from "./changes.js";
+import { buggy, defect, risky, sessionPath, stillBuggy, token, typo, workflowChange } from "./changes.js";
 import { inlineComments, stage, verdict } from "./stage.js";
 
 describe("G1 Mergeable", () => {
@@ -355,9 +356,49 @@ describe("G7 Confidence", () => {
     );
   });
 
+  test("a reading stops counting once its brand turns out to have written the change", async () => {
+    const t = await stage("engine", { vendors: ["anthropic"] });
+    const pr = await t.open(risky);
+    expect(verdict(pr)).toBe("pass");
+    pr.edit({ body: "Generated with Claude Code" });
+    expect((await t.gates(pr)).G7.state).toBe("needs-human");
+  });
+
+  test("a blocking finding follows its new file through a rename, though the risk is now low", async () => {
+    const text = "valid = expiry < now\n";
+    const t = await stage("engine", { answer: findsDefect({ path: "src/auth/rule.rb", quote: text.trim() }) });
+    const pr = await t.open({ "src/auth/rule.rb": text });
+    t.answer = () => refusal();
+    await t.push(pr, { "src/auth/rule.rb": null, "src/rule.rb": text });
+    const gates = await t.gates(pr);
+    expect([gates.G6.state, gates.G7.state]).toEqual(["needs-human", "needs-human"]);
+  });
+
+  test("a refuted high finding is heard again after a push, which may have made it true", async () => {
+    const finds = findsDefect(defect);
+    const lone = (call) => (stepOf(call) === "review" && call.vendor !== "openai" ? review() : finds(call));
+    const t = await stage("engine", { answer: (call) => (stepOf(call) === "verify" ? ruling("refuted") : lone(call)) });
+    const pr = await t.open(buggy);
+    expect(verdict(pr)).toBe("pass");
+    t.answer = lone;
+    await t.push(pr, stillBuggy);
+    expect(verdict(pr)).toBe("blocked");
+  });
+
+  test("a secret on a line that a critic quotes in part stays out of the ledger", async () => {
+    const before = `connect(host, "${token}");\n`;
+    const answer = (call) =>
+      stepOf(call) === "review" ? review([remark({ path: sessionPath, quote: "connect(host," })]) : ruling("confirmed");
+    const t = await stage("engine", { files: { [sessionPath]: before }, answer });
+    const pr = await t.open({ [sessionPath]: "disconnect();\n" });
+    const stored = [pr.summary(), pr.reviews[0].body].map((body) => unpack(/converge:ledger (\S+)/.exec(body)[1]));
+    expect(JSON.stringify(stored)).toContain("connect(host,");
+    expect(JSON.stringify(stored)).not.toContain(token);
+  });
+
   test("the day's cap withholds the panel", async () => {
     const t = await stage();
-    const dailyCap = { tokensLeft: async () => 0, spend: async () => {} };
+    const dailyCap = { tokensLeft: async () => 3000, spend: async () => {} };
     expect((await t.gates(t.gh.open({ files: risky }), { dailyCap })).G7.reason).toContain("today's tokens");
   });
 });

@@ -112,7 +112,7 @@ export async function fixErrand(errand: FixErrand): Promise<ErrandResult> {
       ? { body: await commit(errand, repairs) }
       : suggestionReply(repairs, seen.snapshot.head, examination.change.files);
   return {
-    answer: { ...answer, body: examination.redact(answer.body) },
+    answer,
     learned: { repair: { plans: plansAfter(errand, repairs) } },
   };
 }

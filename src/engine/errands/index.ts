@@ -43,7 +43,10 @@ export async function runErrand(
   const examination = await seen.examine();
   try {
     const { answer, learned } = await dispatch(order, { seen, report: judge(seen).report, examination, budget, world });
-    return { reply: answer && { ...replyTo(order, seen.snapshot, ""), ...answer }, learned };
+    return {
+      reply: answer && { ...replyTo(order, seen.snapshot, ""), ...answer, body: examination.redact(answer.body) },
+      learned,
+    };
   } catch (error) {
     if (isPassing(error) || world.signal?.aborted) throw error;
     if (!(error instanceof ConvergeError)) world.warn(explain(error));
