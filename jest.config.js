@@ -6,5 +6,6 @@ export default {
   transform: {
     "^.+\\.ts$": ["@swc/jest", { jsc: { target: "es2023", experimental: { keepImportAttributes: true } } }],
   },
+  maxWorkers: "100%",
   testTimeout: 120_000,
 };

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { Probot, ProbotOctokit, Server } from "probot";
 import { version } from "../core/version.js";
 import { Stale } from "../github/errors.js";
@@ -25,6 +26,8 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   const env = withDotEnv(given);
   if (!env.APP_ID) return register(env);
   const settings = settingsFrom(env);
+  // On a large machine V8 lets garbage pile up to four times the live heap, and a burst of webhooks is all garbage.
+  setFlagsFromString("--heap-growing-percent=50");
   const log = openLog(settings.logLevel);
   const server = serverOf(settings, log);
   const probot = await new Promise<Probot>((resolve, reject) => void server.load(resolve).catch(reject));
