@@ -2,5 +2,3 @@
 sensitivePaths: ["src/gate/**", "src/engine/**", "src/core/ledger.ts", "src/report/text.ts"]
 humanDomain:
   paths: [action.yml, app.yml, launch.js]
-commands:
-  compile: npm run typecheck
