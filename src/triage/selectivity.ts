@@ -33,12 +33,12 @@ function decide(signals: Signals, risk: number, sensitivity: Config["sensitivity
   const threshold = typeof sensitivity === "number" ? sensitivity : thresholds[sensitivity];
   if (risk >= threshold) {
     if (threshold >= thresholds.normal && isSmallAndTested(signals)) return skip("A small change with its tests");
-    return fire(`Risk ${risk.toFixed(2)} reaches the threshold of ${threshold}`);
+    return fire(`The risk reaches the threshold of ${threshold}`);
   }
   if (threshold <= thresholds.normal && isSizeable(signals)) {
     return fire(`${signals.size.product} lines changed outside the tests: too many to skip`);
   }
-  return skip(`Risk ${risk.toFixed(2)} is below the threshold of ${threshold}`);
+  return skip(`The risk is below the threshold of ${threshold}`);
 }
 
 /** The first reason says why selectivity fired or did not; the terms of the risk follow. */

@@ -1,3 +1,4 @@
+import { digest } from "../../src/core/digest.js";
 import { unpack } from "../../src/core/pack.js";
 import { findsDefect, remark, review, stepOf, verdict as ruling } from "../panel/script.js";
 import { httpError, prose, refusal } from "../support/models.js";
@@ -107,6 +108,10 @@ describe("G3 Checks", () => {
         pr.check("b", "success", { path: ".github/workflows/b.yml", newRun: true }),
       ],
     ],
+    "another App's empty suite, queued for ever, is not waited for": [
+      "pass",
+      (pr) => [pr.check("a"), pr.workflow(undefined, "queued", { app: "netlify" })],
+    ],
     "a run that failed to start blocks": ["fail", (pr) => pr.workflow("CI", "startup_failure")],
     "a run that awaits approval needs a person": ["needs-human", (pr) => pr.workflow("CI", "action_required")],
     "Converge's own cancelled job does not count": [
@@ -198,6 +203,14 @@ describe("G4 Oracles", () => {
     expect(pr.status().description).toContain("z.test.js");
   });
 
+  test("hundreds of long findings still fit in one summary and one review", async () => {
+    const t = await stage();
+    const focused = (n) => [`test/${"long-name-".repeat(20)}${n}.test.js`, `it.only("${digest(n, 64)}", () => {});\n`];
+    const pr = await t.open(Object.fromEntries(Array.from({ length: 250 }, (_, n) => focused(n))));
+    expect([verdict(pr), inlineComments(pr).length]).toEqual(["blocked", 5]);
+    expect(pr.summary()).toContain("And 80 more.");
+  });
+
   test("a change to the config is validated, and does not judge itself", async () => {
     const t = await stage();
     const broken = await t.open({ ".github/converge.yml": "noise: loud\n" });
@@ -286,6 +299,16 @@ describe("G5 Conversations and G6 Bots converged", () => {
     expect((await t.gates(pr)).G6.state).toBe("fail");
     pr.resolve(pr.threads[0], "bob");
     expect((await t.look(pr)).report.verdict).toBe("pass");
+  });
+
+  test("an account that the permission endpoint does not know has no rights", async () => {
+    const t = await stage("engine", { answer: findsDefect(defect) });
+    const pr = await t.open(buggy);
+    pr.resolve(pr.threads[0], "Copilot");
+    expect((await t.gates(pr)).G6.state).toBe("fail");
+    expect(t.gh.requests.filter(({ status }) => status === 404).map(({ path }) => path)).toEqual([
+      expect.stringContaining("Copilot"),
+    ]);
   });
 
   test("a defect that comes back blocks again, though its thread was resolved meanwhile", async () => {
