@@ -46,25 +46,11 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
   const setting = { snapshot, config, ownJob: world.ownJob, now: world.now() };
   const reports = annotationReports(setting);
   const examine = () => reads.examination(snapshot, reports);
+  const inputs = [version, snapshot.head, snapshot.size, snapshot.intent, [...snapshot.policy], config, reports];
 
   async function assessed(previous: Ledger): Promise<Omit<PullCase, "panel">> {
     const noCi = hasNoCi({ ...setting, ledger: previous });
-    const keyOf = ({ panel, forced, request, current }: Ledger) =>
-      digest([
-        version,
-        snapshot.head,
-        snapshot.size,
-        snapshot.intent,
-        config,
-        [...snapshot.policy],
-        reports,
-        noCi,
-        forced,
-        request === "forced",
-        panel.read,
-        ids(panel.findings),
-        ids(current.sarif),
-      ]);
+    const keyOf = (ledger: Ledger) => digest([inputs, noCi, bearingOnAssessment(ledger)]);
     const kept = previous.assessment;
     // What went unscanned may have been bad luck, so it is tried again.
     if (kept?.key === keyOf(previous) && kept.unscanned.length === 0)
@@ -104,7 +90,10 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
   };
 }
 
-const ids = (findings: { id: string }[] = []) => findings.map(({ id }) => id);
+function bearingOnAssessment({ panel, forced, request, current }: Ledger): unknown[] {
+  const findings = [...panel.findings, ...(current.sarif ?? [])].map(({ id, state, line }) => [id, state, line]);
+  return [forced, request === "forced", panel.read, findings];
+}
 
 function annotationReports(setting: Pick<PullCase, "snapshot" | "config" | "ownJob">): ToolReport[] {
   return currentChecks(setting)

@@ -25,7 +25,7 @@ export async function targetsOf(
   return chosen.map(({ number, head }) => ({ number, head }));
 }
 
-/** Those that time can cure come first. Both groups are capped, and drawn by lot past the cap, to stay within the rate limit. */
+/** Those that time can cure come first. Both groups are capped, to stay within the rate limit. */
 function toSweep(pulls: OpenPull[], all: boolean, now: number): OpenPull[] {
   const live = pulls.filter(({ status, updatedAt }) => status ?? now - updatedAt < abandoned);
   if (all) return live.slice(0, 200);

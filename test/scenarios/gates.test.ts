@@ -196,6 +196,12 @@ describe("G4 Oracles", () => {
     expect(pr.status().description).toMatch(/G4.*docs\/big.md:2/);
   });
 
+  test("a pure rename and a new image have no patch, and leave nothing unscanned", async () => {
+    const t = await stage("engine", { files: { "docs/a.md": "A page.\n" } });
+    const pr = await t.open({ "docs/a.md": null, "docs/b.md": "A page.\n", "logo.png": Buffer.from([137, 0, 1]) });
+    expect(verdict(pr)).toBe("pass");
+  });
+
   test("a secret on the second page of files is found", async () => {
     const t = await stage();
     const many = Object.fromEntries(Array.from({ length: 320 }, (_, n) => [`docs/${n}.md`, `Page ${n}.\n`]));

@@ -20,11 +20,11 @@ export function errandsOf(seen: Look): Waiting[] {
   if (ledger.errands.length === 0) return [];
   const orders = allPosts(snapshot).flatMap(ordersIn);
   const answered = repliedTo(snapshot);
-  const { report } = judge(seen);
+  const { report, panelMaySit } = judge(seen);
   const isFixable =
     report.verdict === "blocked" &&
     (report.findings.some(({ blocking }) => blocking) || decidingGates(report).some(({ id }) => id === "G3"));
-  const isPremature = seen.commandsDue || judge(seen).panelMaySit;
+  const isPremature = seen.commandsDue || panelMaySit;
   return ledger.errands.flatMap(({ key, tries }) => {
     const order = orders.find((each) => each.key === key);
     const isWanted = order && !answered.has(key) && (order.command.verb !== "run" || isFixable || isPremature);
