@@ -85,6 +85,9 @@ export const addedLines = (file: ChangedFile): Line[] => file.hunks.flatMap(head
 export const removedLines = (file: ChangedFile): string[] =>
   file.hunks.flatMap((hunk) => hunk.lines.filter((line) => line.startsWith("-")).map((line) => line.slice(1)));
 
+export const changedLineCount = (files: ChangedFile[]): number =>
+  files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+
 /** Both paths of a rename. */
 export const pathsOf = (file: ChangedFile): string[] =>
   file.previousPath ? [file.path, file.previousPath] : [file.path];

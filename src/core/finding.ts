@@ -36,6 +36,11 @@ export type Finding = z.infer<typeof Finding>;
 export const findingId = (source: Finding["source"], path: string, subject: string): string =>
   digest([source, path, subject.replace(/\s+/g, " ").trim()], 8);
 
+/** Of several with one id, the last stands. */
+export const onePerId = (findings: Finding[]): Finding[] => [
+  ...new Map(findings.map((finding) => [finding.id, finding])).values(),
+];
+
 export const severityRank = (severity: Severity): number => severities.indexOf(severity);
 
 export const rank = (findings: Finding[]): Finding[] =>

@@ -1,3 +1,4 @@
+import { changedLineCount } from "../core/change.js";
 import { emptyLedger, type Ledger } from "../core/ledger.js";
 import type { Report } from "../core/report.js";
 import type { Sandbox } from "../core/sandbox.js";
@@ -32,7 +33,7 @@ export async function examineBranch({ root }: Repository, range: Range, env: Nod
   const { head, branch, baseBranch } = range;
   const [change, policy] = await Promise.all([readChange(root, range.mergeBase, head), readPolicy(root, range.base)]);
   const config = await configFor(policy, () => Promise.resolve(change));
-  const lines = change.files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  const lines = changedLineCount(change.files);
   const overLimit = limitPassed({ files: change.files.length, commits: 0, lines });
 
   const messages = change.commits.map((commit) => commit.message);

@@ -17,7 +17,7 @@ import { takeCommands } from "./commands.js";
 import { configFor } from "./config.js";
 import type { Reads } from "./reads.js";
 import type { Examination } from "./examine.js";
-import { atHead, showHead } from "./memory.js";
+import { atHead, ownSummary, recall, showHead } from "./memory.js";
 import { panelStateOf, seatingFor } from "./panel.js";
 import type { PullWorld } from "./world.js";
 
@@ -89,6 +89,10 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
     statusOnly: taken.statusOnly,
   };
 }
+
+/** A pull request other than the one that this run is for, as its own summary has it. */
+export const lookAtOther = (glance: Glance, world: PullWorld, reads: Reads): Promise<Look> =>
+  look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, reads);
 
 function bearingOnAssessment({ panel, forced, request, current }: Ledger): unknown[] {
   const findings = [...panel.findings, ...(current.sarif ?? [])].map(({ id, state, line }) => [id, state, line]);

@@ -1,4 +1,5 @@
 import type { Assessment } from "../core/assessment.js";
+import { onePerId } from "../core/finding.js";
 import { decodeLedger, emptyLedger, type Ledger } from "../core/ledger.js";
 import { attachmentOf, findingOf, isUntouched, saidIn, summariesOf } from "../core/marks.js";
 import type { Post, Snapshot } from "../core/snapshot.js";
@@ -30,7 +31,7 @@ export function recall(snapshot: Conversation, summary: Post | undefined): Ledge
     heads:
       snapshot.status && asksAbout(snapshot.status, "G3") ? [{ sha: "", patch: "", base: "", at: 0, hadCi: true }] : [],
     current: { waits: {}, sarif: sarif.length > 0 ? sarif : undefined },
-    panel: { ...emptyLedger.panel, findings: [...new Map(ofPanel.map((finding) => [finding.id, finding])).values()] },
+    panel: { ...emptyLedger.panel, findings: onePerId(ofPanel) },
   };
 }
 

@@ -2,8 +2,8 @@ import { encodeLedger } from "../core/ledger.js";
 import { attachment, isUntouched, mark, repliedTo, summariesOf } from "../core/marks.js";
 import type { Plan, Reply, Write } from "../core/plan.js";
 import { verdictOf, type Report, type Verdict } from "../core/report.js";
-import { allPosts, postKey, statusContext, type Snapshot, type Status } from "../core/snapshot.js";
-import { sameName } from "../gate/counting.js";
+import { allPosts, postKey, type Snapshot, type Status } from "../core/snapshot.js";
+import { requiresGate, sameName } from "../gate/counting.js";
 import type { Judgement } from "../gate/judge.js";
 import { canWrite } from "../gate/rights.js";
 import { statusFor } from "../report/status.js";
@@ -75,15 +75,13 @@ function replyWrites({ snapshot, replies }: Look): Write[] {
   });
 }
 
-const isRequired = ({ rules }: Snapshot) => rules.checks.some(({ name }) => sameName(name, statusContext));
-
 function summaryWrites(seen: Look, { report, waits }: Judgement): Write[] {
   const { snapshot, ledger } = seen;
   const errands = errandsOf(seen).map(({ key, tries }) => ({ key, tries }));
   const stored = attachment(encodeLedger({ ...ledger, errands, current: { ...ledger.current, waits } }));
   const text = renderSummary(report, {
     url: snapshot.url,
-    required: isRequired(snapshot),
+    required: requiresGate(snapshot.rules),
     room: longestBody - stored.length,
   });
   const body = `${mark("summary")}\n${text}\n\n${stored}`;
@@ -120,7 +118,7 @@ function autoMergeWrite(seen: Look): Write[] {
   const isDue =
     snapshot.status?.state !== "success" &&
     !snapshot.autoMerge &&
-    isRequired(snapshot) &&
+    requiresGate(snapshot.rules) &&
     canWrite(seen, snapshot.intent.author);
   return config.autoMerge && isDue
     ? [{ kind: "auto-merge", nodeId: snapshot.nodeId, head: snapshot.head, method: config.autoMerge }]

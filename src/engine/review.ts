@@ -9,8 +9,9 @@ import type { Look } from "./look.js";
 
 /** The one review for this head and command, with only what has not been said. */
 export function reviewWrite({ snapshot, ledger, assessment, config }: Look, report: Report): Write[] {
-  const said = new Set(saidIn(snapshot).flatMap(({ ids }) => ids));
-  const saidBlocking = new Set(saidIn(snapshot).flatMap(({ blocking }) => blocking.map(({ id }) => id)));
+  const reviews = saidIn(snapshot);
+  const said = new Set(reviews.flatMap(({ ids }) => ids));
+  const saidBlocking = new Set(reviews.flatMap(({ blocking }) => blocking.map(({ id }) => id)));
   const isWorthSaying = ({ blocking, source, severity }: Finding) =>
     blocking || (source === "panel" && severityRank(severity) <= severityRank(config.noise.minSeverity));
   const fresh = report.findings.filter((finding) => finding.path && isWorthSaying(finding) && !said.has(finding.id));

@@ -3,8 +3,7 @@ import type { Snapshot } from "../core/snapshot.js";
 import { judge } from "../gate/judge.js";
 import { readGlance } from "../github/snapshot.js";
 import type { Reads } from "./reads.js";
-import { look } from "./look.js";
-import { ownSummary, recall } from "./memory.js";
+import { lookAtOther } from "./look.js";
 import type { PullWorld } from "./world.js";
 
 export interface Rival {
@@ -19,7 +18,7 @@ export async function rivalsOf({ siblings, head }: Snapshot, world: PullWorld, r
     glances
       .filter((glance) => glance.open && glance.head === head)
       .map(async (glance) => {
-        const seen = await look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, reads);
+        const seen = await lookAtOther(glance, world, reads);
         return { snapshot: seen.snapshot, report: judge(seen).report };
       }),
   );

@@ -1,4 +1,4 @@
-import { statusContext, type Check } from "../core/snapshot.js";
+import { statusContext, type BranchRules, type Check } from "../core/snapshot.js";
 import type { PullCase } from "./case.js";
 
 type Facts = Pick<PullCase, "snapshot" | "config" | "ownJob">;
@@ -7,6 +7,9 @@ const ownWorkflows = ["converge", "converge relay"];
 const ownNames = ["converge", statusContext];
 
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+export const requiresGate = (rules: BranchRules): boolean =>
+  rules.checks.some(({ name }) => sameName(name, statusContext));
 
 /** A job can be shown under any name, so ours is also known by elimination. */
 function ownJobNames({ snapshot, ownJob }: Facts): string[] {

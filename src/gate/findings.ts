@@ -1,4 +1,4 @@
-import { rank, type Finding } from "../core/finding.js";
+import { onePerId, rank, type Finding } from "../core/finding.js";
 import { findingOf, isUntouched } from "../core/marks.js";
 import type { Thread } from "../core/snapshot.js";
 import { code } from "../report/text.js";
@@ -9,8 +9,7 @@ type Known = Omit<Case, "panel" | "now">;
 
 export function allFindings({ assessment, ledger }: Known): Finding[] {
   const { sarif = [], commands = [] } = ledger.current;
-  const findings = [...assessment.findings, ...sarif, ...commands, ...ledger.panel.findings];
-  return [...new Map(findings.map((finding) => [finding.id, finding])).values()];
+  return onePerId([...assessment.findings, ...sarif, ...commands, ...ledger.panel.findings]);
 }
 
 /** A high finding that does not block still holds G7 back, so clearing it is a sign-off too. */

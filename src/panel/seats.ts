@@ -26,7 +26,7 @@ type Wish = { model: Model; lens?: Lens };
 export const brandsOf = (models: { brand: string }[]): string[] => [...new Set(models.map((model) => model.brand))];
 
 /** The first model of each brand, so that seats differ in brand before they differ in anything else. */
-const onePerBrand = (models: Model[]) =>
+export const onePerBrand = (models: Model[]): Model[] =>
   models.filter((model, index) => models.findIndex((other) => other.brand === model.brand) === index);
 
 /** `count` of the items in turn, starting over when they run out. */

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Config } from "../config/schema.js";
-import type { Change, Intent } from "../core/change.js";
+import { changedLineCount, type Change, type Intent } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Acts, Selection, Standing } from "../core/repair.js";
 import type { Sandbox } from "../core/sandbox.js";
@@ -49,7 +49,7 @@ async function examine(rival: Rival, config: Config, { progress }: Means): Promi
     ...(weakening ? [`It ${weakening}.`] : []),
     ...(change.files.length === 0 ? ["It changes nothing."] : []),
   ];
-  const lines = change.files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  const lines = changedLineCount(change.files);
   return { ...rival, faults: faults.map(redact), lines };
 }
 

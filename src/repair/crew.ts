@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Model } from "../models/types.js";
-import { seatPanel } from "../panel/seats.js";
+import { onePerBrand, seatPanel } from "../panel/seats.js";
 import { isIndependent } from "../triage/guard.js";
 
 /** The models that the config lets the panel use, whoever wrote the change. */
@@ -15,7 +15,7 @@ export const criticsOf = (models: Model[], brands: string[]): Model[] =>
 
 /** One model of each brand. The author's own brand writes a fix only where no other can. */
 export function fixersAmong(models: Model[], authors: string[]): Model[] {
-  const distinct = models.filter((model) => models.find(({ brand }) => brand === model.brand) === model);
+  const distinct = onePerBrand(models);
   const outsiders = distinct.filter(({ brand }) => isIndependent(brand, authors));
   return outsiders.length > 0 ? outsiders : distinct;
 }

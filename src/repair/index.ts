@@ -1,3 +1,4 @@
+import { changedLineCount } from "../core/change.js";
 import type { RepairRecord } from "../core/repair-record.js";
 import type { Finding } from "../core/finding.js";
 import type { Repair, Repairs } from "../core/repair.js";
@@ -49,7 +50,7 @@ async function holdDebate(job: Job, order: Order) {
     text: `${target.title}\n${target.detail}`,
     severe: target.blocking,
     files: change.files.length,
-    lines: files.reduce((sum, file) => sum + file.additions + file.deletions, 0),
+    lines: changedLineCount(files),
     setbacks: 0,
   };
   const cap = order.debate === "off" ? 0 : (order.debateMaxRounds ?? config.panel.debateMaxRounds);

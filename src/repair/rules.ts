@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import { addedLines, removedLines, type ChangedFile } from "../core/change.js";
+import { changedLineCount, addedLines, removedLines, type ChangedFile } from "../core/change.js";
 import { humanDomain } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
@@ -70,7 +70,7 @@ export function brokenRule(files: ChangedFile[], job: Job): string | undefined {
   if (reserved) return `touches ${reserved.path} (${reserved.why}), which is for a person to change`;
   const weakening = weakensTests(files);
   if (weakening) return `weakens the tests: it ${weakening}`;
-  const lines = files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
+  const lines = changedLineCount(files);
   if (lines > mostLines) return `changes ${lines} lines, and a fix may change ${mostLines}`;
   return files.map((file) => faultIn(file, job)).find(Boolean);
 }

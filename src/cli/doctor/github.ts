@@ -1,5 +1,5 @@
 import { statusContext } from "../../core/snapshot.js";
-import { sameName } from "../../gate/counting.js";
+import { requiresGate } from "../../gate/counting.js";
 import { git } from "../../git/git.js";
 import { explain } from "../../github/errors.js";
 import { listOpenPulls } from "../../github/pulls.js";
@@ -33,7 +33,7 @@ export async function checkGitHub(root: string): Promise<Diagnosis[]> {
       data.permissions?.push === false
         ? access.note(`The token can read ${owner}/${repo}, but not write.`, "`converge pr --post` needs write access.")
         : access.ok(`The token can read what the gate needs in ${owner}/${repo}.`),
-      rules.checks.some(({ name }) => sameName(name, statusContext))
+      requiresGate(rules)
         ? status.ok(`${data.default_branch} requires ${statusContext}.`)
         : status.problem(
             `${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`,

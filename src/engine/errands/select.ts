@@ -7,8 +7,7 @@ import { readGlance } from "../../github/snapshot.js";
 import { checkRivalCount, compare, type Rival } from "../../repair/compare.js";
 import { selectionMarkdown } from "../../report/selection.js";
 import { readsOf } from "../reads.js";
-import { look } from "../look.js";
-import { ownSummary, recall } from "../memory.js";
+import { lookAtOther } from "../look.js";
 import type { PullWorld } from "../world.js";
 import type { Errand, ErrandResult } from "./errand.js";
 
@@ -19,7 +18,7 @@ const ranking: GateId[] = ["G1", "G3", "G4"];
 async function rivalOf(number: number, world: PullWorld): Promise<Rival> {
   const glance = await readGlance(world.github, number);
   if (!glance.open) throw new ConvergeError(`Pull request ${number} is closed. Name only open ones.`);
-  const seen = await look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, readsOf(world));
+  const seen = await lookAtOther(glance, world, readsOf(world));
   const { report } = judge(seen);
   const gates = report.gates.filter(({ id }) => ranking.includes(id));
   if (seen.snapshot.checks.length > 0 && gates.some(({ id, state }) => id === "G3" && state === "pending")) {
