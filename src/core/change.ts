@@ -14,6 +14,8 @@ export interface ChangedFile {
   hunks: Hunk[];
   /** Why there are no hunks although the content changed. */
   opaque?: "binary" | "too-large";
+  /** Set where the head has no regular file here. The hunks then hold the link's target, or the commit id. */
+  type?: "symlink" | "submodule";
   /** Names this file's patch. It survives a rebase that only moves the lines. */
   key: string;
 }
@@ -57,7 +59,7 @@ export interface Reader {
   search(text: string, limit: number): Promise<(Line & { path: string })[]>;
 }
 
-export type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque">;
+export type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque" | "type">;
 
 /** `blob` is the new content's object id, which stands in for the patch of an opaque file. */
 export function changedFile(facts: FileFacts, blob = ""): ChangedFile {

@@ -13,6 +13,8 @@ export const Finding = z.object({
   endLine: z.number().optional(),
   severity: z.enum(severities),
   blocking: z.boolean(),
+  /** It does not block, but may be serious: a person must sign off the change, or dismiss it. */
+  needsSignOff: z.boolean().optional(),
   title: z.string(),
   /** How it fails, or what to do about it. */
   detail: z.string(),

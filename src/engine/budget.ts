@@ -1,6 +1,5 @@
 import type { Config } from "../config/schema.js";
 import type { Budget } from "../models/types.js";
-import { scrub } from "../oracles/index.js";
 import type { Examination } from "./examine.js";
 import type { World } from "./world.js";
 
@@ -13,12 +12,6 @@ export function openBudget(
   { models, signal }: World,
   tokens = config.panel.tokenBudget,
 ): Budget {
-  const budget = models.open({ tokens, minutes: config.panel.maxMinutes, redact: examination.redact, signal });
-  return {
-    ...budget,
-    async ask(model, question) {
-      const [context, task] = await Promise.all([scrub(question.context), scrub(question.task)]);
-      return budget.ask(model, { ...question, context, task });
-    },
-  };
+  const { redact, scrub } = examination;
+  return models.open({ tokens, minutes: config.panel.maxMinutes, redact, scrub, signal });
 }

@@ -18,7 +18,11 @@ export interface Examination {
   findings: Finding[];
   unscanned: string[];
   scanner: string;
+  moreBlocking: number;
+  /** Redacts the secrets that are in the change. */
   redact: (text: string) => string;
+  /** Scans text from elsewhere, by the same rules, and redacts what it finds. */
+  scrub: (text: string) => Promise<string>;
 }
 
 type Source = Pick<Examination, "head" | "change" | "intent" | "policy" | "reader" | "overLimit">;

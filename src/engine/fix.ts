@@ -37,7 +37,7 @@ export async function fixBranch(
   const sandbox = sandboxOf(repository.root, range.head, world.env);
   try {
     if (hasCommands(config)) world.progress("Running the project's commands");
-    const baseline = await runCommands(sandbox, config);
+    const baseline = await runCommands(sandbox, config, examination.scrub);
     const current = { waits: {}, commands: failureFindings(baseline) };
     const budget = openBudget(branch, world);
 

@@ -25,6 +25,7 @@ const silentModels: Models = {
         const { success, data } = schema.safeParse(nothingFound);
         return Promise.resolve(success ? { ok: true, value: data } : { ok: false, problem: "A replay asks no model." });
       },
+      scrub: (text) => Promise.resolve(text),
       usage: () => used,
       tokensLeft: () => Math.max(0, tokens - tokensOf(used)),
       outOfTime: () => false,

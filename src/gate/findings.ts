@@ -13,7 +13,8 @@ export function allFindings({ assessment, ledger }: Known): Finding[] {
 }
 
 /** A high finding that does not block still holds G7 back, so clearing it is a sign-off too. */
-export const isMajor = (finding: Finding): boolean => finding.blocking || finding.severity === "high";
+export const isMajor = (finding: Finding): boolean =>
+  finding.blocking || !!finding.needsSignOff || finding.severity === "high";
 
 export const canDismiss = (facts: Pick<PullCase, "snapshot" | "config">, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(facts, login) : canWrite(facts, login);

@@ -16,6 +16,10 @@ export function oracles(facts: Case): Ruling {
   const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source !== "panel");
   if (blocking.length > 0) return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
   if (facts.commandsDue) return { state: "pending", reason: "Running the project's commands." };
+  const doubtful = openFindings(facts).filter((finding) => finding.needsSignOff);
+  if (doubtful.length > 0 && !signedOffBy(facts)) {
+    return { state: "needs-human", reason: describeFindings(doubtful), remedy: "sign-off" };
+  }
   if (unscanned.length === 0) return { state: "pass", reason: `No secret (${scanner}), lint error or leftover.` };
 
   const signer = signedOffBy(facts);

@@ -4,7 +4,6 @@ import type { Finding } from "../core/finding.js";
 import type { Explanation, Lesson } from "../core/lesson.js";
 import { keyHint } from "../models/choose.js";
 import type { Budget, Model } from "../models/types.js";
-import { scrub } from "../oracles/index.js";
 import { asData, claimOf } from "../panel/brief.js";
 import { lookUp } from "../panel/context.js";
 import { clip, fence } from "../report/text.js";
@@ -36,11 +35,11 @@ function mentorAmong(available: Model[], authors: string[]): Model | undefined {
   return available.toSorted((a, b) => merit(b) - merit(a))[0];
 }
 
-async function subjectOf(finding: Finding, reader: Reader): Promise<string> {
+async function subjectOf(finding: Finding, means: Means): Promise<string> {
   const claim = `The finding:\n${asData(claimOf(finding))}`;
   if (finding.source === "secrets") return `${claim}\nThe code is withheld, as it holds the secret. Never ask for it.`;
   if (finding.line === 0) return claim;
-  const around = await lookUp(reader, [`${finding.path}:${finding.line}`]);
+  const around = await lookUp(means, [`${finding.path}:${finding.line}`]);
   return `${claim}\nThe code around it:\n${around.text}`;
 }
 
@@ -60,8 +59,8 @@ export async function explain(
   const mentor = mentorAmong(means.available, request.authors);
   if (!mentor) return untaught(`A lesson needs a model, and no key is set. ${keyHint([])}`);
 
-  const attempt = request.attempt.trim() && clip(await scrub(request.attempt.trim()), attemptChars);
-  const subject = await subjectOf(finding, means.reader);
+  const attempt = request.attempt.trim() && clip(await means.budget.scrub(request.attempt.trim()), attemptChars);
+  const subject = await subjectOf(finding, means);
   const knownFix = finding.suggestion ? `\nA known fix for those lines:\n${fence(finding.suggestion)}` : "";
 
   const confers = attempt || before.style === "socratic" || before.style === "game";

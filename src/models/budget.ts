@@ -22,7 +22,7 @@ async function sendUntilAborted(call: Call): Promise<Reply> {
 }
 
 export function openBudget(endpoints: Endpoint[], allowance: Allowance): Budget {
-  const { redact } = allowance;
+  const { redact, scrub = (text) => Promise.resolve(text) } = allowance;
   const timeLimit = AbortSignal.timeout(Math.max(0, Math.ceil(allowance.minutes * 60_000)));
   const signals = allowance.signal ? [timeLimit, allowance.signal] : [timeLimit];
   const inTurn = pLimit(concurrency);
@@ -64,11 +64,12 @@ export function openBudget(endpoints: Endpoint[], allowance: Allowance): Budget 
   async function ask<T>(model: Model, question: Question<T>): Promise<Answer<T>> {
     const endpoint = endpoints.find(({ vendor }) => vendor === model.vendor);
     if (!endpoint) return missing(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
+    const [context, task] = await Promise.all([scrub(question.context), scrub(question.task)]);
     const call: Call = {
       ...question,
       system: redact(question.system),
-      context: redact(question.context),
-      task: redact(question.task),
+      context: redact(context),
+      task: redact(task),
       maxOutputTokens: question.maxOutputTokens ?? defaultOutputTokens,
       endpoint,
       model: model.name,
@@ -92,6 +93,7 @@ export function openBudget(endpoints: Endpoint[], allowance: Allowance): Budget 
   return {
     ask: (model, question) =>
       inTurn(() => ask(model, question)).catch((error) => stopped(model) ?? failureFrom(model, error, redactError)),
+    scrub,
     usage: () => used,
     tokensLeft,
     outOfTime,

@@ -33,6 +33,8 @@ export interface Allowance {
   minutes: number;
   /** Applied to everything sent and everything received. */
   redact: (text: string) => string;
+  /** Scans a prompt for secrets that `redact` does not know of. */
+  scrub?: (text: string) => Promise<string>;
   /** Aborting it ends the calls under way. */
   signal?: AbortSignal;
 }
@@ -41,6 +43,8 @@ export interface Allowance {
 export interface Budget {
   /** Never throws. A call that the allowance cannot cover is not made. */
   ask<T>(model: Model, question: Question<T>): Promise<Answer<T>>;
+  /** For text that is cut before it is sent: half a secret is not recognised. */
+  scrub: (text: string) => Promise<string>;
   usage(): Usage;
   tokensLeft(): number;
   outOfTime(): boolean;

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../config/schema.js";
 import { findingId, type Finding } from "../core/finding.js";
 import type { Execution, Patch, Sandbox } from "../core/sandbox.js";
-import { scrub } from "./index.js";
+import type { Scrub } from "./secrets/redact.js";
 
 /** Compile comes first, as the others may need what it builds. */
 const commandNames = ["compile", "test", "lint"] as const;
@@ -28,7 +28,12 @@ export function tailOf(log: string, characters: number): string {
 }
 
 /** Runs the config's commands on the commit plus `patch`. With none configured, the sandbox is never made. */
-export async function runCommands(sandbox: Sandbox, config: Config, patch?: Patch): Promise<CommandResult[]> {
+export async function runCommands(
+  sandbox: Sandbox,
+  config: Config,
+  scrub: Scrub,
+  patch?: Patch,
+): Promise<CommandResult[]> {
   const configured = commandNames.flatMap((name) => {
     const command = config.commands[name];
     return command ? [{ name, command }] : [];
@@ -60,5 +65,5 @@ export const failureFindings = (results: CommandResult[]): Finding[] =>
       state: "open",
     }));
 
-export const commandFindings = async (sandbox: Sandbox, config: Config): Promise<Finding[]> =>
-  failureFindings(await runCommands(sandbox, config));
+export const commandFindings = async (sandbox: Sandbox, config: Config, scrub: Scrub): Promise<Finding[]> =>
+  failureFindings(await runCommands(sandbox, config, scrub));

@@ -6,10 +6,8 @@ import { leftoverFindings, mayHoldLeftover } from "./leftovers.js";
 import { canLint, lint } from "./lint/index.js";
 import { reportFindings, type ToolReport } from "./reports.js";
 import { scanSecrets } from "./secrets/index.js";
-import type { Redact } from "./secrets/redact.js";
+import type { Redact, Scrub } from "./secrets/redact.js";
 import { headTexts } from "./texts.js";
-
-export { scrub } from "./secrets/index.js";
 
 interface Input {
   change: Change;
@@ -23,8 +21,11 @@ interface Outcome {
   findings: Finding[];
   /** What could not be checked, and why. Only a sign-off clears it. */
   unscanned: string[];
+  /** How many blocking findings there are besides those listed. */
+  moreBlocking: number;
   scanner: string;
   redact: Redact;
+  scrub: Scrub;
 }
 
 const mostBlocking = 100;
@@ -32,7 +33,7 @@ const mostAdvice = 20;
 
 export async function runOracles({ change, policy, reader, reports, env }: Input): Promise<Outcome> {
   const [secrets, code] = await Promise.all([scanSecrets(change, policy, env), checkCode(change, reader)]);
-  const { scanner, redact } = secrets;
+  const { scanner, redact, scrub } = secrets;
 
   const all = rank([...secrets.findings, ...code.findings, ...reportFindings(reports, change.files)]);
   const blocking = all.filter((finding) => finding.blocking);
@@ -46,8 +47,10 @@ export async function runOracles({ change, policy, reader, reports, env }: Input
   return {
     findings: kept.map((finding) => presentable(finding, redact)),
     unscanned: [...new Set(unscanned)].map(redact),
+    moreBlocking: Math.max(0, blocking.length - mostBlocking),
     scanner,
     redact,
+    scrub,
   };
 }
 

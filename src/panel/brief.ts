@@ -78,7 +78,7 @@ export async function evidenceFor(sitting: Sitting, finding: Finding): Promise<s
   const file = fileAt(sitting, finding.path);
   const brief = briefOf(sitting, blocksAround(sitting, finding, file));
   if (file?.status === "added" || file?.status === "removed") return brief;
-  const around = await lookUp(sitting.reader, [`${finding.path}:${finding.line}`]);
+  const around = await lookUp(sitting, [`${finding.path}:${finding.line}`]);
   return `${brief}\nThe surrounding code, after the change:\n${around.text}`;
 }
 

@@ -50,7 +50,7 @@ export async function consult<T extends { need: string[] }>(
     if (wanted.length === 0 || lookUps === mostLookUps) return { ...answer, lacking: lacking || wanted.length > 0 };
 
     const requests = wanted.slice(0, mostRequests);
-    const found = await lookUp(reader, requests);
+    const found = await lookUp({ reader, budget }, requests);
     requests.forEach((request) => served.add(request));
     lacking ||= !found.complete;
     const last = lookUps + 1 === mostLookUps ? " Nothing more can be fetched." : "";

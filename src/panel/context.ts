@@ -1,5 +1,5 @@
 import type { Reader } from "../core/change.js";
-import { scrub } from "../oracles/index.js";
+import type { Budget } from "../models/types.js";
 import { clip, fence } from "../report/text.js";
 
 export const mostRequests = 4;
@@ -41,14 +41,17 @@ async function uses(reader: Reader, symbol: string): Promise<string> {
 }
 
 /** Serves paths, ranges and symbols from the head, fenced. It is incomplete only where the reader failed. */
-export async function lookUp(reader: Reader, wanted: string[]): Promise<{ text: string; complete: boolean }> {
+export async function lookUp(
+  { reader, budget }: { reader: Reader; budget: Budget },
+  wanted: string[],
+): Promise<{ text: string; complete: boolean }> {
   const requests = wanted.map((text) => parse(clip(text, 300)));
   const reading = (async () => reader.read([...new Set(requests.map(({ name }) => name))]))();
   const results = await Promise.allSettled(
     requests.map(async (request) => {
       const content = (await reading).get(request.name);
       // Scanned whole, since an excerpt can begin in the middle of a private key.
-      return content === undefined ? uses(reader, request.name) : excerpt(await scrub(content), request);
+      return content === undefined ? uses(reader, request.name) : excerpt(await budget.scrub(content), request);
     }),
   );
   const sections = results.map(

@@ -38,10 +38,10 @@ export function checkRivalCount(count: number): void {
   if (count < 2 || count > mostRivals) throw new ConvergeError(`Name from 2 to ${mostRivals} different proposals.`);
 }
 
-async function examine(rival: Rival, config: Config, { progress }: Means): Promise<Examined> {
+async function examine(rival: Rival, config: Config, { progress, budget }: Means): Promise<Examined> {
   const { change, sandbox, redact } = rival;
   progress(`Running the oracles on ${rival.name}`);
-  const failures = sandbox ? await commandFindings(sandbox, config).finally(() => sandbox.dispose()) : [];
+  const failures = sandbox ? await commandFindings(sandbox, config, budget.scrub).finally(() => sandbox.dispose()) : [];
   const weakening = weakensTests(change.files);
   const faults = [
     ...rival.faults,

@@ -60,8 +60,7 @@ export async function dossierOf(job: Job): Promise<string> {
     `The change:\n${diffWithin(files, diffCharacters).text}`,
     kept.size > 0 && `Other fixes have since edited:\n${fence([...kept.keys()].join("\n"))}`,
     `The problem:\n${fence(problem.filter(Boolean).join("\n"))}`,
-    places.length > 0 &&
-      `The code as it is now, each line after its number:\n${(await lookUp(job.reader, places)).text}`,
+    places.length > 0 && `The code as it is now, each line after its number:\n${(await lookUp(job, places)).text}`,
   ];
   return sections.filter(Boolean).join("\n\n");
 }

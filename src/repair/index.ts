@@ -104,7 +104,9 @@ export async function repair(subject: Subject, order: Order, tools: Tools): Prom
   const targets = inOrder(order.targets).slice(0, mostTargets);
   const repairs: Repair[] = [];
   let kept: Patch = new Map();
-  let baseline = order.baseline ?? (sandbox && targets.length > 0 ? await runCommands(sandbox, subject.config) : []);
+  let baseline =
+    order.baseline ??
+    (sandbox && targets.length > 0 ? await runCommands(sandbox, subject.config, tools.budget.scrub) : []);
 
   for (const target of targets) {
     if (await tools.interrupted()) break;

@@ -28,12 +28,17 @@ function surveyCommand({ baseline }: Site, target: Finding): Survey | undefined 
 }
 
 /** A build passes for any file that it leaves out, so it must first be seen to fail on this one. */
-async function whyNoProofChecker({ sandbox, config, kept, baseline }: Site, { path }: Finding) {
+async function whyNoProofChecker({ sandbox, config, kept, baseline, budget }: Site, { path }: Finding) {
   if (!config.commands.compile) return "Set `commands.compile`, as to `lake build`: only Lean can verify a proof.";
   if (!sandbox) return runItLocally;
   if (!baseline[0]?.passed) return undefined;
   const compileOnly = { ...config, commands: { ...config.commands, test: undefined, lint: undefined } };
-  const [result] = await runCommands(sandbox, compileOnly, stacked(kept, new Map([[path, "example : False := (\n"]])));
+  const [result] = await runCommands(
+    sandbox,
+    compileOnly,
+    budget.scrub,
+    stacked(kept, new Map([[path, "example : False := (\n"]])),
+  );
   return result?.passed ? `\`${result.command}\` does not compile ${path}. Add the file to the build.` : undefined;
 }
 

@@ -2,7 +2,7 @@ import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { checksId, type TargetKind } from "../core/repair.js";
 import { commandId, tailOf } from "../oracles/commands.js";
-import { scrub } from "../oracles/index.js";
+import type { Scrub } from "../oracles/secrets/redact.js";
 import { listSome } from "../report/text.js";
 import { logCharacters } from "./dossier.js";
 
@@ -38,7 +38,7 @@ export function targetsAmong(findings: Finding[], id: string | undefined): Findi
 }
 
 /** Failed checks make one target, since the jobs of a matrix mostly fail for one reason. */
-export async function checksTarget(checks: { name: string; log: string }[]): Promise<Finding> {
+export async function checksTarget(checks: { name: string; log: string }[], scrub: Scrub): Promise<Finding> {
   const tails = await Promise.all(
     checks.map(async ({ name, log }) => `${name}:\n${tailOf(await scrub(log), logCharacters)}`),
   );

@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
 import { commandId, runCommands, tailOf, type CommandResult } from "../oracles/commands.js";
-import { scrub } from "../oracles/index.js";
 import { consult, dataRule, need, needRule } from "../panel/consult.js";
 import { criticsOf } from "./crew.js";
 import { diffOf, dossierOf, logCharacters } from "./dossier.js";
@@ -49,7 +48,8 @@ async function staticFault(job: Job, candidate: Candidate, files: ChangedFile[])
   const { findings, unscanned, redact } = await scan(job, files, withPatch(job.reader, candidate.patch));
   const diff = diffOf(files);
   // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
-  if (/^\+.*\[redacted\]/m.test(diff) || redact(await scrub(diff)) !== diff) return refuse("its diff holds a secret");
+  if (/^\+.*\[redacted\]/m.test(diff) || redact(await job.budget.scrub(diff)) !== diff)
+    return refuse("its diff holds a secret");
   if (unscanned[0]) return refuse(`it could not be scanned: ${unscanned[0]}`);
   const worse = findings.find((finding) => finding.blocking);
   return worse && { score: -1, reason: `it adds a finding in ${worse.path}: ${worse.title}` };
@@ -97,7 +97,9 @@ async function examine(job: Job, candidate: Candidate): Promise<Result> {
   const fault = await staticFault(job, candidate, files);
   if (fault) return fault;
 
-  const commands = job.sandbox ? await runCommands(job.sandbox, job.config, stacked(job.kept, candidate.patch)) : [];
+  const commands = job.sandbox
+    ? await runCommands(job.sandbox, job.config, job.budget.scrub, stacked(job.kept, candidate.patch))
+    : [];
   const worse = commands.find((after, index) => gain(job.baseline[index], after) < 0);
   if (worse) {
     const reason = `it regresses the ${worse.name} command`;

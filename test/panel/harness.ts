@@ -4,6 +4,7 @@ import { diffTexts } from "../../src/core/diff.js";
 import { emptyPanelRecord, PanelRecord } from "../../src/core/panel-record.js";
 import { autonomyOf, coverageOf } from "../../src/gate/autonomy.js";
 import { modelsFrom } from "../../src/models/index.js";
+import { scrub } from "../../src/oracles/secrets/index.js";
 import { runRound } from "../../src/panel/round.js";
 import { seatPanel } from "../../src/panel/seats.js";
 import { startModels } from "../support/models.js";
@@ -41,7 +42,11 @@ export function connect(answer, { vendors = ["anthropic", "openai", "gemini"], t
   script = answer;
   server.calls.length = 0;
   const models = modelsFrom(server.env(...vendors));
-  return { available: models.available, budget: models.open({ tokens, minutes, redact: (text) => text }), server };
+  return {
+    available: models.available,
+    budget: models.open({ tokens, minutes, redact: (text) => text, scrub }),
+    server,
+  };
 }
 
 /** One round. `more` overrides any of its inputs and tools. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Config } from "../../src/config/schema.js";
 import { sandboxOf } from "../../src/git/sandbox.js";
+import { scrub } from "../../src/oracles/secrets/index.js";
 import { commandFindings } from "../../src/oracles/commands.js";
 import { makeRepo } from "../support/repo.js";
 import { root } from "../support/run.js";
@@ -130,7 +131,7 @@ test.each([
 test("a failed command is a blocking finding with a short, redacted tail", async () => {
   const repo = makeRepo({ "fail.sh": `seq 5000; echo "token ${token}"; exit 3\n` });
   const config = Config.parse({ commands: { compile: "true", test: "sh fail.sh" } });
-  const findings = await inSandbox(repo, (sandbox) => commandFindings(sandbox, config));
+  const findings = await inSandbox(repo, (sandbox) => commandFindings(sandbox, config, scrub));
   expect(findings).toMatchObject([{ blocking: true, title: "The test command `sh fail.sh` exited with 3" }]);
   expect(findings[0].detail).toContain("5000\ntoken [redacted]");
   expect(findings[0].detail.length).toBeLessThan(1600);

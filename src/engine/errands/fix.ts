@@ -27,13 +27,13 @@ function checkMayCommit({ seen, world }: FixErrand): void {
   );
 }
 
-async function failedInCi({ seen, world }: FixErrand): Promise<Finding[]> {
+async function failedInCi({ seen, world, budget }: FixErrand): Promise<Finding[]> {
   const jobs = failedChecks(seen)
     .filter(({ run }) => run)
     .slice(0, mostLogs);
   const logs = await Promise.all(jobs.map((job) => readLog(world.github, job)));
   const failures = jobs.flatMap(({ name }, index) => (logs[index] ? { name, log: logs[index] } : []));
-  return failures.length > 0 ? [await checksTarget(failures)] : [];
+  return failures.length > 0 ? [await checksTarget(failures, budget.scrub)] : [];
 }
 
 async function targetsOf(errand: FixErrand): Promise<Finding[]> {

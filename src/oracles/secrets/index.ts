@@ -8,7 +8,7 @@ import { hasTextName } from "../languages.js";
 import { gitleaks } from "./gitleaks.js";
 import { findGitleaks } from "./locate.js";
 import { linesOf, loosePassage, passagesOf, textOf, type Hit, type Passage } from "./passages.js";
-import { redactor, type Redact } from "./redact.js";
+import { redactor, type Redact, type Scrub } from "./redact.js";
 import { defaultRules, ignoreList, isAllowed, readRules, type Rules } from "./rules.js";
 import { weigh } from "./weigh.js";
 
@@ -26,7 +26,7 @@ export async function scanSecrets(
   change: Change,
   policy: Policy,
   env: NodeJS.ProcessEnv,
-): Promise<{ scanner: string; findings: Finding[]; unscanned: string[]; redact: Redact }> {
+): Promise<{ scanner: string; findings: Finding[]; unscanned: string[]; redact: Redact; scrub: Scrub }> {
   const { rules, gap } = readRules(policy);
   const passages = passagesOf(change);
   const { scanner, hits: all, unscanned } = await scan(passages, rules, env);
@@ -52,6 +52,7 @@ export async function scanSecrets(
       ...[change, ...change.steps].flatMap(({ files }) => files.flatMap(whyUnreadable)),
     ],
     redact: redactor(hits),
+    scrub,
   };
 }
 

@@ -27,3 +27,6 @@ function encodingsOf(hit: Hit): string[] {
   const holders = runs.filter((run) => decode(run).includes(hit.secret));
   return holders.length > 0 ? holders : (text.match(/[\w+/%\\-]{16,}={0,2}/g) ?? []);
 }
+
+/** Scans any text, such as a log or a prompt, and redacts the secrets in it. */
+export type Scrub = (text: string) => Promise<string>;
