@@ -36,7 +36,8 @@ export function openWorlds({ env, dailyTokens }: Settings, { installations, stor
       store.count(`tokens:${owner}/${repo}:${new Date().toISOString().slice(0, 10)}`, tokens, 24 * 60 * minute);
     return {
       tokensLeft: async () => dailyTokens - (await book(0)),
-      async spend(tokens) {
+      reserve: async (tokens) => Math.max(0, Math.min(tokens, dailyTokens - (await book(0)))),
+      async settle(_reserved, tokens) {
         metrics.tokens.inc(tokens);
         // What the tokens bought must still be published.
         await book(tokens).catch((error: unknown) => log.warn(problemOf(error), "Tokens went uncounted."));

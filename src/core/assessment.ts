@@ -17,6 +17,8 @@ export const Assessment = z.object({
   authorship: Authorship,
   humanDomain: z.array(z.object({ path: z.string(), why: z.string() })),
   findings: z.array(Finding),
+  /** How many blocking findings there are besides those. */
+  moreBlocking: z.number().optional(),
   unscanned: z.array(z.string()),
   scanner: z.string(),
   coverage: Coverage,

@@ -76,14 +76,14 @@ async function paidWork(
   spend: (budget: Budget) => Promise<Memory>,
 ): Promise<Work> {
   const { config, ledger } = seen;
-  const today = (await world.dailyCap?.tokensLeft()) ?? Infinity;
-  const tokens = Math.max(0, Math.min(wanted, today, tokensLeft(ledger, config.panel.tokenBudget)));
+  const tokens = Math.max(0, Math.min(wanted, tokensLeft(ledger, config.panel.tokenBudget)));
   const examination = await seen.examine();
   return {
     reserved: { ...seen, ledger: { ...started, reserved: ledger.reserved + tokens, reservedBy: world.ownJob?.runId } },
     async run() {
-      const budget = openBudget({ config, examination }, world, tokens);
-      const memory = await spend(budget).finally(() => world.dailyCap?.spend(tokensOf(budget.usage())));
+      const granted = (await world.dailyCap?.reserve(tokens)) ?? tokens;
+      const budget = openBudget({ config, examination }, world, granted);
+      const memory = await spend(budget).finally(() => world.dailyCap?.settle(granted, tokensOf(budget.usage())));
       // Calls that a shutdown cut off are no attempt at all. The reservation stands, as after a crash.
       world.signal?.throwIfAborted();
       return {

@@ -37,5 +37,15 @@ export interface PullWorld extends World {
   /** Keeps a branch's rules, by key, for a burst of check events. */
   rulesCache?: { get(key: string): BranchRules | undefined; set(key: string, rules: BranchRules): unknown };
   /** The repository's allowance of model tokens for the day. */
-  dailyCap?: { tokensLeft(): Promise<number>; spend(tokens: number): Promise<void> };
+  dailyCap?: {
+    tokensLeft(): Promise<number>;
+    /** Sets up to `tokens` aside, and gives how many it could. */
+    reserve(tokens: number): Promise<number>;
+    /** Ends a reservation. */
+    settle(reserved: number, used: number): Promise<void>;
+  };
+  /** Another run may be writing to the same pull request, so this one reads again after it writes. */
+  mayOverlap?: boolean;
+  /** Without the config in the owner's `.github` repository, nothing is judged. */
+  requireOwnerConfig?: boolean;
 }

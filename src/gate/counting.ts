@@ -3,7 +3,7 @@ import type { PullCase } from "./case.js";
 
 type Facts = Pick<PullCase, "snapshot" | "config" | "ownJob">;
 
-const ownWorkflows = ["converge", "converge relay"];
+const ownWorkflows = ["converge", "converge relay", "converge sweep"];
 const ownNames = ["converge", statusContext];
 
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

@@ -1,5 +1,6 @@
 import type { Octokit } from "@octokit/rest";
-import { GraphqlFailure, type GraphqlProblem } from "./errors.js";
+import { z } from "zod";
+import { GraphqlFailure, Stale, type GraphqlProblem } from "./errors.js";
 
 /** What Probot's, the Action's and the CLI's clients have in common. */
 export type Client = Pick<Octokit, "request" | "graphql" | "hook">;
@@ -16,6 +17,24 @@ export function githubOf(client: Client, owner: string, repo: string): GitHub {
   return { client, repo: { owner, repo } };
 }
 
+/** An answer that is cut off still has status 200, and reaches us as "". It must never be read as "none". */
+export function checked<T>(schema: z.ZodType<T>, answer: unknown): T {
+  const { success, data, error } = schema.safeParse(answer);
+  if (success) return data;
+  const place = z.core.toDotPath(error.issues[0]?.path ?? []);
+  throw new Stale(`its answer was cut off or of the wrong shape${place && ` at ${place}`}`);
+}
+
+/** A REST read. `{owner}` and `{repo}` are supplied. */
+export async function get<T>(
+  { client, repo }: GitHub,
+  route: `GET /${string}`,
+  parameters: Record<string, unknown>,
+  schema: z.ZodType<T>,
+): Promise<T> {
+  return checked(schema, (await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters })).data);
+}
+
 /** An owner need have no `.github` repository, and a token need not see a private App or the merge queue. */
 const isHarmless = ({ path = [], type }: GraphqlProblem) =>
   (type === "NOT_FOUND" || type === "FORBIDDEN") &&
@@ -26,9 +45,10 @@ export async function query<T>(
   { client, repo }: GitHub,
   text: string,
   variables: Record<string, unknown> = {},
+  schema: z.ZodType<T> = z.custom<T>((data) => typeof data === "object" && data !== null),
 ): Promise<T> {
   try {
-    return await client.graphql<T>(text, { ...repo, ...variables });
+    return checked(schema, await client.graphql(text, { ...repo, ...variables }));
   } catch (error) {
     const { errors, data, headers } = error as {
       errors?: GraphqlProblem[];
@@ -37,7 +57,7 @@ export async function query<T>(
     };
     if (!Array.isArray(errors) || !headers) throw error;
     const [problem] = errors.filter((each) => !isHarmless(each));
-    if (!problem && data) return data;
+    if (!problem && data) return checked(schema, data);
     throw new GraphqlFailure(problem ?? { message: "GitHub sent no data." }, headers);
   }
 }

@@ -19,6 +19,9 @@ export class GraphqlFailure extends Error {
 /** What was read no longer holds. Reading again is the cure. */
 export class Stale extends Error {}
 
+/** A failure that is not GitHub's, and that a later try may not meet. Its message is shown as it is. */
+export class Retryable extends Error {}
+
 interface HttpFailure {
   status?: number;
   request?: { method: string; url: string };
@@ -38,13 +41,27 @@ export function rateLimitWait(error: unknown): number | undefined {
   return Math.max(1000, Number(headers["x-ratelimit-reset"]) * 1000 - Date.now());
 }
 
+/** GitHub gave up on a query, as it does on one that asks for too much. A smaller one may work. */
+export function isTooHeavy(error: unknown): boolean {
+  if (!(error instanceof GraphqlFailure)) return statusOf(error) === 502 || statusOf(error) === 504;
+  const { type = "", message } = error.problem;
+  return (
+    ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "TIMEOUT"].includes(type) ||
+    /went wrong|time ?out|timed ?out|in time|resource limit/i.test(message)
+  );
+}
+
+/** A fault in Converge itself, for which an operator needs the stack. */
+export const isUnexpected = (error: unknown): boolean =>
+  !(error instanceof ConvergeError || error instanceof GraphqlFailure || statusOf(error) || isPassing(error));
+
 /** Whether trying again later may work. */
 export function isPassing(error: unknown): boolean {
-  if (error instanceof Stale || rateLimitWait(error) !== undefined) return true;
+  if (error instanceof Stale || error instanceof Retryable || rateLimitWait(error) !== undefined) return true;
   if (error instanceof GraphqlFailure) {
     // An error with no type is either a time-out or a field that this GitHub does not have.
     const { type = "", message } = error.problem;
-    return ["INTERNAL", "SERVICE_UNAVAILABLE"].includes(type) || /went wrong|timeout|timed out|no data/i.test(message);
+    return ["INTERNAL", "SERVICE_UNAVAILABLE"].includes(type) || /no data/i.test(message) || isTooHeavy(error);
   }
   return (statusOf(error) ?? 0) >= 500 || statusOf(error) === 408;
 }
@@ -70,20 +87,22 @@ export async function persist<T>(patience: Patience, attempt: (earlier: number) 
   }
 }
 
+const checkReads = /statusCheckRollup|checkSuites|check-runs/;
+
 const permissions: [RegExp, string][] = [
   [/workflowRun|\/actions\//, "actions: read"],
   [/\/statuses\//, "statuses: write"],
-  [/statusCheckRollup|checkSuites|check-runs/, "checks: read and statuses: write"],
+  [checkReads, "checks: read and statuses: write"],
   [/\.status\b/, "statuses: write"],
   [/\/labels/, "issues: write"],
-  [/AutoMerge|createCommit/, "contents: write"],
+  [/AutoMerge|createCommit|resolveReviewThread/, "contents: write"],
   [/\.(object|defaultBranchRef|baseRef|f\d+)\b|\/(compare|branches|contents|git|commits)\//, "contents: read"],
   [/./, "pull-requests: write"],
 ];
 
 /** Any failure as a message that names the cause and the cure. */
 export function explain(error: unknown): string {
-  if (error instanceof ConvergeError) return error.message;
+  if (error instanceof ConvergeError || error instanceof Retryable) return error.message;
   const wait = rateLimitWait(error);
   if (wait !== undefined) return `GitHub's rate limit is used up. Try again in ${Math.ceil(wait / 60_000)} min.`;
   if (isPassing(error)) return `GitHub did not answer properly (${messageOf(error)}). Try again shortly.`;
@@ -93,11 +112,16 @@ export function explain(error: unknown): string {
   if (status === 401) return "GitHub rejected the token. Check that it is set, and has not expired.";
   if (status === 403 || problem?.type === "FORBIDDEN" || problem?.type === "INSUFFICIENT_SCOPES") {
     const subject = problem?.path?.join(".") ?? (error as HttpFailure).request?.url ?? ".";
+    // Only such a token is told this, and there is no Checks permission to give it.
+    if (/personal access token/i.test(messageOf(error)) && checkReads.test(subject)) {
+      return "A fine-grained personal access token cannot read checks. Use a classic token with the `repo` scope, the output of `gh auth token`, or an App's token.";
+    }
     const needed = permissions.find(([pattern]) => pattern.test(subject))?.[1];
     return `The token lacks a permission. Grant \`${needed}\` in the workflow's permissions or the App's settings. GitHub said: ${messageOf(error)}`;
   }
   if (status === 404 || problem?.type === "NOT_FOUND") {
     return `GitHub has no such thing, or the token cannot see it. Check the name and the token. GitHub said: ${messageOf(error)}`;
   }
+  if (!isUnexpected(error)) return `GitHub refused the request: ${messageOf(error)}`;
   return `Converge failed unexpectedly: ${messageOf(error)}. Try again, and report it if it persists.`;
 }
