@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 const folders = [join(import.meta.dirname, "../.cache/bin"), ...process.env.PATH.split(delimiter)];
 
 /** Where `.ci/tools` or the developer installed a program, if anywhere. */
-export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint") =>
+export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint" | "act" | "lean" | "lake") =>
   folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 
 /** `describe` for tests that need a real program. Without it they are skipped aloud, and in CI they fail. */
