@@ -55,7 +55,7 @@ export function assess(
   previous: Ledger,
   noCi = false,
 ): { ledger: Ledger; assessment: Omit<Assessment, "key"> } {
-  const { head, change, intent, overLimit, findings, unscanned, scanner, redact } = examination;
+  const { head, change, intent, overLimit, findings, moreBlocking, unscanned, scanner, redact } = examination;
   const files = filesToRead(examination, config, previous);
   const authorship = authorshipOf(change, intent);
   const panel = overLimit ? previous.panel : recordAt(examination, files, authorship, previous.panel);
@@ -79,6 +79,7 @@ export function assess(
       authorship,
       humanDomain: humanDomain(change.files, config, intent.author).slice(0, 100),
       findings,
+      moreBlocking: moreBlocking || undefined,
       unscanned: unscanned.slice(0, 100),
       scanner,
       coverage: coverageOf(files, panel),

@@ -50,6 +50,16 @@ export function kindOf(path: string): Kind {
 
 export const isTest = (path: string): boolean => kindOf(path) === "test";
 
+const sureTestFolder =
+  /^(tests?|e2e|\w+[._-]tests)\/|(^|\/)(src\/test\/(java|kotlin|scala|resources)|testdata|__\w+__)\//i;
+
+/** Only a folder's name says that it is a test, and products have folders called `spec` or `test` too. */
+export const mayBeProduct = (path: string): boolean =>
+  isTest(path) && !testName.test(nameOf(path)) && !testClass.test(path) && !sureTestFolder.test(path);
+
+/** Sample input for tests, which nothing installs or runs and which may be wrong on purpose. */
+export const isFixture = (path: string): boolean => /(^|\/)_*(fixtures?|testdata)_*\//.test(path);
+
 /** As in .gitignore, a bare name matches at any depth and a folder matches all that it holds. */
 function expand(glob: string): string[] {
   const typed = glob.replace(/\/$/, "").replace(/(?<![\\@?!*+])\(([^()|]*)\)/g, "\\($1\\)");

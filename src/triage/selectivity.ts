@@ -3,7 +3,8 @@ import type { ChangedFile } from "../core/change.js";
 import type { Triage } from "../core/triage.js";
 import { isInert } from "./paths.js";
 import { riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
-import { stakesOf } from "./stakes.js";
+import { highImpact, stakesOf } from "./stakes.js";
+import { steersBuild } from "./tests.js";
 
 export const thresholds = { high: 0.1, normal: 0.18, low: 0.3 };
 
@@ -23,10 +24,13 @@ function isSmallAndTested({ size, addsToTests, steering }: Signals): boolean {
 const fire = (why: string) => ({ fired: true, why });
 const skip = (why: string) => ({ fired: false, why });
 
-function decide(signals: Signals, risk: number, sensitivity: Config["sensitivity"]): { fired: boolean; why: string } {
+function decide(signals: Signals, risk: number, impact: number, sensitivity: Config["sensitivity"]) {
   if (signals.files.length === 0) return skip("Only docs, images, lock files, versions or ignored paths changed");
   if (signals.sensitive.length > 0) return fire("A sensitive path is reviewed at any size");
   if (signals.weakening) return fire("A change that weakens the tests is reviewed at any size");
+  if (impact >= highImpact) return fire("A high-impact change is reviewed at any size");
+  const build = signals.files.find(steersBuild);
+  if (build) return fire(`${build.path} changes what runs in the tests or in an install`);
   const unseen = signals.files.find(isUnseen);
   if (unseen) return fire(`The diff does not show what ${unseen.path} holds`);
 
@@ -46,8 +50,8 @@ export function triage(input: TriageInput): Triage {
   const signals = signalsOf(input);
   const terms = riskTerms(signals);
   const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
-  const { fired, why } = decide(signals, risk, input.config.sensitivity);
   const stakes = stakesOf(signals, input.intent.baseBranch);
+  const { fired, why } = decide(signals, risk, stakes.impact, input.config.sensitivity);
   const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
   return { ...stakes, fired, risk, reasons: [why, ...shown, ...stakes.reasons] };
 }

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
-import { kindOf, matcher } from "./paths.js";
+import { kindOf, matcher, mayBeProduct } from "./paths.js";
 import { anyOf } from "./patterns.js";
 
 const topic = anyOf([
@@ -17,7 +17,8 @@ function wordsOf(path: string): string[] {
 }
 
 function isSensitive(path: string): boolean {
-  return ["source", "config"].includes(kindOf(path)) && wordsOf(path).some((word) => sensitiveWord.test(word));
+  const runs = ["source", "config"].includes(kindOf(path)) || mayBeProduct(path);
+  return runs && wordsOf(path).some((word) => sensitiveWord.test(word));
 }
 
 /** The paths, old or new, where a small mistake is costly. */

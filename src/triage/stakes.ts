@@ -5,6 +5,9 @@ import type { Signals } from "./risk.js";
 
 type Stakes = Pick<Triage, "impact" | "importance" | "priority" | "reasons">;
 
+/** From this impact on, a change is reviewed at any size, and the board takes a last look at it. */
+export const highImpact = 0.4;
+
 const releaseBranch = /^(releases?|hotfix|prod|production)($|[/_-])/i;
 
 /**

@@ -56,3 +56,21 @@ export function weakensTests(files: ChangedFile[]): string | undefined {
   const replaced = files.some((file) => isTest(file.path) && file.additions >= (deleted?.deletions ?? 0) / 2 + 1);
   return deleted && !replaced ? `deletes ${deleted.path}` : undefined;
 }
+
+const testCommands = [
+  { path: /(^|\/)(package|composer)\.json$/, line: /^\s*"(pre|post)?test(:[^"]*)?"\s*:/ },
+  {
+    path: /(^|\/)((GNU)?makefile|justfile|tox\.ini|Taskfile\.ya?ml)$/i,
+    line: /\b(py|r|c)?(tests?|spec|jest|vitest)\b/,
+  },
+];
+
+/** Whether it rewrites the command that runs the tests, or code that runs when the package is installed. */
+export function steersBuild(file: ChangedFile): boolean {
+  if (/(^|\/)(build\.rs|setup\.py|extconf\.rb)$/.test(file.path)) return true;
+  const pattern = testCommands.find(({ path }) => path.test(file.path))?.line;
+  if (!pattern) return false;
+  const bare = (text: string) => text.trim().replace(/,$/, "");
+  const kept = new Set(addedLines(file).map(({ text }) => bare(text)));
+  return removedLines(file).some((line) => pattern.test(line) && !kept.has(bare(line)));
+}
