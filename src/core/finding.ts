@@ -15,6 +15,8 @@ export const Finding = z.object({
   blocking: z.boolean(),
   /** It does not block, but may be serious: a person must sign off the change, or dismiss it. */
   needsSignOff: z.boolean().optional(),
+  /** Set where code must know which rule found it. "sorry" is a Lean proof that is not finished. */
+  rule: z.string().optional(),
   title: z.string(),
   /** How it fails, or what to do about it. */
   detail: z.string(),
