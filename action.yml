@@ -26,6 +26,14 @@ inputs:
   run-commands:
     description: Run the config's commands on the head. It needs a checkout, and never happens for a fork.
     default: "false"
+  require-owner-config:
+    description: Judge nothing unless the config in the owner's .github repository can be read.
+    default: "false"
+  pull-request:
+    description: The number of the only pull request to judge. The job must be in the concurrency group converge-NUMBER.
+  list-only:
+    description: Write nothing, and give the pull requests that the event concerns in the output pull-requests.
+    default: "false"
   workflow-token:
     description: Leave this as it is. It tells Converge whether github-token is one whose commits start CI.
     default: ${{ github.token }}
@@ -35,6 +43,8 @@ outputs:
     description: pass, blocked, needs-human or pending. Empty when the event concerns no pull request.
   report:
     description: The JSON report.
+  pull-requests:
+    description: With list-only, a JSON list of numbers for a matrix. Empty when there are none.
 
 runs:
   using: node24

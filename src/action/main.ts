@@ -1,20 +1,19 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as core from "@actions/core";
 import { context } from "@actions/github";
 import pLimit from "p-limit";
-import { hintsOf } from "../engine/events.js";
+import { hintsOf, targetFor, type Hint } from "../engine/events.js";
 import { gatePull, type Outcome, type Target } from "../engine/pull.js";
 import { targetsOf } from "../engine/targets.js";
 import type { PullWorld } from "../engine/world.js";
-import { explain } from "../github/errors.js";
+import { explain, isUnexpected } from "../github/errors.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { statusFor } from "../report/status.js";
 import { renderSummary } from "../report/summary.js";
 import { plainLine } from "../report/text.js";
+import { isOn, pullInput } from "./inputs.js";
+import { listPulls } from "./list.js";
+import { settle } from "./settle.js";
 import { actionWorld } from "./world.js";
-
-/** No event marks the end of a grace period, so the job sits out a short one rather than leave it to the sweep. */
-const shortWait = 30_000;
 
 async function run(): Promise<void> {
   const hints = hintsOf(context.eventName, context.payload);
@@ -26,14 +25,31 @@ async function run(): Promise<void> {
     );
   }
 
-  const isSweep = hints.some((hint) => hint.kind === "sweep");
+  const number = pullInput();
   const world = await actionWorld(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
+  if (isOn("list-only", false)) return announceList(await listPulls(hints, world));
+  if (!number) return gateAll(hints, { ...world, mayOverlap: true });
+  return announce(number, await settle(targetFor(number, hints), world));
+}
+
+/** For a job that is in no pull request's concurrency group, as far as it knows. */
+async function gateAll(hints: Hint[], world: PullWorld): Promise<void> {
+  core.warning(
+    "This job does not set the input pull-request, so two runs can write to one pull request at once. " +
+      "`converge init` updates the workflow and keeps your edits.",
+  );
+  const isSweep = hints.some((hint) => hint.kind === "sweep");
   const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, world)))).flat();
   if (targets.length === 0) core.info("No open pull request needs a look.");
+
+  async function gate(target: Target): Promise<void> {
+    const outcome = await (isSweep ? gatePull : settle)(target, world);
+    await announce(target.number, outcome);
+    const siblings = outcome.kind === "closed" ? outcome.siblings : [];
+    for (const number of siblings) await announce(number, await gatePull({ number }, world));
+  }
   await pLimit(isSweep ? 4 : 1).map(targets, (target) =>
-    settle(target, world, !isSweep).catch((error: unknown) =>
-      core.setFailed(plainLine(`#${target.number}: ${explain(error)}`)),
-    ),
+    gate(target).catch((error: unknown) => fail(error, `#${target.number}: `)),
   );
 }
 
@@ -45,28 +61,13 @@ function hasReadOnlyToken(): boolean {
   return !!pull && context.eventName !== "pull_request_target" && (isFork || context.actor === "dependabot[bot]");
 }
 
-/** How long to wait before looking again, and how often at most. */
-function pauseAfter(outcome: Outcome): { wait: number; most: number } | undefined {
-  if (outcome.kind === "busy") return { wait: 15_000, most: 40 };
-  if (outcome.kind !== "judged" || outcome.report.verdict !== "pending") return undefined;
-  const wait = (outcome.lookAgainAt ?? Infinity) - Date.now();
-  return wait <= shortWait ? { wait: Math.max(0, wait) + 50, most: 2 } : undefined;
+function announceList(numbers: number[]): void {
+  core.info(numbers.map((number) => `#${number}`).join(", ") || "No open pull request needs a look.");
+  // An empty matrix fails the run, so "none" is an output that a job's condition reads as false.
+  core.setOutput("pull-requests", numbers.length > 0 ? numbers : "");
 }
 
-async function settle(target: Target, world: PullWorld, mayWait: boolean): Promise<void> {
-  let outcome = await gatePull(target, world);
-  for (let waits = 0; mayWait; waits++) {
-    const pause = pauseAfter(outcome);
-    if (!pause || waits >= pause.most) break;
-    await sleep(pause.wait);
-    outcome = await gatePull(target, world);
-  }
-  await announce(target, outcome);
-  const siblings = outcome.kind === "closed" ? outcome.siblings : [];
-  for (const number of siblings) await announce({ number }, await gatePull({ number }, world));
-}
-
-async function announce({ number }: Target, outcome: Outcome): Promise<void> {
+async function announce(number: number, outcome: Outcome): Promise<void> {
   if (outcome.kind === "closed") return core.info(`#${number} is closed.`);
   if (outcome.kind === "busy") return core.info(`Another run is at work on #${number}.`);
   if (outcome.kind === "yielded") {
@@ -81,4 +82,12 @@ async function announce({ number }: Target, outcome: Outcome): Promise<void> {
   await core.summary.addRaw(`## [#${number}](${snapshot.url})\n\n${text}\n\n`).write();
 }
 
-await run().catch((error: unknown) => core.setFailed(plainLine(explain(error))));
+function fail(error: unknown, about = ""): void {
+  core.setFailed(plainLine(about + explain(error)));
+  if (!isUnexpected(error) || !(error instanceof Error)) return;
+  // The message above can span lines, and is not said twice.
+  const frames = (error.stack ?? "").split("\n").filter((line) => /^\s+at /.test(line));
+  for (const frame of frames) core.info(`    ${plainLine(frame)}`);
+}
+
+await run().catch(fail);

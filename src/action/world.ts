@@ -14,16 +14,11 @@ import { modelsFrom } from "../models/index.js";
 import { variable, vendors } from "../models/vendors.js";
 import { parseSarif } from "../oracles/reports.js";
 import { plainLine } from "../report/text.js";
+import { isOn } from "./inputs.js";
 
 const workspace = process.env.GITHUB_WORKSPACE ?? ".";
 
 const warn = (message: string) => core.warning(plainLine(message));
-
-function isOn(name: string, fallback: boolean): boolean {
-  const value = core.getInput(name).toLowerCase() || String(fallback);
-  if (value !== "true" && value !== "false") throw new ConvergeError(`The input ${name} must be true or false.`);
-  return value === "true";
-}
 
 /** `head` is the commit that the event is about, which is the one that any SARIF file describes. */
 export async function actionWorld(head: string | undefined): Promise<PullWorld> {
@@ -49,6 +44,7 @@ export async function actionWorld(head: string | undefined): Promise<PullWorld> 
     pushesStartCi: token !== (core.getInput("workflow-token") || token),
     yieldsTo: (login) => isBot(login) && login !== "github-actions[bot]",
     ownJob: { workflow: context.workflow, job: context.job, runId: context.runId },
+    requireOwnerConfig: isOn("require-owner-config", false),
     sarif: await readSarif(head),
     checkOut: isOn("run-commands", false) ? (sha) => checkOut(sha, env) : undefined,
     beforeScan: isOn("install-gitleaks", true) ? async () => void (await (installing ??= install())) : undefined,

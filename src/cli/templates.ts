@@ -1,5 +1,6 @@
 export const workflowPath = ".github/workflows/converge.yml";
 export const relayPath = ".github/workflows/converge-relay.yml";
+export const sweepPath = ".github/workflows/converge-sweep.yml";
 
 /** Stands where the user has not said where the Action is published. */
 export const unknownAction = "OWNER/converge@v0";
@@ -15,23 +16,46 @@ export const neededPermissions = {
 
 const expression = (text: string) => `\${{ ${text} }}`;
 
+const entries = (map: Record<string, string>, indent: number) =>
+  Object.entries(map)
+    .map(([name, value]) => `${" ".repeat(indent)}${name}: ${value}`)
+    .join("\n");
+
 const pullTriggers = `  pull_request:
     types: [opened, reopened, synchronize, edited, ready_for_review, converted_to_draft, closed]
   pull_request_review:
-    types: [submitted, dismissed]
+    types: [submitted, edited, dismissed]
   pull_request_review_comment:
-    types: [created]`;
+    types: [created, edited, deleted]`;
 
 const isUnprivileged =
   "github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'";
 
-export const workflow = (action: string): string => `# Keep this name: by it Converge tells its own runs from your CI.
+const hasCommand = (...texts: string[]) =>
+  texts.map((text) => `contains(github.event.${text}, '/converge')`).join(" || ");
+
+const isIdleEdit = (indent: string) => `github.event.action == 'edited' && (github.event.review || github.event.comment)
+${indent}&& !(${hasCommand("review.body", "comment.body", "changes.body.from")})`;
+
+/** The list also holds pull requests from this branch to other repositories. */
+const namesOnePull = (event: string, indent: string) =>
+  `github.event.${event}.pull_requests[0] && !github.event.${event}.pull_requests[1]
+${indent}&& github.event.${event}.pull_requests[0].base.repo.id == github.event.repository.id`;
+
+const isIdleRun = (indent: string) =>
+  `github.event.workflow_run.name == 'Converge' || github.event.workflow_run.name == 'Converge sweep'
+${indent}|| github.event.workflow_run.name == 'Converge relay' && github.event.workflow_run.conclusion != 'success'
+${indent}|| github.event.action == 'in_progress' && github.event.workflow_run.run_attempt == 1`;
+
+/** Enterprise Server refuses a whole workflow that has the key `queue`. */
+export const workflow = (action: string, canQueue = true): string =>
+  `# Keep this name: by it Converge tells its own runs from your CI.
 name: Converge
 
 on:
 ${pullTriggers}
   issue_comment:
-    types: [created]
+    types: [created, edited, deleted]
   # Your CI, and the relay for forks and Dependabot.
   workflow_run:
     workflows: ["**"]
@@ -41,32 +65,68 @@ ${pullTriggers}
     types: [completed]
   status:
   merge_group:
-  # The sweep catches what starts no workflow, such as a resolved thread.
-  schedule:
-    - cron: "7,22,37,52 * * * *"
   workflow_dispatch:
+  # Called by converge-sweep.yml.
+  workflow_call:
 
 permissions:
-${Object.entries(neededPermissions)
-  .map(([name, level]) => `  ${name}: ${level}`)
-  .join("\n")}
+${entries(neededPermissions, 2)}
 
 jobs:
+  # Finds the pull requests for an event that does not name exactly one. It writes nothing and needs no key.
+  list:
+    if: |-
+      !github.event.issue && github.event.context != 'converge/gate'
+      && (!github.event.pull_request || github.event.action == 'closed'
+        && !(${isUnprivileged}))
+      && !(${namesOnePull("check_suite", "        ")})
+      && !(${namesOnePull("workflow_run", "        ")})
+      && !(github.event.workflow_run.event == 'schedule' && !github.event.workflow_run.pull_requests[0])
+      && !(${isIdleRun("        ")})
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+${entries(Object.fromEntries(Object.keys(neededPermissions).map((name) => [name, "read"])), 6)}
+    outputs:
+      pulls: ${expression("steps.list.outputs.pull-requests")}
+    steps:
+      - id: list
+        uses: ${action}
+        with:
+          list-only: true
+
   converge:
+    needs: list
     # Starts no runner for an event that cannot change a verdict.
-    if: >-
-      !(github.event.pull_request && (${isUnprivileged}))
-      && !(github.event.issue && !(github.event.issue.pull_request && contains(github.event.comment.body, '/converge')))
-      && github.event.workflow_run.name != 'Converge'
-      && !(github.event.workflow_run.name == 'Converge relay' && github.event.workflow_run.conclusion != 'success')
-      && !(github.event.action == 'in_progress' && github.event.workflow_run.run_attempt == 1)
-      && github.event.context != 'converge/gate'
+    if: |-
+      !cancelled() && !failure() && (
+        needs.list.outputs.pulls
+        || github.event.pull_request && github.event.action != 'closed'
+          && !(${isUnprivileged})
+          && !(${isIdleEdit("            ")})
+        || github.event.issue.pull_request && (
+          github.event.action != 'deleted' && github.event.comment.user.type != 'Bot'
+            && !startsWith(github.event.comment.body, '<!-- converge:')
+            && (${hasCommand("comment.body", "changes.body.from")})
+          || startsWith(github.event.changes.body.from || github.event.comment.body, '<!-- converge:summary')
+            && (github.event.action == 'deleted' || github.event.sender.id != github.event.comment.user.id))
+        || ${namesOnePull("check_suite", "          ")}
+        || ${namesOnePull("workflow_run", "          ")}
+          && !(${isIdleRun("            ")})
+      )
+    strategy:
+      fail-fast: false
+      # GitHub allows 80 writes a minute.
+      max-parallel: 3
+      matrix:
+        pull: |-
+          ${expression(`fromJSON(needs.list.outputs.pulls || format('[{0}]', github.event.pull_request.number || github.event.issue.number
+          || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number))`)}
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    concurrency: >-
-      converge-${expression(`github.event.pull_request.number || github.event.issue.number
-      || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number
-      || github.event.workflow_run.head_sha || github.event.check_suite.head_sha || github.event.sha || github.ref`)}
+    # One job at a time writes to a pull request.
+    concurrency:
+      group: converge-${expression("matrix.pull")}${canQueue ? "\n      queue: max" : ""}
     steps:
       - uses: ${action}
         with:
@@ -74,6 +134,7 @@ jobs:
 ${["anthropic", "openai", "gemini", "openrouter"]
   .map((vendor) => `          ${vendor}-api-key: ${expression(`secrets.${vendor.toUpperCase()}_API_KEY`)}`)
   .join("\n")}
+          pull-request: ${expression("matrix.pull")}
 `;
 
 export const relay = `# Forks and Dependabot get no write access and no secrets. This does nothing but finish, which starts the
@@ -87,27 +148,50 @@ permissions: {}
 
 jobs:
   relay:
-    if: ${isUnprivileged}
+    if: |-
+      (${isUnprivileged})
+      && !(${isIdleEdit("        ")})
     runs-on: ubuntu-latest
     steps:
       - run: "true"
 `;
 
+export const sweep = `# Catches what starts no workflow, such as a resolved thread. It has a file of its own because GitHub disables a
+# scheduled workflow after 60 idle days in a public repository.
+name: Converge sweep
+
+on:
+  schedule:
+    # Each sweep is a billed minute in a private repository: at most 248 a month.
+    - cron: "37 */3 * * *"
+
+# The most that converge.yml may ask for. Its jobs get only what they name there.
+permissions:
+${entries({ ...neededPermissions, contents: "write" }, 2)}
+
+jobs:
+  sweep:
+    uses: ./${workflowPath}
+    secrets: inherit
+`;
+
+/** It sets no key, since a key here would override the owner's config. */
 export function starterConfig(action: string): string {
   const [repository, ref] = action.split("@");
   const schema = `# yaml-language-server: $schema=https://raw.githubusercontent.com/${repository}/${ref}/docs/converge.schema.json\n`;
-  return `${action === unknownAction ? "" : schema}# Converge reads this file from the default branch. Every key is optional.
+  return `${action === unknownAction || !ref ? "" : schema}# Converge reads this file from the default branch. Every key is optional, and is layered over the config in the
+# owner's .github repository.
 
 # How readily the panel of models sits: low, normal or high. \`converge replay\` shows what each would cost.
-sensitivity: normal
+# sensitivity: normal
 
 # Paths that the panel always reads, and paths that it never does.
-sensitivePaths: []
-ignore: []
+# sensitivePaths: []
+# ignore: []
 
 # Paths that need a maintainer's sign-off, besides CI, CODEOWNERS, migrations and infrastructure.
-humanDomain:
-  paths: []
+# humanDomain:
+#   paths: []
 
 # Your own checks, which \`converge review\` runs and \`converge fix\` verifies a fix with.
 # commands:

@@ -8,31 +8,45 @@ import type { PullWorld } from "./world.js";
 
 const minute = 60_000;
 
-/** In case the webhook for a hold or a review was lost. */
-const stillFresh = 30 * minute;
+interface Reach {
+  /** For how long after its last activity a green one is looked at, in case the event for a hold or a review was lost. */
+  fresh: number;
+  /** How many are looked at that are neither green nor waiting. */
+  others: number;
+}
+
+const frequentSweep: Reach = { fresh: 30 * minute, others: 10 };
+/** A workflow's sweeps are hours apart, and GitHub can start one hours late. */
+export const rareSweep: Reach = { fresh: 12 * 60 * minute, others: 30 };
+
 /** Installing Converge must not pay for a review of every abandoned pull request. */
 const abandoned = 14 * 24 * 60 * minute;
 
+type Lister = Pick<PullWorld, "github" | "patience" | "now">;
+
+const openPulls = ({ github, patience }: Lister) => persist(patience, () => listOpenPulls(github));
+
 /** The pull requests that a hint is about. */
-export async function targetsOf(
-  hint: Hint,
-  { github, patience, now }: Pick<PullWorld, "github" | "patience" | "now">,
-): Promise<Target[]> {
+export async function targetsOf(hint: Hint, world: Lister): Promise<Target[]> {
   if (hint.kind === "pull") return [hint];
-  const pulls = await persist(patience, () => listOpenPulls(github));
   const chosen =
-    hint.kind === "head" ? pulls.filter(({ head }) => head === hint.head) : toSweep(pulls, hint.all, now());
+    hint.kind === "head"
+      ? (await openPulls(world)).filter(({ head }) => head === hint.head)
+      : await (hint.all ? livePulls(world).then((pulls) => pulls.slice(0, 200)) : pullsToSweep(world, frequentSweep));
   return chosen.map(({ number, head }) => ({ number, head }));
 }
 
+const livePulls = async (world: Lister) =>
+  (await openPulls(world)).filter(({ status, updatedAt }) => status ?? world.now() - updatedAt < abandoned);
+
 /** Those that time can cure come first. Both groups are capped, to stay within the rate limit. */
-function toSweep(pulls: OpenPull[], all: boolean, now: number): OpenPull[] {
-  const live = pulls.filter(({ status, updatedAt }) => status ?? now - updatedAt < abandoned);
-  if (all) return live.slice(0, 200);
+export async function pullsToSweep(world: Lister, reach: Reach): Promise<OpenPull[]> {
+  const live = await livePulls(world);
+  const now = world.now();
   const isUrgent = ({ status, draft, queued, updatedAt }: OpenPull) =>
-    !status || queued || now - updatedAt < stillFresh || (!draft && isWaiting(status));
+    !status || queued || now - updatedAt < reach.fresh || (!draft && isWaiting(status));
   const others = live.filter((pull) => !isUrgent(pull) && pull.status?.state !== "success");
-  return [...someOf(live.filter(isUrgent), 40, now), ...someOf(others, 10, now)];
+  return [...someOf(live.filter(isUrgent), 40, now), ...someOf(others, reach.others, now)];
 }
 
 /** The odds do not depend on the schedule, so no pull request is passed over for ever. */

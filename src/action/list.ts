@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { summariesOf } from "../core/marks.js";
+import { verdictOf } from "../core/report.js";
+import type { Hint } from "../engine/events.js";
+import { recall } from "../engine/memory.js";
+import { gatePull, type Outcome } from "../engine/pull.js";
+import { pullsToSweep, rareSweep, targetsOf } from "../engine/targets.js";
+import type { PullWorld } from "../engine/world.js";
+import { explain, persist } from "../github/errors.js";
+import type { OpenPull } from "../github/pulls.js";
+import { readGlance } from "../github/snapshot.js";
+import { modelsFrom } from "../models/index.js";
+import { asksAbout, failureStatus, statusFor } from "../report/status.js";
+
+/** The pull requests that need a job each. It writes nothing and calls no model. */
+export async function listPulls(hints: Hint[], world: PullWorld): Promise<number[]> {
+  const readOnly = { ...world, dryRun: true, models: modelsFrom({}), checkOut: undefined, sarif: undefined };
+  return [...new Set((await Promise.all(hints.map((hint) => pullsOf(hint, readOnly)))).flat())];
+}
+
+async function pullsOf(hint: Hint, world: PullWorld): Promise<number[]> {
+  if (hint.kind === "pull" && hint.closed) {
+    return (await persist(world.patience, () => readGlance(world.github, hint.number))).siblings;
+  }
+  if (hint.kind !== "sweep" || hint.all) return (await targetsOf(hint, world)).map(({ number }) => number);
+  const pulls = await pullsToSweep(world, rareSweep);
+  return (await pLimit(8).map(pulls, async (pull) => ((await needsJob(pull, world)) ? [pull.number] : []))).flat();
+}
+
+/** A job is a billed minute, so a dry run first shows whether one would change anything. */
+async function needsJob({ number, status }: OpenPull, world: PullWorld): Promise<boolean> {
+  if (!status) return true;
+  try {
+    let outcome = await gatePull({ number }, world);
+    if (outcome.kind === "judged" && outcome.snapshot.mergeable === "unknown") {
+      // GitHub works out whether it conflicts only once it is asked.
+      await sleep(world.patience.pause * 6);
+      outcome = await gatePull({ number }, world);
+    }
+    return isOutOfDate(outcome);
+  } catch (error) {
+    return failureStatus(explain(error), status.url).description !== status.description;
+  }
+}
+
+function isOutOfDate(outcome: Outcome): boolean {
+  if (outcome.kind !== "judged") return false;
+  const { plan, snapshot } = outcome;
+  const [summary] = summariesOf(snapshot);
+  if (!summary || recall(snapshot, summary).errands.length > 0) return true;
+  return plan.some((write) => {
+    if (write.kind === "status") return write.sha !== snapshot.head || !differsOnlyByKeys(outcome);
+    // A command is yet to be taken. Another identity's reactions cannot be seen from here.
+    return write.kind === "reaction" && summary.mine;
+  });
+}
+
+/** This job has no model key, so G7 may ask for a person where the gate's job, which has, would not or says otherwise. */
+function differsOnlyByKeys({ report, snapshot: { status, url } }: Outcome & { kind: "judged" }): boolean {
+  const gates = report.gates.filter(({ id, state }) => id !== "G7" || state !== "needs-human");
+  if (!status || status.state === "success" || gates.length === report.gates.length) return false;
+  return asksAbout(status, "G7")
+    ? asksAbout(statusFor(report, url), "G7")
+    : statusFor({ gates, verdict: verdictOf(gates) }, url).description === status.description;
+}

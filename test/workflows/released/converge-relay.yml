@@ -1,0 +1,20 @@
+# Forks and Dependabot get no write access and no secrets. This does nothing but finish, which starts the
+# Converge workflow from the default branch. That one reads the pull request through the API and runs none of it.
+name: Converge relay
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, edited, ready_for_review, converted_to_draft, closed]
+  pull_request_review:
+    types: [submitted, dismissed]
+  pull_request_review_comment:
+    types: [created]
+
+permissions: {}
+
+jobs:
+  relay:
+    if: github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'
+    runs-on: ubuntu-latest
+    steps:
+      - run: "true"
