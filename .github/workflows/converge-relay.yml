@@ -6,15 +6,18 @@ on:
   pull_request:
     types: [opened, reopened, synchronize, edited, ready_for_review, converted_to_draft, closed]
   pull_request_review:
-    types: [submitted, dismissed]
+    types: [submitted, edited, dismissed]
   pull_request_review_comment:
-    types: [created]
+    types: [created, edited, deleted]
 
 permissions: {}
 
 jobs:
   relay:
-    if: github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'
+    if: |-
+      (github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]')
+      && !(github.event.action == 'edited' && (github.event.review || github.event.comment)
+        && !(contains(github.event.review.body, '/converge') || contains(github.event.comment.body, '/converge') || contains(github.event.changes.body.from, '/converge')))
     runs-on: ubuntu-latest
     steps:
       - run: "true"

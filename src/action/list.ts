@@ -5,7 +5,7 @@ import { verdictOf } from "../core/report.js";
 import type { Hint } from "../engine/events.js";
 import { recall } from "../engine/memory.js";
 import { gatePull, type Outcome } from "../engine/pull.js";
-import { pullsToSweep, rareSweep, targetsOf } from "../engine/targets.js";
+import { allPulls, pullsToSweep, rareSweep, targetsOf } from "../engine/targets.js";
 import type { PullWorld } from "../engine/world.js";
 import { explain, persist } from "../github/errors.js";
 import type { OpenPull } from "../github/pulls.js";
@@ -13,19 +13,34 @@ import { readGlance } from "../github/snapshot.js";
 import { modelsFrom } from "../models/index.js";
 import { asksAbout, failureStatus, statusFor } from "../report/status.js";
 
-/** The pull requests that need a job each. It writes nothing and calls no model. */
-export async function listPulls(hints: Hint[], world: PullWorld): Promise<number[]> {
-  const readOnly = { ...world, dryRun: true, models: modelsFrom({}), checkOut: undefined, sarif: undefined };
-  return [...new Set((await Promise.all(hints.map((hint) => pullsOf(hint, readOnly)))).flat())];
-}
+/** A first verdict takes about three writes, and GitHub allows 500 an hour. The sweeps take the rest. */
+const mostUnjudged = 100;
 
-async function pullsOf(hint: Hint, world: PullWorld): Promise<number[]> {
-  if (hint.kind === "pull" && hint.closed) {
-    return (await persist(world.patience, () => readGlance(world.github, hint.number))).siblings;
+/** The pull requests that need a job each. It writes nothing and calls no model. `mayGoOn` stops a sweep. */
+export async function listPulls(
+  hints: Hint[],
+  given: PullWorld,
+  mayGoOn = () => Promise.resolve(true),
+): Promise<number[]> {
+  const world = { ...given, dryRun: true, models: modelsFrom({}), checkOut: undefined, sarif: undefined };
+
+  async function pullsOf(hint: Hint): Promise<{ number: number }[]> {
+    if (hint.kind === "pull" && hint.closed) {
+      const { siblings } = await persist(world.patience, () => readGlance(world.github, hint.number));
+      return siblings.map((number) => ({ number }));
+    }
+    if (hint.kind !== "sweep") return targetsOf(hint, world);
+    if (hint.all) {
+      const pulls = await allPulls(world);
+      const later = pulls.filter(({ status }) => !status).slice(mostUnjudged);
+      return pulls.filter((pull) => !later.includes(pull));
+    }
+    const pulls = await pullsToSweep(world, rareSweep);
+    const isDue = await pLimit(8).map(pulls, async (pull) => (await mayGoOn()) && needsJob(pull, world));
+    return pulls.filter((_, index) => isDue[index]);
   }
-  if (hint.kind !== "sweep" || hint.all) return (await targetsOf(hint, world)).map(({ number }) => number);
-  const pulls = await pullsToSweep(world, rareSweep);
-  return (await pLimit(8).map(pulls, async (pull) => ((await needsJob(pull, world)) ? [pull.number] : []))).flat();
+
+  return [...new Set((await Promise.all(hints.map(pullsOf))).flat().map(({ number }) => number))];
 }
 
 /** A job is a billed minute, so a dry run first shows whether one would change anything. */

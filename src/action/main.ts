@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as core from "@actions/core";
 import { context } from "@actions/github";
 import pLimit from "p-limit";
@@ -6,6 +7,7 @@ import { gatePull, type Outcome, type Target } from "../engine/pull.js";
 import { targetsOf } from "../engine/targets.js";
 import type { PullWorld } from "../engine/world.js";
 import { explain, isUnexpected } from "../github/errors.js";
+import { paceWrites } from "../github/pacing.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { statusFor } from "../report/status.js";
 import { renderSummary } from "../report/summary.js";
@@ -27,9 +29,22 @@ async function run(): Promise<void> {
 
   const number = pullInput();
   const world = await actionWorld(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
-  if (isOn("list-only", false)) return announceList(await listPulls(hints, world));
+  if (isOn("list-only", false)) return announceList(await listPulls(hints, world, sweepPace(world)));
   if (!number) return gateAll(hints, { ...world, mayOverlap: true });
   return announce(number, await settle(targetFor(number, hints), world));
+}
+
+/** Gives a function that waits until a sweep may take its next pull request, or says that it must stop. */
+function sweepPace({ github }: PullWorld): () => Promise<boolean> {
+  const pace = paceWrites(github.client);
+  let isStopped = false;
+  return async () => {
+    const wait = await pace.sweepWait();
+    if (wait <= 60_000) return sleep(Math.max(0, wait), true);
+    if (!isStopped) core.notice("GitHub's rate limit is running low, so the rest is left to the next sweep.");
+    isStopped = true;
+    return false;
+  };
 }
 
 /** For a job that is in no pull request's concurrency group, as far as it knows. */
@@ -39,10 +54,12 @@ async function gateAll(hints: Hint[], world: PullWorld): Promise<void> {
       "`converge init` updates the workflow and keeps your edits.",
   );
   const isSweep = hints.some((hint) => hint.kind === "sweep");
+  const mayGoOn = isSweep ? sweepPace(world) : undefined;
   const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, world)))).flat();
   if (targets.length === 0) core.info("No open pull request needs a look.");
 
   async function gate(target: Target): Promise<void> {
+    if (mayGoOn && !(await mayGoOn())) return;
     const outcome = await (isSweep ? gatePull : settle)(target, world);
     await announce(target.number, outcome);
     const siblings = outcome.kind === "closed" ? outcome.siblings : [];

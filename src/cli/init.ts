@@ -5,8 +5,12 @@ import { ConvergeError } from "../core/errors.js";
 import { configPath, configPaths } from "../core/policy.js";
 import { statusContext } from "../core/snapshot.js";
 import { openRepository } from "../git/branch.js";
-import { relay, relayPath, starterConfig, unknownAction, workflow, workflowPath } from "./templates.js";
+import { plainLine } from "../report/text.js";
+import { starterConfig, unknownAction, workflowPath } from "./templates.js";
 import { colors } from "./terminal.js";
+import { gateSteps, parseWorkflow } from "./workflows/parse.js";
+import { isEnterpriseServer, readWorkflows } from "./workflows/files.js";
+import { upgradeWorkflows, type Files } from "./workflows/upgrade.js";
 
 export const howToRequire = `In the repository's Settings > Rules > Rulesets, add a ruleset for the default branch, tick "Require status checks to pass", and add ${statusContext}.`;
 
@@ -16,34 +20,74 @@ export async function initCommand(
 ): Promise<number> {
   const { root, bare } = await openRepository(dir);
   if (bare) throw new ConvergeError("A bare clone has no files. Run this in a checkout.");
-  const action = options.action?.trim() ?? unknownAction;
-  if (!/^[\w.-]+\/[\w.-]+@[\w./-]+$/.test(action)) {
+  const given = options.action?.trim();
+  if (given !== undefined && !/^[\w.-]+\/[\w.-]+@[\w./-]+$/.test(given)) {
     throw new ConvergeError("--action must name where the Action is published, as owner/repo@ref.");
   }
 
+  const present = await readWorkflows(root);
+  const action = given ?? actionIn(present, options.force) ?? unknownAction;
   const exists = (path: string) => existsSync(join(root, path));
-  const files = new Map([[configPaths.find(exists) ?? configPath, starterConfig(action)]]);
-  if (!options.app) files.set(workflowPath, workflow(action)).set(relayPath, relay);
-  for (const [path, text] of files) {
-    if (exists(path) && !options.force) {
-      console.log(`${colors.yellow("kept")}   ${path} (--force overwrites it)`);
-      continue;
-    }
+  async function write(path: string, text: string): Promise<void> {
+    const verb = exists(path) && !options.force ? "updated" : "wrote";
     await mkdir(dirname(join(root, path)), { recursive: true });
     await writeFile(join(root, path), text);
-    console.log(`${colors.green("wrote")}  ${path}`);
+    console.log(`${colors.green(verb.padEnd(8))} ${path}`);
   }
+  const keep = (path: string, why: string) => console.log(`${colors.yellow("kept".padEnd(8))} ${path} (${why})`);
 
-  const steps = [
-    !options.app &&
-      action === unknownAction &&
-      `In ${workflowPath}, replace ${unknownAction} with your copy of Converge and its tag.`,
-    !options.app &&
-      "For the panel, add ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY as Actions secrets.",
-    "Commit this to the default branch, and open a pull request so that GitHub learns the status's name.",
-    `Make the status required. ${howToRequire}`,
-    "Run `converge doctor` to check it all.",
-  ];
-  console.log(["\nNext:", ...steps.filter(Boolean).map((step, index) => `  ${index + 1}. ${step}`)].join("\n"));
+  const config = configPaths.find(exists) ?? configPath;
+  if (exists(config) && !options.force) keep(config, "--force overwrites it");
+  else await write(config, starterConfig(action));
+  if (options.app) return next(lastSteps);
+
+  const kept: Files = options.force ? new Map<string, string>() : present;
+  const { files, conflicts } = upgradeWorkflows(kept, { action, canQueue: !(await isEnterpriseServer(root)) });
+  if (conflicts.length > 0) {
+    console.log(`\n${colors.red("No workflow was changed")}, since these edits could not be merged:`);
+    for (const conflict of conflicts) console.log(`  - ${plainLine(conflict)}`);
+    console.log("Then run `converge init` again. With --force it overwrites the workflows and the config instead.");
+    return 1;
+  }
+  const changed = [...files].filter(([path, text]) => text !== kept.get(path));
+  for (const path of files.keys()) if (!changed.some(([each]) => each === path)) keep(path, "up to date");
+  for (const [path, text] of changed) await write(path, text);
+
+  const naming =
+    action === unknownAction
+      ? [`Run \`converge init --action\` with your copy of Converge and its tag, in place of ${unknownAction}.`]
+      : [];
+  if (!present.has(workflowPath)) return next([...naming, keysStep, ...lastSteps]);
+  if (changed.length === 0) return next(naming);
+  const isLocal = action.startsWith("./");
+  return next([
+    ...naming,
+    ...(isLocal
+      ? []
+      : [
+          `Check that ${plainLine(action)} is newer than Converge 0.1.0, which cannot run these workflows. \`--action\` changes it.`,
+        ]),
+    "Read the changes with `git diff`, and commit them to the default branch.",
+  ]);
+}
+
+const keysStep =
+  "For the panel, add ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY as Actions secrets.";
+
+const lastSteps = [
+  "Commit this to the default branch, and open a pull request so that GitHub learns the status's name.",
+  `Make the status required. ${howToRequire}`,
+  "Run `converge doctor` to check it all.",
+];
+
+function next(steps: string[]): number {
+  if (steps.length > 0) console.log(["\nNext:", ...steps.map((step, index) => `  ${index + 1}. ${step}`)].join("\n"));
   return 0;
+}
+
+/** A local action would lose its checkout in a workflow that is written anew. */
+function actionIn(files: Files, isRewritten = false): string | undefined {
+  const workflow = parseWorkflow(files.get(workflowPath) ?? "");
+  const action = workflow && gateSteps(workflow)[0]?.action;
+  return isRewritten && action?.startsWith("./") ? undefined : action;
 }

@@ -117,15 +117,15 @@ ${entries(Object.fromEntries(Object.keys(neededPermissions).map((name) => [name,
     strategy:
       fail-fast: false
       # GitHub allows 80 writes a minute.
-      max-parallel: 3
+      max-parallel: 2
       matrix:
         pull: |-
           ${expression(`fromJSON(needs.list.outputs.pulls || format('[{0}]', github.event.pull_request.number || github.event.issue.number
           || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number))`)}
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    # One job at a time writes to a pull request.
     concurrency:
+      # One job at a time writes to a pull request. The others queue, since a cancelled one would be a red check.
       group: converge-${expression("matrix.pull")}${canQueue ? "\n      queue: max" : ""}
     steps:
       - uses: ${action}

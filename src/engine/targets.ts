@@ -32,12 +32,15 @@ export async function targetsOf(hint: Hint, world: Lister): Promise<Target[]> {
   const chosen =
     hint.kind === "head"
       ? (await openPulls(world)).filter(({ head }) => head === hint.head)
-      : await (hint.all ? livePulls(world).then((pulls) => pulls.slice(0, 200)) : pullsToSweep(world, frequentSweep));
+      : await (hint.all ? allPulls(world) : pullsToSweep(world, frequentSweep));
   return chosen.map(({ number, head }) => ({ number, head }));
 }
 
 const livePulls = async (world: Lister) =>
   (await openPulls(world)).filter(({ status, updatedAt }) => status ?? world.now() - updatedAt < abandoned);
+
+/** Green ones too. The cap keeps within the rate limit, and within the size of a workflow's matrix. */
+export const allPulls = async (world: Lister): Promise<OpenPull[]> => (await livePulls(world)).slice(0, 200);
 
 /** Those that time can cure come first. Both groups are capped, to stay within the rate limit. */
 export async function pullsToSweep(world: Lister, reach: Reach): Promise<OpenPull[]> {

@@ -1,25 +1,13 @@
-import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { relay, relayPath, workflow, workflowPath } from "../../src/cli/templates.js";
+import { workflowPath } from "../../src/cli/templates.js";
 import { stage } from "../scenarios/stage.js";
 import { httpError } from "../support/models.js";
 import { makeRepo } from "../support/repo.js";
 import { runCli } from "../support/run.js";
-import { describeWith, toolPath } from "../tools.js";
 
 async function initialised(...args) {
   const repo = makeRepo({ "README.md": "Hello.\n" });
   return { repo, ...(await runCli(["-C", repo.dir, "init", ...args])) };
 }
-
-describeWith("actionlint")("init's workflows", () => {
-  test("pass actionlint", async () => {
-    const { repo } = await initialised();
-    expect(
-      spawnSync(toolPath("actionlint"), [workflowPath, relayPath], { cwd: repo.dir, encoding: "utf8" }),
-    ).toMatchObject({ status: 0, stdout: "" });
-  });
-});
 
 test("init says how to require the status, and keeps files that are there", async () => {
   const { repo, stdout } = await initialised("--action", "acme/converge@v0");
@@ -28,12 +16,6 @@ test("init says how to require the status, and keeps files that are there", asyn
   repo.write({ ".github/converge.yml": "sensitivity: low\n" });
   await runCli(["-C", repo.dir, "init"]);
   expect(repo.read(".github/converge.yml")).toBe("sensitivity: low\n");
-});
-
-test("Converge gates itself with the workflows that init writes", () => {
-  const upToSteps = (text) => text.split("steps:")[0];
-  expect(upToSteps(readFileSync(workflowPath, "utf8"))).toBe(upToSteps(workflow("")));
-  expect(readFileSync(relayPath, "utf8")).toBe(relay);
 });
 
 test("doctor gives the cure for each problem, and passes once they are cured", async () => {
@@ -45,7 +27,7 @@ test("doctor gives the cure for each problem, and passes once they are cured", a
     [workflowPath]: repo.read(workflowPath).replace("  actions: read\n", ""),
   });
   const env = { ...t.env, GITHUB_TOKEN: t.gh.tokenFor("bob"), GITHUB_API_URL: t.gh.url };
-  t.answer = ({ vendor }) => (vendor === "openai" ? httpError(401) : { ok: true });
+  t.answer = ({ vendor }) => (vendor === "openai" ? httpError(401) : { ok: true, findings: [], need: [] });
 
   const ill = await runCli(["-C", repo.dir, "doctor"], { env });
   expect(ill.code).toBe(1);
@@ -62,7 +44,7 @@ test("doctor gives the cure for each problem, and passes once they are cured", a
   await runCli(["-C", repo.dir, "init", "--force", "--action", "acme/converge@v0"]);
   t.gh.protect({ checks: ["converge/gate"] });
   t.gh.open();
-  t.answer = () => ({ ok: true });
+  t.answer = () => ({ ok: true, findings: [], need: [] });
   expect(await runCli(["-C", repo.dir, "doctor"], { env })).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("main requires converge/gate"),

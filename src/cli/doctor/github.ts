@@ -1,23 +1,22 @@
 import { statusContext } from "../../core/snapshot.js";
 import { requiresGate } from "../../gate/counting.js";
-import { git } from "../../git/git.js";
 import { explain } from "../../github/errors.js";
 import { listOpenPulls } from "../../github/pulls.js";
 import { readRules } from "../../github/rules.js";
 import { readGlance } from "../../github/snapshot.js";
 import { connect, tokenFrom } from "../github.js";
 import { howToRequire } from "../init.js";
+import { remoteOf } from "../remote.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
 
 export async function checkGitHub(root: string): Promise<Diagnosis[]> {
   const access = diagnosing("access");
   const unchecked = "Permissions and the required status were not checked";
-  const remote = await git(root, ["remote", "get-url", "origin"]).catch(() => "");
-  const [, host, owner, repo] = /([\w.-]+)(?::\d+)?[:/]([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(remote.trim()) ?? [];
-  if (!owner || !repo)
-    return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
+  const remote = await remoteOf(root);
+  if (!remote) return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
   if (!tokenFrom(process.env)) return [access.note(`${unchecked}: there is no token.`, "Set GITHUB_TOKEN.")];
 
+  const { host, owner, repo } = remote;
   try {
     const github = connect(owner, repo, host);
     const [{ data }, [pull]] = await Promise.all([

@@ -7,9 +7,10 @@ import { findGitleaks } from "../../oracles/secrets/locate.js";
 import { plainLine } from "../../report/text.js";
 import { colors, inWorld } from "../terminal.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
-import { checkConfig, checkWorkflow, readConfigText } from "./files.js";
+import { checkConfig, readConfigText } from "./config.js";
 import { checkGitHub } from "./github.js";
 import { checkModels } from "./models.js";
+import { checkWorkflows } from "./workflows.js";
 
 export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Promise<number> {
   const { root } = await openRepository(dir);
@@ -19,7 +20,7 @@ export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Pr
     progress("Checking the set-up");
     const settings = config.level === "ok" ? parseConfig(text) : defaultConfig;
     return Promise.all([
-      checkWorkflow(root),
+      checkWorkflows(root),
       checkModels(models, settings),
       checkGitleaks(env, fix),
       checkGitHub(root),
