@@ -89,7 +89,7 @@ function behavesAsAScanner(scanner, env) {
     expect(result.redact(leak + gone)).not.toContain("ghp_");
   });
 
-  test("a private key blocks in source, is advice in tests, and is redacted line by line", async () => {
+  test("a private key blocks in source, does not in tests, and is redacted line by line", async () => {
     const [real, sample] = [pem(), pem()];
     const result = await run({}, [{ "deploy/id": real.replaceAll("\n", "\r\n"), "test/tls.key": sample }]);
     expect(result).toMatchObject({ blocks: ["deploy/id:1"], advice: ["test/tls.key:1"] });
@@ -136,11 +136,14 @@ describeWith("gitleaks")("gitleaks", () => {
   const env = { GITLEAKS_PATH: toolPath("gitleaks") };
   behavesAsAScanner("gitleaks", env);
 
-  test("a guessed key blocks in source, is advice in tests and docs, and is ignored in vendored code", async () => {
+  test("a guessed key blocks in source, is advice in tests, docs and vendored code, and is ignored in a lock file", async () => {
     const line = (seed) => `api_key = "${noise(seed, 32)}"\n`;
     const paths = ["src/a.rb", "test/a.rb", "README.md", "vendor/a.rb", "a.min.js", "yarn.lock"];
     const result = await judge({}, [Object.fromEntries(paths.map((path) => [path, line(path)]))], { env });
-    expect(result).toMatchObject({ blocks: ["src/a.rb:1"], advice: ["README.md:1", "test/a.rb:1"] });
+    expect(result).toMatchObject({
+      blocks: ["src/a.rb:1"],
+      advice: ["a.min.js:1", "README.md:1", "test/a.rb:1", "vendor/a.rb:1"],
+    });
   });
 
   test("checksums, names and code that handles keys are neither reported nor redacted", async () => {
@@ -208,6 +211,7 @@ test("scrub redacts a log and leaves the rest of it alone", async () => {
 test("secretlint leaves no performance marks, which would slow every later scan", async () => {
   const { secretlint } = await import("../../src/oracles/secrets/secretlint.js");
   const { loosePassage } = await import("../../src/oracles/secrets/passages.js");
+  const before = performance.getEntriesByType("mark").length;
   await secretlint([loosePassage("nothing here")]);
-  expect(performance.getEntriesByType("mark")).toEqual([]);
+  expect(performance.getEntriesByType("mark")).toHaveLength(before);
 });

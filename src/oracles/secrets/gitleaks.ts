@@ -5,7 +5,14 @@ import { textOf, type Hit, type Passage } from "./passages.js";
 import { forNumberedFiles, type Rules } from "./rules.js";
 
 const Leaks = z.array(
-  z.object({ RuleID: z.string(), Secret: z.string(), File: z.string(), StartLine: z.int(), EndLine: z.int() }),
+  z.object({
+    RuleID: z.string(),
+    Secret: z.string(),
+    Match: z.string(),
+    File: z.string(),
+    StartLine: z.int(),
+    EndLine: z.int(),
+  }),
 );
 
 /** Leaks and errors both exit with 1 unless told otherwise. */
@@ -17,20 +24,27 @@ const flags = `dir . --config gitleaks.toml --ignore-gitleaks-allow --max-decode
 const padding = `${" ".repeat(300)}\n`;
 const firstLine = 2;
 
-/** A number keeps the default allowlist from skipping a file for its name. Only endings that rules ask for survive. */
+/**
+ * A number keeps the default allowlist from skipping a file for its name. Only endings that rules ask for survive,
+ * and text of no file may be YAML.
+ */
 const nameOf = ({ path }: Passage, index: number) =>
-  `${index}.${/(?<=\.)(php|tf|hcl|ya?ml)$|nuget\.config$/i.exec(path)?.[0] ?? "text"}`;
+  `${index}.${/(?<=\.)(php|tf|hcl|ya?ml)$|nuget\.config$/i.exec(path)?.[0] ?? (path ? "text" : "yaml")}`;
 
 export async function gitleaks(program: string, passages: Passage[], rules: Rules): Promise<Hit[]> {
   const paths = passages.map(({ path }) => path);
   const files = new Map(passages.map((passage, i) => [nameOf(passage, i), `${padding}${textOf(passage.lines)}\n`]));
   files.set("gitleaks.toml", stringify(forNumberedFiles(rules, paths)));
   const output = await scanInScratch({ program, args: flags, files, foundCode });
-  return parseLeaks(output).flatMap(({ RuleID, Secret, File, StartLine, EndLine }) => {
+  return parseLeaks(output).flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine }) => {
     const passage = passages[Number.parseInt(File)];
     if (!passage) return [];
     const first = Math.max(0, StartLine - firstLine);
-    return { passage, rule: RuleID, secret: Secret, first, last: Math.max(first, EndLine - firstLine) };
+    const last = Math.max(first, EndLine - firstLine);
+    const [vendor = ""] = RuleID.split("-");
+    const isOwnRule = rules.rules?.some(({ id, regex }) => id === RuleID && regex);
+    const byName = !isOwnRule && Match.slice(0, Match.lastIndexOf(Secret)).toLowerCase().includes(vendor);
+    return { passage, rule: RuleID, secret: Secret, match: Match, byName, first, last };
   });
 }
 

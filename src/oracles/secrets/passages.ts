@@ -1,27 +1,65 @@
-import { headLines, removedLines, type Change, type ChangedFile, type Line } from "../../core/change.js";
+import { headLines, removedLines, type Change, type ChangedFile, type Intent, type Line } from "../../core/change.js";
 
 /** Text to scan. Lines that the change did not add give a secret its context, and are redacted too. */
 export interface Passage {
-  /** Empty for a commit message. */
+  /** Empty for text that is in no file. */
   path: string;
   /** The commit it comes from, unless it is the net diff. */
   sha?: string;
+  /** What it is, if neither a file nor a commit message. */
+  kind?: "names" | "description";
   lines: (Line & { added: boolean })[];
 }
 
-/** A scanner's match. `first` and `last` index the passage's lines. */
-export interface Hit {
-  passage: Passage;
+/** What a rule found in a text. `start` is the offset of the secret. */
+export interface Match {
   rule: string;
   /** Decoded, if the passage holds it in base64. */
   secret: string;
+  /** The secret, with whatever else the rule matched. */
+  match: string;
+  start: number;
+  /** The value has no mark of its own, and was matched for the vendor's name beside it. */
+  byName?: boolean;
+  /** Set for a password in a URL or a connection string. */
+  login?: { password: string; host: string };
+}
+
+/** A match in a passage. `first` and `last` index its lines. */
+export interface Hit extends Omit<Match, "start"> {
+  passage: Passage;
   first: number;
   last: number;
 }
 
-export const textOf = (lines: Line[]): string => lines.map(({ text }) => text).join("\n");
+export const textOf = (lines: Line[]): string => lines.map(({ text }) => text.replace(/\r$/, "")).join("\n");
 
 export const linesOf = ({ passage, first, last }: Hit): Passage["lines"] => passage.lines.slice(first, last + 1);
+
+/** Places the matches of a text that starts at the passage's line `firstLine`. */
+export function hitsOf(passage: Passage, text: string, matches: Match[], firstLine = 0): Hit[] {
+  const breaksIn = (part: string) => part.split("\n").length - 1;
+  let [offset, first] = [0, firstLine];
+  return matches
+    .toSorted((a, b) => a.start - b.start)
+    .map(({ start, ...match }) => {
+      first += breaksIn(text.slice(offset, start));
+      offset = start;
+      return { ...match, passage, first, last: first + breaksIn(match.secret) };
+    });
+}
+
+export const margin = 50;
+
+/** The text on each side of the secret. Of a secret that was decoded, only the match is known. */
+export function surroundings(hit: Hit): { before: string; after: string } {
+  const written = textOf(linesOf(hit));
+  const at = written.indexOf(hit.match);
+  const text = at < 0 ? hit.match : written;
+  const start = Math.max(0, at) + Math.max(0, hit.match.lastIndexOf(hit.secret));
+  const end = start + hit.secret.length;
+  return { before: text.slice(Math.max(0, start - 2 * margin), start), after: text.slice(end, end + margin) };
+}
 
 export const loosePassage = (text: string, sha?: string): Passage => ({
   path: "",
@@ -30,17 +68,27 @@ export const loosePassage = (text: string, sha?: string): Passage => ({
 });
 
 /** The net diff comes first, so that a secret is reported where it stands now. */
-export function passagesOf({ files, steps, commits }: Change): Passage[] {
+export function passagesOf({ files, steps, commits }: Change, intent?: Intent): Passage[] {
   const net = new Set(files.map(({ key }) => key));
   const head = (file: ChangedFile, sha?: string) => ({ path: file.path, sha, lines: file.hunks.flatMap(headLines) });
   const removed = (file: ChangedFile) => ({
     path: file.path,
     lines: removedLines(file).map((text) => ({ line: 0, text, added: false })),
   });
-  return [
+  const passages: Passage[] = [
     ...files.map((file) => head(file)),
     ...files.map(removed),
     ...steps.flatMap((step) => step.files.filter(({ key }) => !net.has(key)).map((file) => head(file, step.sha))),
     ...commits.map(({ message, sha }) => loosePassage(message, sha)),
-  ].filter(({ lines }) => lines.length > 0);
+    { path: "", kind: "names", lines: namesOf([...files, ...steps.flatMap((step) => step.files)]) },
+  ];
+  if (intent)
+    passages.push({ ...loosePassage(`${intent.branch}\n${intent.title}\n${intent.body}`), kind: "description" });
+  return passages.filter(({ lines }) => lines.length > 0);
+}
+
+function namesOf(files: ChangedFile[]): Passage["lines"] {
+  const added = new Set(files.filter(({ status }) => ["added", "renamed"].includes(status)).map(({ path }) => path));
+  const all = new Set(files.flatMap(({ path, previousPath }) => [path, previousPath ?? path]));
+  return [...all].map((path) => ({ line: 0, text: path, added: added.has(path) }));
 }

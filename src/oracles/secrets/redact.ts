@@ -1,4 +1,6 @@
+import { unescape } from "node:querystring";
 import { linesOf, textOf, type Hit } from "./passages.js";
+import { looksRandom } from "./values.js";
 
 export type Redact = (text: string) => string;
 
@@ -6,19 +8,44 @@ export const base64Runs = /[\w+/-]{16,}={0,2}/g;
 
 export const decode = (run: string): string => Buffer.from(run, "base64").toString("latin1");
 
-export function redactor(hits: Hit[]): Redact {
-  const longestFirst = [...new Set(hits.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, spelling) => rest.replaceAll(spelling, "[redacted]"), text);
+const mark = "[redacted]";
+const shortestStart = 8;
+
+export function redactor(spellings: string[]): Redact {
+  const longestFirst = [...new Set(spellings)].filter(Boolean).sort((a, b) => b.length - a.length);
+  return (text) => {
+    const whole = longestFirst.reduce((rest, spelling) => rest.replaceAll(spelling, mark), text);
+    return whole
+      .split("…")
+      .map((part, i, parts) => (i < parts.length - 1 ? withoutCutSecret(part, longestFirst) : part))
+      .join("…");
+  };
+}
+
+/** Text that was clipped before it came here can end in the start of a secret. */
+function withoutCutSecret(text: string, spellings: string[]): string {
+  const end = text.slice(-300);
+  for (const spelling of spellings.filter(({ length }) => length > shortestStart)) {
+    const start = end.lastIndexOf(spelling.slice(0, shortestStart));
+    if (start >= 0 && spelling.startsWith(end.slice(start))) return text.slice(0, start - end.length) + mark;
+  }
+  return text;
 }
 
 /** A diff, a quote or a log shows a long key a line at a time, and an encoded secret as it was written. */
-function spellingsOf(hit: Hit): string[] {
-  const { secret } = hit;
+export function spellingsOf(hit: Hit): string[] {
+  const { secret, login } = hit;
   const pieces = /\s|\\n/.test(secret)
     ? (secret.replace(/-----[A-Z ]+-----|\\[rn]/g, " ").match(/[\w+/=]{12,}/g) ?? [])
     : [];
-  return [secret, ...pieces, ...encodingsOf(hit)].filter(Boolean);
+  return [secret, ...pieces, ...encodingsOf(hit), ...(login ? [unescape(secret)] : [])];
 }
+
+/** The operator's own keys, which need follow no known format. */
+export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
+  Object.entries(env).flatMap(([name, value = ""]) =>
+    /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/.test(name) && value.length >= 16 && looksRandom(value) ? value.trim() : [],
+  );
 
 function encodingsOf(hit: Hit): string[] {
   const text = textOf(linesOf(hit));

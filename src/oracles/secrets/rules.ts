@@ -2,7 +2,7 @@ import { runInNewContext } from "node:vm";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { gitleaksConfigPath, gitleaksIgnorePath, type Policy } from "../../core/policy.js";
-import { linesOf, textOf, type Hit } from "./passages.js";
+import { hitsOf, linesOf, textOf, type Hit, type Passage } from "./passages.js";
 
 const strings = z.array(z.string()).optional();
 const Allowlist = z.looseObject({
@@ -11,11 +11,22 @@ const Allowlist = z.looseObject({
   stopwords: strings,
   regexTarget: z.string().optional(),
   condition: z.string().optional(),
+  targetRules: strings,
 });
 const allowing = { allowlist: Allowlist.optional(), allowlists: z.array(Allowlist).optional() };
-const Rule = z.looseObject({ path: z.string().optional(), regex: z.string().optional(), ...allowing });
+const Rule = z.looseObject({
+  id: z.string().optional(),
+  path: z.string().optional(),
+  regex: z.string().optional(),
+  secretGroup: z.number().optional(),
+  entropy: z.number().optional(),
+  keywords: strings,
+  ...allowing,
+});
 const Rules = z.looseObject({
-  extend: z.looseObject({ path: z.string().optional(), useDefault: z.boolean().optional() }).optional(),
+  extend: z
+    .looseObject({ path: z.string().optional(), useDefault: z.boolean().optional(), disabledRules: strings })
+    .optional(),
   rules: z.array(Rule).optional(),
   ...allowing,
 });
@@ -44,15 +55,68 @@ export function readRules(policy: Policy): { rules: Rules; gap?: string } {
   }
 }
 
-/** Which of `texts` a pattern in Go's syntax matches. Go cannot backtrack without end, so we need a time limit. */
-function matches(pattern: string, texts: string[]): boolean[] {
+/** Text that is on its way out may come from any file, so a rule for some paths applies to it. */
+export const forAnyPath = (rules: Rules): Rules => ({
+  ...rules,
+  rules: rules.rules?.map((rule) => (rule.regex ? { ...rule, path: undefined } : rule)),
+});
+
+const posixClasses: Record<string, string> = {
+  alnum: "a-zA-Z0-9",
+  alpha: "a-zA-Z",
+  digit: "0-9",
+  lower: "a-z",
+  upper: "A-Z",
+  xdigit: "0-9a-fA-F",
+  space: "\\s",
+  word: "\\w",
+};
+
+function fromGo(pattern: string, flags = ""): RegExp {
   const source = pattern
     .replace(/\(\?[ims]+\)/g, "")
     .replace(/\(\?[ims-]+:/g, "(?:")
     .replaceAll("(?P<", "(?<")
+    .replace(/\[:(\w+):\]/g, (all, name: string) => posixClasses[name] ?? all)
     .replace(/\\[Az]/g, (anchor) => (anchor === "\\A" ? "^" : "$"));
-  const regex = new RegExp(source, /\(\?[ms]*i/.test(pattern) ? "i" : "");
-  return runInNewContext("texts.map((text) => regex.test(text))", { regex, texts }, { timeout: 2000 }) as boolean[];
+  const asked = [..."ims"].filter((flag) => new RegExp(String.raw`\(\?[ims]*${flag}`).test(pattern));
+  return new RegExp(source, flags + asked.join(""));
+}
+
+/** Go's patterns cannot backtrack without end. Ours can, so they need a time limit. */
+const inTime = <T>(work: () => T): T => runInNewContext("work()", { work }, { timeout: 2000 }) as T;
+
+/** Which of `texts` a pattern in Go's syntax matches. */
+function matches(pattern: string, texts: string[]): boolean[] {
+  const regex = fromGo(pattern);
+  return inTime(() => texts.map((text) => regex.test(text)));
+}
+
+/** The config's own rules, for when gitleaks is not there to apply them. */
+export function matchOwnRules({ rules = [] }: Rules, passages: Passage[]): Hit[] {
+  if (!rules.some(({ regex }) => regex)) return [];
+  const texts = passages.map((passage) => ({ passage, text: textOf(passage.lines) }));
+  const lowered = texts.map(({ text }) => text.toLowerCase());
+  return rules.flatMap(({ id = "", regex, path, keywords = [], secretGroup, entropy = 0 }) => {
+    if (!regex) return [];
+    const [pattern, paths] = [fromGo(regex, "g"), fromGo(path ?? "")];
+    const hasKeyword = (i: number) => keywords.some((word) => lowered[i]?.includes(word.toLowerCase()));
+    const hitsIn = ({ passage, text }: (typeof texts)[number]) => {
+      const found = [...text.matchAll(pattern)].map((result) => {
+        const [match, ...groups] = result;
+        const secret = (secretGroup ? groups[secretGroup - 1] : groups.find(Boolean)) ?? match;
+        return { rule: id, match, secret, start: result.index + match.indexOf(secret) };
+      });
+      return hitsOf(passage, text, found).filter(({ secret }) => secret && entropyOf(secret) >= entropy);
+    };
+    const wanted = texts.filter((_, i) => keywords.length === 0 || hasKeyword(i));
+    return inTime(() => wanted.filter(({ passage }) => paths.test(passage.path)).flatMap(hitsIn));
+  });
+}
+
+function entropyOf(text: string): number {
+  const shares = [...new Set(text)].map((character) => (text.split(character).length - 1) / text.length);
+  return shares.reduce((sum, share) => sum - share * Math.log2(share), 0);
 }
 
 /** Many configs copy the default's unanchored `gitleaks.toml`, which must not cover `gitleaks.toml.js`. */
@@ -76,14 +140,22 @@ export function forNumberedFiles(rules: Rules, paths: string[]): Rules {
   };
 }
 
-/** The config's global allowlists, applied for the scanner that cannot read them. */
-export function isAllowed({ allowlist, allowlists = [] }: Rules, hit: Hit): boolean {
-  const lists = [allowlist ?? {}, ...allowlists].filter((list) => !list.targetRules);
+/** The config's allowlists, applied for the scanners that cannot read them. */
+export function isAllowed({ extend, rules = [], ...global }: Rules, hit: Hit): boolean {
+  // secretlint has one rule for a vendor, such as `github`, where gitleaks has `github-pat` and others.
+  const isItsRule = (id = "") => id === hit.rule || id.startsWith(`${hit.rule}-`);
+  if (extend?.disabledRules?.some(isItsRule)) return true;
+  const lists = [global, ...rules.filter(({ id }) => isItsRule(id))]
+    .flatMap(({ allowlist, allowlists = [] }) => [allowlist ?? {}, ...allowlists])
+    .filter(({ targetRules }) => targetRules?.some(isItsRule) ?? true);
   return lists.some(({ paths, regexes, stopwords, regexTarget, condition, commits }) => {
-    const target = regexTarget === "line" ? textOf(linesOf(hit)) : hit.secret;
+    const line = textOf(linesOf(hit));
+    // A login is allowed by its password or by its whole URL.
+    const url = hit.login ? line.split(/[\s"'`]|=(?=[\w+]+:\/\/)/).filter((word) => word.includes(hit.match)) : [];
+    const targets = regexTarget === "line" ? [line] : [regexTarget === "match" ? hit.match : hit.secret, ...url];
     const checks = [
       paths?.some((pattern) => matches(pattern, [comparable(hit.passage.path)])[0]),
-      regexes?.some((pattern) => matches(pattern, [target])[0]),
+      regexes?.some((pattern) => matches(pattern, targets).includes(true)),
       stopwords?.some((word) => hit.secret.toLowerCase().includes(word.toLowerCase())),
       commits === undefined ? undefined : false,
     ].filter((check) => check !== undefined);

@@ -3,14 +3,15 @@ import { lintSource } from "@secretlint/core";
 import { secretLintProfiler } from "@secretlint/profiler";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
 import { lineAt } from "../texts.js";
-import { textOf, type Hit, type Passage } from "./passages.js";
+import { hitsOf, textOf, type Hit, type Match, type Passage } from "./passages.js";
+import { matchPatterns } from "./patterns.js";
 import { base64Runs, decode } from "./redact.js";
 
 // The profiler has no switch. It keeps every mark for the life of the process, and searches them all for each new one.
 secretLintProfiler.mark = () => undefined;
 
-// One obeys comments in the scanned text. The other opens files, and the private key rule finds what it would.
-const leftOut = /-(filter-comments|gcp)$/;
+// The first obeys comments in the scanned text, and the second opens files. Our own patterns cover the rest.
+const leftOut = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
 const rules = preset
   .filter(({ meta }) => !leftOut.test(meta.id))
   .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
@@ -22,13 +23,16 @@ const longestSecret = 8000;
 const isIdentifier = (messageId: string, secret: string) =>
   messageId === "AWSAccountID" || (messageId === "AWSAccessKeyID" && !/^A[KS]IA/.test(secret));
 
+/** secretlint's rules and our own patterns, on the text as it is and with its base64 decoded. */
 export async function secretlint(passages: Passage[]): Promise<Hit[]> {
   const hits: Hit[][] = [];
   for (const passage of passages) {
     const text = textOf(passage.lines);
     const once = decodeAll(text);
     for (const { content, firstLine } of [...new Set([text, once, decodeAll(once)])].flatMap(windowsOf)) {
-      hits.push(await scan(passage, content, firstLine));
+      const matches = [...(await scan(content, passage.path)), ...matchPatterns(content, passage.path)];
+      const own = matches.filter(({ start }) => start < windowStep);
+      hits.push(hitsOf(passage, content, own, firstLine).map(withWrappedLines));
       await setImmediate();
     }
   }
@@ -46,17 +50,30 @@ function windowsOf(text: string): { content: string; firstLine: number }[] {
   return windows;
 }
 
+const wrappedRuns = /(?<![\w+/-])(?:[a-z\d+/]{60,76}\n[ \t]{0,40}){1,200}[a-z\d+/]+={0,2}/gi;
+
 /** Replaces the base64 that stands for text, and keeps the lines where they are. */
 function decodeAll(text: string): string {
-  return text.replace(base64Runs, (run) => {
+  function asText(run: string): string {
     const decoded = decode(run);
-    return /^[\t\n\r -~]+$/.test(decoded) ? decoded.replace(/[\r\n]/g, " ") : run;
-  });
+    return /^[\t\n\r -~]+$/.test(decoded) ? decoded.replace(/[\r\n]/g, " ") + run.replace(/[^\n]/g, "") : run;
+  }
+  return text.replace(wrappedRuns, asText).replace(base64Runs, asText);
 }
 
-async function scan(passage: Passage, content: string, firstLine: number): Promise<Hit[]> {
+/** What was decoded from several lines is found on the first, and belongs to them all. */
+function withWrappedLines(hit: Hit): Hit {
+  const textAt = (index: number) => hit.passage.lines[index]?.text.trim() ?? "";
+  const goesOn = (index: number) =>
+    /^[a-z\d+/]+=*$/i.test(textAt(index + 1)) && /[a-z\d+/]{60}$/i.test(textAt(index).slice(-60));
+  let { last } = hit;
+  while (last < hit.last + 200 && goesOn(last)) last++;
+  return { ...hit, last };
+}
+
+async function scan(content: string, path: string): Promise<Match[]> {
   const { messages } = await lintSource({
-    source: { content, filePath: passage.path || "text", contentType: "text" },
+    source: { content, filePath: path || "text", contentType: "text" },
     options: { config: { rules }, noPhysicFilePath: true },
   });
   return messages.flatMap(({ ruleId, messageId, range, data }) => {
@@ -64,10 +81,8 @@ async function scan(passage: Passage, content: string, firstLine: number): Promi
     const values = Object.values(data ?? {}).filter((value) => typeof value === "string");
     const secret = values.sort((a, b) => b.length - a.length)[0] ?? content.slice(...range);
     if (isIdentifier(messageId, secret)) return [];
+    const byName = messageId === "AWSSecretAccessKey";
     const start = Math.max(range[0], content.indexOf(secret, range[0]));
-    if (start >= windowStep) return [];
-    const first = firstLine + lineAt(content, start) - 1;
-    const last = first + secret.split("\n").length - 1;
-    return { passage, rule: ruleId.replace("@secretlint/secretlint-rule-", ""), secret, first, last };
+    return { rule: ruleId.replace("@secretlint/secretlint-rule-", ""), secret, match: secret, start, byName };
   });
 }

@@ -1,0 +1,110 @@
+import { isCode } from "../languages.js";
+import type { Match } from "./passages.js";
+import { isTemplate, looksRandom, wordShare } from "./values.js";
+
+const { raw } = String;
+
+// Every repeat is bounded or ends at the next match, which keeps these linear.
+const host = raw`(?<host>\[[\da-f:]{2,40}\]|[\w.-]{0,200})`;
+const logins = [
+  raw`:\\?/\\?/[^\s:/@"'\x60[]{0,100}:(?<password>[^\s"'\x60/]{1,200}|[\w+/=]{16,200})@${host}`,
+  raw`\w:(?<password>[^\s"'\x60:]{1,200})@tcp\(${host}`,
+  raw`jdbc:oracle:\w{1,9}:\w{1,100}/(?<password>[^\s"'@]{1,200})@/{0,2}${host}`,
+  raw`\bmachine\s{1,9}${host}\s{1,9}login\s{1,9}\S{1,100}\s{1,9}password\s{1,9}(?<password>\S{1,200})`,
+  raw`^(?<host>[\w-]{1,63}\.[\w.-]{1,200}):\d{4,5}:[\w*-]{1,63}:[\w-]{1,63}:(?<password>\S{8,200})$`,
+].map((source) => new RegExp(source, "gim"));
+
+const passwordField = /(?<=^|[;?&,"' ])(?:password|pwd|accountkey|sharedaccesskey)=([^\s;&,"'`=][^\s;&"'`]{3,200})/gim;
+const hostField = /(?:(?:server|host|data source|accountname)=(?:tcp:|\w+:\/\/)?|:\/\/)([\w.-]+)(?![\w.-]*, )/i;
+
+const armour = (word: string) => raw`-----${word}[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----`;
+const keyLine = raw`[A-Za-z\d+/=]{40,8000}`;
+const lineBreak = raw`(?:\\[rn]|[^A-Za-z\\]){1,40}?`;
+const privateKey = new RegExp(
+  [
+    raw`${armour("BEGIN")}(?:(?!-----)[^]){40,8000}${armour("END")}`,
+    // A hunk or an excerpt can end before the key does.
+    raw`${armour("BEGIN")}${lineBreak}${keyLine}(?:${lineBreak}${keyLine})*`,
+    raw`Private-Lines: \d+(?:\s+${keyLine})+`,
+    // How an RSA key starts without its armour, in PKCS #1 and in PKCS #8.
+    raw`MII[A-Za-z\d+/]{3}IBA(?:AK[BC]|DANBgkqhkiG9w0BAQEFAAS)${keyLine}(?:${lineBreak}${keyLine})*`,
+  ].join("|"),
+  "g",
+);
+const keyEnd = new RegExp(armour("END"), "g");
+
+const jwt = /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,6000}\.[\w-]{20,1400}/g;
+
+const awsSecret = /(?:aws[\w.-]{0,20}secret|secret[_.-]?access)[\w.-]{0,20}["'\s:=>,]{1,9}([a-z\d+/]{40})(?![\w+/=])/gi;
+
+const name = raw`(?:passw(?:or)?d|passphrase|[_.]pass\b|secret|token|(?:api|access|private)[_.-]?key)[\w.-]{0,20}`;
+const setting = new RegExp(
+  raw`${name}(?:["']?[ \t]{0,20}(?::=|=>|[:=]|value=)[ \t]{0,5}|>)(?:(["'])([!-~]{12,200}?)\1|([!#-&(-;=?-~]{12,200})(?=</|[ \t]+#|[ \t]*$))`,
+  "gim",
+);
+
+/** Credentials that are known by their place in a text, and that gitleaks and secretlint know only in part. */
+export function matchPatterns(text: string, path: string): Match[] {
+  return [
+    ...logins.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(urlLogin)),
+    ...[...text.matchAll(passwordField)].flatMap(fieldLogin),
+    ...privateKeys(text),
+    ...[...text.matchAll(jwt)].map((found) => matchOf("jwt", found)),
+    ...[...text.matchAll(awsSecret)].map((found) => ({ ...matchOf("aws-secret-key", found, found[1]), byName: true })),
+    ...[...text.matchAll(setting)].flatMap((found) => randomSetting(found, path)),
+  ];
+}
+
+const matchOf = (rule: string, { 0: match, index }: RegExpExecArray, secret = match): Match => ({
+  rule,
+  match,
+  secret,
+  start: index + match.lastIndexOf(secret),
+});
+
+/** A plain word is redacted only together with its surroundings, or it would vanish from all the code. */
+const loginOf = (rule: string, found: RegExpExecArray, password: string, host: string): Match => ({
+  ...matchOf(rule, found, /^([a-z]{1,11}|.{1,5})$/i.test(password) ? found[0] : password),
+  login: { password, host },
+});
+
+function urlLogin(found: RegExpExecArray): Match[] {
+  const { password = "", host = "" } = found.groups ?? {};
+  const isPort = /^\d{1,5}[/?#,;\\]/.test(password) || (password.includes("/") && !looksRandom(password));
+  const isImageDigest = host === "sha256";
+  return isPort || isImageDigest ? [] : [loginOf("url-password", found, password, host)];
+}
+
+function fieldLogin(found: RegExpExecArray): Match[] {
+  const { input, index, 1: field = "" } = found;
+  const before = input.slice(Math.max(0, index - 300), index).replace(/^[^]*\n/, "");
+  const line = before + input.slice(index, index + 500).replace(/\n[^]*/, "");
+  const host = hostField.exec(line)?.[1];
+  const isArgument = /[,(] $|^\s*$/.test(before) && !field.includes(";") && !/^\S+;\w/.test(line.trim());
+  if (isArgument || (!host && !/[;?&]$/.test(before))) return [];
+  const password = field.replace(/,\w+=.*|\\$/, "");
+  return [loginOf("connection-string", found, password, host ?? "")];
+}
+
+function privateKeys(text: string): Match[] {
+  const keys = [...text.matchAll(privateKey)].map((found) => matchOf("private-key", found));
+  const ends = new Set(keys.map(({ start, secret }) => start + secret.length));
+  // A hunk can also start in the middle of a key.
+  const tails = [...text.matchAll(keyEnd)].flatMap(({ 0: end, index }) => {
+    if (ends.has(index + end.length)) return [];
+    const lines = text.slice(Math.max(0, index - 4000), index).split("\n");
+    const other = lines.findLastIndex((line) => !/^[^a-z]{0,20}[a-z\d+/=]*[^a-z]{0,9}$/i.test(line.replace("\\n", "")));
+    const body = lines.slice(other + 1).join("\n");
+    return { rule: "private-key", match: body + end, secret: body + end, start: index - body.length };
+  });
+  return [...keys, ...tails];
+}
+
+function randomSetting(found: RegExpExecArray, path: string): Match[] {
+  const { 0: match, 2: quoted, 3: bare = "" } = found;
+  const value = quoted ?? bare;
+  const isExpression = !quoted && (/[([].*[)\]]|[,;({[]$/.test(bare) || (isCode(path) && /\s/.test(match)));
+  const isOtherText = isTemplate(value) || /\\|:\/\/|\w-\w\]|^[./~^]|^\$\w{1,9}\$/.test(value);
+  const isRandom = looksRandom(value) && wordShare(value) < 0.5;
+  return isRandom && !isExpression && !isOtherText ? [matchOf("generic-api-key", found, value)] : [];
+}

@@ -1,0 +1,51 @@
+/** Which letters commonly follow each of a to z, in English and in identifiers. */
+const followers = `bcdfgiklmnprstuvwxy aeijlorsuy acehiklortuy adegilmorsuy abcdefghilmnpqrstvwxy aefilortuy aeghilnorsu
+  aeimortuy abcdefgklmnoprstvxz aeosuw aeins adefilopstuvy abeimopsuy acdefgiklnostuvy abcdfgiklmnoprstuvwxy aehiloprstu
+  u abcdefgiklmnorstuvy acehiklmopstuwy acehiloprstuwy abcdefgilmnprst aeio aehinors aceipt eilmnopst aeio`.split(
+  /\s+/,
+);
+
+const abbreviations =
+  /^(utf|sha|jw[tkse]|rsa|aes|hmac|ssh|tls|ssl|https?|pkcs|ecdsa|cfg|ctx|csrf|gcm|cbc|json|aws|sdk)$/;
+
+function isWord(piece: string): boolean {
+  const letters = piece.toLowerCase();
+  if (abbreviations.test(letters)) return true;
+  const rare = [...letters.slice(1)].filter((next, i) => !followers[letters.charCodeAt(i) - 97]?.includes(next));
+  return letters.length >= 3 && /[aeiouy]/.test(letters) && rare.length <= Math.floor(letters.length / 8);
+}
+
+const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+
+/** How much of it is words, from 0 to 1. A number counts as one character, so `Ed25519PrivateKey` scores high. */
+export function wordShare(value: string): number {
+  const pieces = piecesOf(value);
+  const length = pieces.map((piece) => (/^\d{1,5}$/.test(piece) ? "0" : piece)).join("").length;
+  return pieces.filter(isWord).join("").length / Math.max(1, length);
+}
+
+/** An identifier or a setting's name, such as `oauth2-client` or `S3_BUCKET`. */
+export const isWords = (value: string): boolean => wordShare(value) >= 0.72;
+
+/** It changes between digits, capitals and small letters too often to be a word of any language. */
+export function looksRandom(value: string): boolean {
+  const parts = value.split(/[^a-z\d]+/i);
+  const changes = piecesOf(value).length - parts.filter(Boolean).length;
+  return value.length >= 8 && changes >= value.length / 6 && !isWords(value) && !isSequence(value);
+}
+
+/** Typed by running along the alphabet or the digits, or by holding a key down. */
+export function isSequence(value: string): boolean {
+  const codes = [...value.toLowerCase()].map((character) => character.charCodeAt(0));
+  const steps = codes.filter((code, i) => [code, code - 1].includes(codes[i - 1] ?? -1));
+  return steps.length > value.length * 0.6;
+}
+
+export const isPlaceholder = (value: string): boolean => /x{8}|\*{4}|example|\[redacted\]/i.test(value);
+
+/** A variable or a blank, which something else fills in. */
+export const isTemplate = (value: string): boolean =>
+  /[$#]\{|\{\{|[$%\\]\(|<%|\{[a-z_.]*\}|\.{3}|…|^[{<[].*[}>\]]$|^%(\w|[A-Z_]+%)$|^(x+|\*+)$/.test(value) ||
+  (/^[$:@][a-z_][\w:.]*$/i.test(value) && !looksRandom(value));
+
+export const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);
