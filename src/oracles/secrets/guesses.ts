@@ -8,6 +8,9 @@ const assignment = /([\w.-]+(?: [\w.-]+){0,3})[\s"'`\]\\]*(?:value)?([:=>|?,]+)[
 const credential = /secret|passw|passphrase|pwd|pass\b|token(?!i[sz])|cred(s|ential)|(api|access|auth|private) ?key/;
 const harmlessEnd =
   /(\b(sha|md|checksum|digest|fingerprint|thumbprint|commit|hash|etag|u?u?ids?|guid|name|ref|arn|type|version|address|contract|mint|prefix|path|header)|(pub|public|publishable|site|cache|idempotency|partition|sort|row|storage|object|routing|translation|message|project|gpg) ?key|(page|continuation|cancellation|public ?key) ?token)( \d+)?$/;
+/** Publishable tokens, and the starts of SSH and age public keys, DER public keys and certificates, and PEM in base64. */
+const publicValue =
+  /^(pk[_.]|phc_|AAAA[BCE][23]|age1|MII\w{3}ANBgkq|MFkwEw|MCowBQ|MII[\w+/]{3}CC|LS0tLS1CRUdJTiB(DRVJU|QVUJM))/;
 const encryptedName = /\b(encrypted|sealed|cipher ?text|hashed)/;
 const encryptedValue = /(\bENC[[(]|\bEJ\[|\{cipher\}|\$ANSIBLE_VAULT|\bencrypted:(?=\w)|\bvault:v\d+:)\S*$/;
 const madeUp = /\b(fake|dummy|mock|example|sample|placeholder|invalid|your|change ?(me|this)|replace)\b/;
@@ -24,13 +27,16 @@ export function weighGuess(hit: Hit): Weight {
   const name = spelledOut(label);
   if (isNoValue(hit, gap, after) || isCiphertext(hit, before + secret) || encryptedName.test(name)) return "noise";
   if (harmlessEnd.test(name) && !name.endsWith("secret id")) return "noise";
+  if (publicValue.test(secret) || (/\bpublic\b/.test(name) && !/secret|passw|private/.test(name))) return "sample";
   if (isWords(secret)) return isPassphrase(name, secret) ? "doubt" : "noise";
   if (isSequence(secret) || madeUp.test(name) || isInlineTest(hit)) return "sample";
 
   // In a row of data, the field before a value is not its name.
-  if (operator === "," && label.includes(" ") && !credential.test(name)) return "sample";
+  if (operator === "," && label.includes(" ")) return credential.test(name) && !isUuid(secret) ? "doubt" : "sample";
   if (!label || hit.byName || credential.test(name)) return /\btest\b/.test(name) ? "doubt" : "leak";
   if (!/key\b|keys\b|\b(auth|authorization|api|access)$/.test(name)) return "noise";
+  // The id or the fingerprint of an OpenPGP key.
+  if (/^(0x)?([\dA-F]{16}|[\dA-F]{40})$/.test(secret)) return "sample";
   if (isUuid(secret)) return name === "key" || operator === "," ? "sample" : "doubt";
   return name === "key" ? "doubt" : "leak";
 }

@@ -104,7 +104,7 @@ function randomSetting(found: RegExpExecArray, path: string): Match[] {
   const { 0: match, 2: quoted, 3: bare = "" } = found;
   const value = quoted ?? bare;
   const isExpression = !quoted && (/[([].*[)\]]|[,;({[]$/.test(bare) || (isCode(path) && /\s/.test(match)));
-  const isOtherText = isTemplate(value) || /\\|:\/\/|\w-\w\]|^[./~^]|^\$\w{1,9}\$/.test(value);
+  const isOtherText = isTemplate(value) || /\\|:\/\/|\w-\w\]|^[.~]*\/\w+\/|^\^.*\$$|^\$\w{1,9}\$/.test(value);
   const isRandom = looksRandom(value) && wordShare(value) < 0.5;
   return isRandom && !isExpression && !isOtherText ? [matchOf("generic-api-key", found, value)] : [];
 }

@@ -8,11 +8,13 @@ const followers = `bcdfgiklmnprstuvwxy aeijlorsuy acehiklortuy adegilmorsuy abcd
 const abbreviations =
   /^(utf|sha|jw[tkse]|rsa|aes|hmac|ssh|tls|ssl|https?|pkcs|ecdsa|cfg|ctx|csrf|gcm|cbc|json|aws|sdk)$/;
 
+const rarePairs = (letters: string): number =>
+  [...letters.slice(1)].filter((next, i) => !followers[letters.charCodeAt(i) - 97]?.includes(next)).length;
+
 function isWord(piece: string): boolean {
   const letters = piece.toLowerCase();
   if (abbreviations.test(letters)) return true;
-  const rare = [...letters.slice(1)].filter((next, i) => !followers[letters.charCodeAt(i) - 97]?.includes(next));
-  return letters.length >= 3 && /[aeiouy]/.test(letters) && rare.length <= Math.floor(letters.length / 8);
+  return letters.length >= 3 && /[aeiouy]/.test(letters) && rarePairs(letters) <= Math.floor(letters.length / 8);
 }
 
 const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
@@ -27,11 +29,11 @@ export function wordShare(value: string): number {
 /** An identifier or a setting's name, such as `oauth2-client` or `S3_BUCKET`. */
 export const isWords = (value: string): boolean => wordShare(value) >= 0.72;
 
-/** It changes between digits, capitals and small letters too often to be a word of any language. */
+/** It changes between kinds of character too often, or joins its letters too oddly, for a word of any language. */
 export function looksRandom(value: string): boolean {
-  const parts = value.split(/[^a-z\d]+/i);
-  const changes = piecesOf(value).length - parts.filter(Boolean).length;
-  return value.length >= 8 && changes >= value.length / 6 && !isWords(value) && !isSequence(value);
+  const changes = piecesOf(value).length - value.split(/[\s_./:-]+/).filter(Boolean).length;
+  const isJumbled = /^([a-z]{16,}|[A-Z]{16,})$/.test(value) && rarePairs(value.toLowerCase()) > value.length * 0.38;
+  return value.length >= 8 && (changes >= value.length / 6 || isJumbled) && !isWords(value) && !isSequence(value);
 }
 
 /** Typed by running along the alphabet or the digits, or by holding a key down. */

@@ -59,7 +59,7 @@ const exampleHost =
 function weighLogin({ password, host }: NonNullable<Hit["login"]>, place: Place): Weight {
   const isVariable = /^[A-Z_]+$/.test(password) && isWords(password);
   if (isTemplate(password) || isPlaceholder(password) || isVariable || stockPassword.test(password)) return "noise";
-  const isStrong = looksRandom(password) || (/^\w{12,}$/.test(password) && !isWords(password) && !isSequence(password));
+  const isStrong = looksRandom(password) || (/^\S{12,}$/.test(password) && !isWords(password) && !isSequence(password));
   if (exampleHost.test(host)) return isStrong ? "sample" : "noise";
   // A name with no dot may be a container on a laptop or a service in production.
   if (!/[.:]/.test(host)) return !isStrong ? "noise" : ["test", "docs"].includes(place) ? "sample" : "doubt";
