@@ -73,7 +73,7 @@ jobs:
     # Starts no runner for an event that cannot change a verdict.
     if: |-
       !cancelled() && !failure() && (
-        needs.list.outputs.pulls
+        needs.list.result == 'success' && needs.list.outputs.pulls
         || github.event.pull_request && github.event.action != 'closed'
           && !(github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]')
           && !(github.event.action == 'edited' && (github.event.review || github.event.comment)
@@ -98,7 +98,8 @@ jobs:
       max-parallel: 2
       matrix:
         pull: |-
-          ${{ fromJSON(needs.list.outputs.pulls || format('[{0}]', github.event.pull_request.number || github.event.issue.number
+          ${{ fromJSON(needs.list.result == 'success' && needs.list.outputs.pulls
+          || format('[{0}]', github.event.pull_request.number || github.event.issue.number
           || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number)) }}
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -100,7 +100,7 @@ ${entries(Object.fromEntries(Object.keys(neededPermissions).map((name) => [name,
     # Starts no runner for an event that cannot change a verdict.
     if: |-
       !cancelled() && !failure() && (
-        needs.list.outputs.pulls
+        needs.list.result == 'success' && needs.list.outputs.pulls
         || github.event.pull_request && github.event.action != 'closed'
           && !(${isUnprivileged})
           && !(${isIdleEdit("            ")})
@@ -120,7 +120,8 @@ ${entries(Object.fromEntries(Object.keys(neededPermissions).map((name) => [name,
       max-parallel: 2
       matrix:
         pull: |-
-          ${expression(`fromJSON(needs.list.outputs.pulls || format('[{0}]', github.event.pull_request.number || github.event.issue.number
+          ${expression(`fromJSON(needs.list.result == 'success' && needs.list.outputs.pulls
+          || format('[{0}]', github.event.pull_request.number || github.event.issue.number
           || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number))`)}
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -20,6 +20,7 @@ const Checked = z
     head_branch: z.string().nullish(),
     check_suite: z.object({ head_branch: z.string().nullish() }).nullish(),
     name: z.string().nullish(),
+    event: z.string().nullish(),
     pull_requests: z.array(Linked.nullable()).nullish(),
   })
   .optional();
@@ -136,6 +137,8 @@ function touchesOwn({ action, comment, changes, sender }: Payload): boolean {
 function checkHints({ repository }: Payload, checked: z.infer<typeof Checked>): Hint[] {
   if (!checked || ownRuns.includes(checked.name?.toLowerCase() ?? "")) return [];
   const head = checked.head_sha;
+  const number = checked.event === "merge_group" && queuedPull(checked.head_branch);
+  if (number) return [{ kind: "pull", number, queued: head }];
   // The list also holds pull requests from this branch to other repositories.
   const pulls = (checked.pull_requests ?? []).flatMap((pull) =>
     pull && pull.base.repo.id === repository?.id ? pull : [],
@@ -145,7 +148,7 @@ function checkHints({ repository }: Payload, checked: z.infer<typeof Checked>): 
     : headHints(head, [checked.head_branch ?? checked.check_suite?.head_branch]);
 }
 
-/** A fork can give its branch a merge queue's name, so the name only says where to look, and not which commit is queued. */
+/** Anyone can give a branch a merge queue's name, so the name alone says where to look, and not which commit is queued. */
 function headHints(head: string, branches: (string | null | undefined)[]): Hint[] {
   const queued = branches.map(queuedPull).filter(Boolean);
   return [{ kind: "head", head }, ...queued.map((number): Hint => ({ kind: "pull", number }))];
