@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { summariesOf } from "../core/marks.js";
+import { isUntouched, summariesOf } from "../core/marks.js";
 import { verdictOf } from "../core/report.js";
 import type { Hint } from "../engine/events.js";
 import { recall } from "../engine/memory.js";
@@ -63,7 +63,7 @@ function isOutOfDate(outcome: Outcome): boolean {
   if (outcome.kind !== "judged") return false;
   const { plan, snapshot } = outcome;
   const [summary] = summariesOf(snapshot);
-  if (!summary || recall(snapshot, summary).errands.length > 0) return true;
+  if (!summary || !isUntouched(summary) || recall(snapshot, summary).errands.length > 0) return true;
   return plan.some((write) => {
     if (write.kind === "status") return write.sha !== snapshot.head || !differsOnlyByKeys(outcome);
     // A command is yet to be taken. Another identity's reactions cannot be seen from here.

@@ -109,6 +109,21 @@ describe("upgrading the released workflows", () => {
     expect(steps[0].with).toEqual({ ...kept, "pull-request": "${{ matrix.pull }}" });
   });
 
+  test.each([
+    ["${{ secrets.BOT_TOKEN }}", true],
+    ["${{ steps.app.outputs.token }}", false],
+  ])("the listing gets the token %s: %s", (token, isShared) => {
+    const given = { "github-token": token, "require-owner-config": true };
+    for (const text of [released, workflow(action)]) {
+      const withToken = text.replace(
+        "          # Any that",
+        `${stringify(given).replace(/^(?=.)/gm, " ".repeat(10))}$&`.replaceAll("${", "$${"),
+      );
+      const { list } = parse(upgraded(withToken)[workflowPath]).jobs;
+      expect(list.steps[0].with).toEqual({ "list-only": true, ...(isShared && given) });
+    }
+  });
+
   test("brings back no trigger that the user removed and the gate can do without", () => {
     const { on } = parse(
       upgraded(edited(["  status:\n", ""], [/ {2}pull_request_review_comment:\n.*\n/, ""]))[workflowPath],

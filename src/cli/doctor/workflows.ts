@@ -41,7 +41,7 @@ export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
       ? [
           ...conflicts.map((conflict) => problem("The workflows cannot be checked.", conflict)),
           isOutOfDate(workflowPath) &&
-            problem(`${workflowPath} is out of date: its triggers differ from those it needs.`, update),
+            problem(`${workflowPath} is out of date: its triggers, or the inputs of its job list.`, update),
           isOutOfDate(sweepPath) &&
             problem(`${sweepPath} is missing or out of date, so a pull request can get stuck.`, update),
           isOutOfDate(relayPath) &&

@@ -54,6 +54,7 @@ export function upgradeWorkflows(present: Files, { action, canQueue }: Settings)
   const template = new YamlText(workflowPath, workflow(step.action, canQueue));
   try {
     if (!step.isGrouped) joinGroups(gate, data, step, template);
+    shareInputs(gate, step);
     if (action) gate.replaceValues("uses", step.action, action);
     for (const trigger of ["issue_comment", "workflow_run", "workflow_call"]) {
       if (!(trigger in data.on)) gate.copy(template, ["on", trigger]);
@@ -122,6 +123,19 @@ function joinGroups(gate: YamlText, data: Workflow, { job: id, index, action }: 
   const input = ["with", "pull-request"];
   gate.set(["jobs", id, "steps", index, ...input], template.get(["jobs", "converge", "steps", 0, ...input]));
   addNewTypes(gate, template);
+}
+
+/** With another identity or config, the sweep would find every verdict changed, and start a job for each. */
+function shareInputs(gate: YamlText, { job, index }: GateStep): void {
+  const listing = gate.get(["jobs", "list", "steps"]);
+  const at = Array.isArray(listing) ? listing.length - 1 : -1;
+  if (!gate.get(["jobs", "list", "steps", at, "with", "list-only"])) return;
+  for (const input of ["install-gitleaks", "github-token", "require-owner-config"]) {
+    const value = gate.get(["jobs", job, "steps", index, "with", input]);
+    // One job cannot see another's steps or variables, and the owner's config is read with the token.
+    if (typeof value === "string" && /\b(steps|env|needs)[.[]/.test(value)) return;
+    if (value !== undefined) gate.set(["jobs", "list", "steps", at, "with", input], value);
+  }
 }
 
 /** A trigger that lists no `types` already has them all, and one that the user removed stays away. */
