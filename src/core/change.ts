@@ -16,7 +16,9 @@ export interface ChangedFile {
   opaque?: "binary" | "too-large";
   /** Set where the head has no regular file here. The hunks then hold the link's target, or the commit id. */
   type?: "symlink" | "submodule";
-  /** Names this file's patch. It survives a rebase that only moves the lines. */
+  /** Set where the hunks were decoded from UTF-16. To git and GitHub such a file is binary. */
+  encoding?: "utf-16";
+  /** Names this file's patch, where it lands and its mode. It survives a rebase that only moves the lines. */
   key: string;
 }
 
@@ -30,7 +32,7 @@ export interface Commit {
 export interface Change {
   files: ChangedFile[];
   commits: Commit[];
-  /** What each commit adds by itself. Empty where `files` says it all. */
+  /** What each commit adds by itself: for a merge, the lines that no parent has. Empty where `files` says it all. */
   steps: { sha: string; files: ChangedFile[] }[];
   /** Anything that could not be fetched, other than an opaque file, in words for the summary. */
   gaps: string[];
@@ -53,22 +55,31 @@ export interface Line {
 
 /** The repository at the head. */
 export interface Reader {
-  /** Missing, binary and oversized files are left out. Ask for many at once: on GitHub a call is a request. */
-  read(paths: string[]): Promise<Map<string, string>>;
+  /**
+   * Missing, binary and oversized files are left out. Ask for many at once: on GitHub a call is a request.
+   * UTF-16 is decoded, or with `utf8` left out, as it must be for a text that is to be written back.
+   */
+  read(paths: string[], options?: { utf8?: boolean }): Promise<Map<string, string>>;
   /** Lines that hold `text` exactly, at most `limit`. Throws where the repository cannot be searched. */
   search(text: string, limit: number): Promise<(Line & { path: string })[]>;
 }
 
-export type FileFacts = Pick<ChangedFile, "path" | "previousPath" | "status" | "hunks" | "opaque" | "type">;
+export type FileFacts = Pick<
+  ChangedFile,
+  "path" | "previousPath" | "status" | "hunks" | "opaque" | "type" | "encoding"
+>;
 
-/** `blob` is the new content's object id, which stands in for the patch of an opaque file. */
-export function changedFile(facts: FileFacts, blob = ""): ChangedFile {
+/**
+ * `blob` is the new content's object id, which stands in for the patch of an opaque file. `extra` is what the lines do
+ * not show. Stored sign-offs name these keys, so a key with no `extra` must never change.
+ */
+export function changedFile(facts: FileFacts, blob = "", extra: unknown[] = []): ChangedFile {
   const lines = facts.hunks.flatMap((hunk) => hunk.lines);
   return {
     ...facts,
     additions: lines.filter((line) => line.startsWith("+")).length,
     deletions: lines.filter((line) => line.startsWith("-")).length,
-    key: digest([facts.path, facts.previousPath, facts.status, facts.opaque ? blob : lines], 16),
+    key: digest([facts.path, facts.previousPath, facts.status, facts.opaque ? blob : lines, ...extra], 16),
   };
 }
 
@@ -96,6 +107,6 @@ export const pathsOf = (file: ChangedFile): string[] =>
 
 /** GitHub rejects a whole review unless each comment's range lies inside one hunk. */
 export function canAnchor(files: ChangedFile[], path: string, line: number, endLine = line): boolean {
-  const hunks = files.find((file) => file.path === path)?.hunks ?? [];
+  const hunks = files.find((file) => file.path === path && !file.encoding)?.hunks ?? [];
   return line <= endLine && hunks.some((hunk) => line >= hunk.newStart && endLine < hunk.newStart + hunk.newLines);
 }

@@ -5,6 +5,8 @@ export const limits = {
   commits: 250,
   changedLines: 500_000,
   fileBytes: 10_000_000,
+  /** All the whole files that are read for one change. */
+  changeBytes: 40_000_000,
   configBytes: 64_000,
   /** Pages of 100 comments, reviews, threads or checks. */
   pages: 30,

@@ -1,69 +1,62 @@
-import { changedFile, type Change, type ChangedFile, type Commit } from "../core/change.js";
-import { diffTexts, parseDiff } from "../core/diff.js";
+import type { Change, Commit } from "../core/change.js";
+import { decode } from "../core/encoding.js";
+import { completeListing, modes, type Listing } from "../core/listing.js";
+import { describe, diffCommits, diffTrees, TooLarge } from "./diff.js";
 import { git } from "./git.js";
-import { readTexts } from "./reader.js";
+import { describeBlobs, isCutOff, mapBlobs } from "./objects.js";
 
-/** The same diff whatever the user's git config says. */
-const diffFlags = [
-  "--patch",
-  "--unified=3",
-  "--inter-hunk-context=0",
-  "--find-renames",
-  "--full-index",
-  "--diff-algorithm=myers",
-  "--src-prefix=a/",
-  "--dst-prefix=b/",
-  "--submodule=short",
-  "--ignore-submodules=none",
-  "--no-relative",
-  "--no-color",
-  "--no-ext-diff",
-  "--no-textconv",
-];
+type LoggedCommit = Commit & { parents: string[] };
 
+/** Throws `TooLarge` before it has taken the memory. */
 export async function readChange(dir: string, base: string, head: string): Promise<Change> {
-  const [files, commits] = await Promise.all([readFiles(dir, base, head), readCommits(dir, base, head)]);
-  return { files, commits, steps: commits.length > 1 ? await readSteps(dir, base, head) : [], gaps: [] };
+  const [files, logged] = await Promise.all([diffTrees(dir, base, head), readCommits(dir, base, head)]);
+  const { steps, gaps } = await readSteps(dir, logged.length > 1 ? logged : []);
+  await describe(dir, [...files, ...steps.flatMap((step) => step.files)]);
+  return {
+    ...(await completeListing({ files, steps }, (entries) => mapBlobs(dir, entries, decode))),
+    commits: logged.map(({ sha, message, author }) => ({ sha, message, author })),
+    gaps,
+  };
 }
 
-async function readFiles(dir: string, base: string, head: string): Promise<ChangedFile[]> {
-  const files = parseDiff(await git(dir, ["diff", ...diffFlags, base, head, "--"]));
-
-  // A change can mark its own text files as binary in .gitattributes, so the content decides.
-  const sides = (file: ChangedFile) => [`${base}:${file.previousPath ?? file.path}`, `${head}:${file.path}`] as const;
-  const texts = await readTexts(dir, files.filter((file) => file.opaque).flatMap(sides));
-  return files.map((file) => {
-    const [before, after] = sides(file).map((name) => texts.get(name));
-    if (!file.opaque || (file.status === "removed" ? before : after) === undefined) return file;
-    return changedFile({ ...file, opaque: undefined, hunks: diffTexts(before ?? "", after ?? "") });
-  });
-}
-
-async function readCommits(dir: string, base: string, head: string): Promise<Commit[]> {
-  const log = await git(dir, [
-    "log",
-    "--reverse",
-    "--no-show-signature",
-    "-z",
-    "--format=%H%n%an%n%ae%n%B",
-    head,
-    `^${base}`,
-    "--",
-  ]);
-  return log
+async function readCommits(dir: string, base: string, head: string): Promise<LoggedCommit[]> {
+  const args = ["log", "--reverse", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H %P%n%an%n%ae%n%B"];
+  return (await git(dir, [...args, head, `^${base}`, "--"]))
     .split("\0")
     .filter(Boolean)
     .map((entry) => {
-      const [sha = "", name = "", email = "", ...message] = entry.split("\n");
-      return { sha, message: message.join("\n").trim(), author: { name, email } };
+      const [ids = "", name = "", email = "", ...message] = entry.split("\n");
+      const [sha = "", ...parents] = ids.trim().split(" ");
+      return { sha, parents, message: message.join("\n").trim(), author: { name, email } };
     });
 }
 
-async function readSteps(dir: string, base: string, head: string): Promise<Change["steps"]> {
-  const args = ["log", "--reverse", "--no-merges", "--no-show-signature", "--format=commit %H", ...diffFlags];
-  const log = await git(dir, [...args, head, `^${base}`, "--"]);
-  return log
-    .split(/(?<=^|\n)commit (?=[0-9a-f]{40})/)
-    .filter(Boolean)
-    .map((entry) => ({ sha: entry.slice(0, entry.indexOf("\n")), files: parseDiff(entry) }));
+async function readSteps(dir: string, logged: LoggedCommit[]): Promise<Pick<Listing, "steps"> & Pick<Change, "gaps">> {
+  const cutOff = await Promise.all(logged.map(async ({ sha, parents }) => parents.length === 0 && isCutOff(dir, sha)));
+  const commits = logged.filter((_, index) => !cutOff[index]);
+  const gaps = cutOff.includes(true) ? ["commits that this shallow clone lacks (run git fetch --unshallow)"] : [];
+
+  // Against the branch that it brought in, a merge is about as small as the change.
+  const edges = commits.map(({ sha, parents }) => ({ sha, parent: parents.at(-1) }));
+  const diffs = await diffCommits(dir, edges).catch((error: unknown) => {
+    if (!(error instanceof TooLarge)) throw error;
+  });
+  if (!diffs) return { steps: [], gaps: [...gaps, "the diff of each commit, as together they are too large"] };
+
+  const namesOf = ({ parents }: LoggedCommit, path: string) => parents.slice(0, -1).map((other) => `${other}:${path}`);
+  const inOthers = await describeBlobs(
+    dir,
+    commits.flatMap((commit) => diffs.get(commit.sha)?.flatMap(({ path }) => namesOf(commit, path)) ?? []),
+  );
+  const steps = commits.map((commit) => ({
+    sha: commit.sha,
+    isMerge: commit.parents.length > 1,
+    files: (diffs.get(commit.sha) ?? []).map((file) => ({
+      ...file,
+      others: namesOf(commit, file.path)
+        .flatMap((name) => inOthers.get(name) ?? [])
+        .map((blob) => ({ ...blob, mode: modes.regular })),
+    })),
+  }));
+  return { steps, gaps };
 }

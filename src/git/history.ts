@@ -1,6 +1,7 @@
 import { ConvergeError } from "../core/errors.js";
 import { emptyTree, resolveCommit } from "./branch.js";
 import { git } from "./git.js";
+import { isCutOff } from "./objects.js";
 
 /** A commit as the pull request that it stands for: a merge is judged against its first parent. */
 export interface PastCommit {
@@ -18,9 +19,7 @@ async function list(dir: string, args: string[], input?: string): Promise<PastCo
       const [ids = "", subject = ""] = entry.split("\n");
       const [sha = "", parent] = ids.trim().split(" ");
       if (parent) return { sha, subject, base: parent };
-      // git shows the edge of a shallow clone as a root; only the stored commit tells them apart.
-      const isCutOff = /^tree \w+\nparent /.test(await git(dir, ["cat-file", "commit", sha]));
-      return { sha, subject, base: isCutOff ? undefined : await emptyTree(dir) };
+      return { sha, subject, base: (await isCutOff(dir, sha)) ? undefined : await emptyTree(dir) };
     }),
   );
 }

@@ -1,48 +1,188 @@
+import { createHash } from "node:crypto";
+import { buffer } from "node:stream/consumers";
 import pLimit from "p-limit";
+import { z } from "zod";
+import { decode, type Text } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
-import { query, type GitHub } from "./client.js";
+import { modes, type Contents, type Entry } from "../core/listing.js";
+import { get, query, type GitHub } from "./client.js";
+import { GraphqlFailure, isTooHeavy, Stale } from "./errors.js";
 
-export interface Blob {
-  oid: string;
-  isBinary: boolean | null;
-  byteSize: number;
+/** `text` is there where GraphQL gave all of it. */
+export interface Blob extends Omit<Entry, "mode"> {
+  text?: string;
+  /** GitHub calls it binary, as it does UTF-16. Only its bytes can tell. */
+  mayBeBinary?: boolean;
+}
+
+export interface Wanted {
+  sha: string;
+  path: string;
+  withText?: boolean;
 }
 
 const perQuery = 100;
 
-/** Looks up many `<sha>:<path>` names in few requests. Anything that is not a file is left out. */
-async function lookUp<T extends Blob>(github: GitHub, names: string[], extraFields = ""): Promise<Map<string, T>> {
-  const batches = Array.from({ length: Math.ceil(names.length / perQuery) }, (_, index) =>
-    names.slice(index * perQuery, (index + 1) * perQuery),
-  );
-  const found = await pLimit(4).map(batches, async (batch) => {
-    const fields = batch.map(
-      (name, index) =>
-        `f${index}: object(expression: ${JSON.stringify(name)}) { ... on Blob { oid isBinary byteSize ${extraFields} } }`,
-    );
-    const text = `query Blobs($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields.join("\n")} } }`;
-    const { repository } = await query<{ repository: Record<string, T | null> }>(github, text);
-    return batch.flatMap((name, index) => {
-      const blob = repository[`f${index}`];
-      return blob?.oid ? [[name, blob] as const] : [];
-    });
-  });
-  return new Map(found.flat());
+/** GraphQL cuts a longer text short. */
+const mostInlineBytes = 500_000;
+
+/** Each file that may be binary takes a request of its own. */
+const mostDownloads = 200;
+
+const binaryName =
+  /\.(png|jpe?g|gif|webp|avif|heic|bmp|ico|icns|tiff?|psd|pdf|woff2?|[ot]tf|eot|mp[34]|m4[av]|wav|ogg|flac|webm|mov|avi|zip|t?gz|bz2|xz|zst|7z|tar|jar|whl|class|pyc|wasm|so|dll|exe|dylib|[ao]|mo|(doc|xls|ppt)x|sqlite3?|parquet|np[yz]|onnx|glb)$/i;
+
+export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+const RawBlob = z.object({
+  oid: objectId,
+  byteSize: z.number(),
+  isBinary: z.boolean().nullable(),
+  isTruncated: z.boolean().optional(),
+  text: z.string().nullish(),
+});
+const RawObject = z.union([RawBlob, z.strictObject({}), z.null()]);
+const RawEntry = z.object({ file: z.object({ oid: objectId, mode: z.number(), object: RawObject }).nullable() });
+
+const blobFields = (withText = false) => `... on Blob { oid byteSize isBinary ${withText ? "text isTruncated" : ""} }`;
+
+function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): Blob | undefined {
+  if (!raw || !("oid" in raw)) return undefined;
+  const { oid, byteSize: size, isBinary, isTruncated, text } = raw;
+  // A text of another size was cut short or transcoded, unless all that it lacks is a byte order mark.
+  const isWhole = typeof text === "string" && !isTruncated && [0, 3].includes(size - Buffer.byteLength(text));
+  return {
+    oid,
+    size,
+    text: isWhole && !text.includes("\0") ? text : undefined,
+    isBinary: isBinary === true && (binaryName.test(path) || size > limits.fileBytes),
+    mayBeBinary: isBinary !== false,
+  };
 }
 
-export const describeBlobs = (github: GitHub, names: string[]): Promise<Map<string, Blob>> => lookUp(github, names);
-
-/** The text of each name that is a text file within the size limit. */
-export async function readTexts(github: GitHub, names: string[]): Promise<Map<string, string>> {
-  const blobs = await lookUp<Blob & { text: string | null; isTruncated: boolean }>(github, names, "text isTruncated");
-  const readable = [...blobs].filter(([, blob]) => !blob.isBinary && blob.byteSize <= limits.fileBytes);
-  const texts = await pLimit(4).map(readable, async ([name, { oid, text, isTruncated }]) => {
-    if (text !== null && !isTruncated) return [name, text] as const;
-    const { data } = await github.client.request("GET /repos/{owner}/{repo}/git/blobs/{file_sha}", {
-      ...github.repo,
-      file_sha: oid,
+/** One field of the repository for each item, in few requests. A batch that GitHub gives up on is halved. */
+async function lookUp<Item, Answer>(
+  github: GitHub,
+  items: Item[],
+  fieldOf: (item: Item) => string,
+  schema: z.ZodType<Answer>,
+  { size = perQuery, onBatch }: { size?: number; onBatch?: (answers: Answer[]) => void } = {},
+): Promise<(Answer | undefined)[]> {
+  async function ask(batch: Item[]): Promise<(Answer | undefined)[]> {
+    const fields = batch.map((item, index) => `f${index}: ${fieldOf(item)}`).join("\n");
+    const text = `query Blobs($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields} } }`;
+    const shape = z.object({
+      repository: z.object(Object.fromEntries(batch.map((_, index) => [`f${index}`, schema]))),
     });
-    return [name, Buffer.from(data.content, "base64").toString()] as const;
+    try {
+      const answers = Object.values((await query(github, text, {}, shape)).repository);
+      onBatch?.(answers);
+      return answers;
+    } catch (error) {
+      // `Commit.file` fails the whole query for one path that is not there.
+      const isMissing =
+        error instanceof GraphqlFailure && error.problem.type === "NOT_FOUND" && error.problem.path?.includes("file");
+      if (batch.length === 1 && isMissing) return [undefined];
+      if (batch.length === 1 || !(isMissing || isTooHeavy(error))) throw error;
+      const half = Math.ceil(batch.length / 2);
+      return [...(await ask(batch.slice(0, half))), ...(await ask(batch.slice(half)))];
+    }
+  }
+  const batches = Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+  const inTurn = pLimit(4);
+  return (await inTurn.map(batches, ask).finally(() => inTurn.clearQueue())).flat();
+}
+
+const objectAt = (expression: string, withText = false) =>
+  `object(expression: ${JSON.stringify(expression)}) { ${blobFields(withText)} }`;
+
+/** The content of paths that need not exist. This way of asking does not give the mode. */
+export async function describeBlobs(github: GitHub, wanted: Wanted[]): Promise<((Blob & Entry) | undefined)[]> {
+  const fieldOf = ({ sha, path, withText }: Wanted) => objectAt(`${sha}:${path}`, withText);
+  return (await lookUp(github, wanted, fieldOf, RawObject)).map((answer, index) => {
+    const blob = blobOf(answer, wanted[index]?.path);
+    return blob && { ...blob, mode: modes.regular };
   });
-  return new Map(texts);
+}
+
+/** The mode and content of paths that are known to exist. Texts stop coming once `limits.changeBytes` have. */
+export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((Blob & Entry) | undefined)[]> {
+  let bytes = 0;
+  const fieldOf = ({ sha, path, withText }: Wanted) =>
+    `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)}) {
+      oid mode object { ${blobFields(withText && bytes < limits.changeBytes)} }
+    } } }`;
+  const answers = await lookUp(github, wanted, fieldOf, RawEntry, {
+    // A changed file has two sides, and as a rule one of them comes with no text.
+    size: 2 * perQuery,
+    onBatch(batch) {
+      for (const { file } of batch) bytes += blobOf(file?.object)?.text?.length ?? 0;
+    },
+  });
+  return answers.map((answer, index) => {
+    if (!answer?.file) return undefined;
+    const { oid, mode, object } = answer.file;
+    const blob = mode === modes.submodule ? { oid, size: 0 } : blobOf(object, wanted[index]?.path);
+    if (!blob) throw new Stale("its answer lacks a file's content");
+    return { ...blob, mode };
+  });
+}
+
+/** Raw, because the client's JSON parser fails on a string of several megabytes. */
+async function download(github: GitHub, { oid }: Blob): Promise<Buffer> {
+  const parameters = { file_sha: oid, mediaType: { format: "raw" }, request: { parseSuccessResponseBody: false } };
+  const body = await get(github, "GET /repos/{owner}/{repo}/git/blobs/{file_sha}", parameters, ResponseBody);
+  const content = await buffer(body).catch(() => Buffer.alloc(0));
+  const hash = createHash(oid.length === 40 ? "sha1" : "sha256").update(`blob ${content.length}\0`);
+  if (hash.update(content).digest("hex") !== oid) throw new Stale("a file was cut off");
+  return content;
+}
+
+export const ResponseBody = z.custom<AsyncIterable<Uint8Array>>((body) => Symbol.asyncIterator in Object(body));
+
+async function contentsOf(github: GitHub, blobs: Blob[]): Promise<Contents> {
+  const tooMany = new Set(blobs.filter((blob) => blob.mayBeBinary && blob.text === undefined).slice(mostDownloads));
+  const contents = await pLimit(4).map(
+    blobs.filter((blob) => !tooMany.has(blob)),
+    async (blob): Promise<[string, Text | undefined]> => [
+      blob.oid,
+      blob.text === undefined ? decode(await download(github, blob)) : { text: blob.text },
+    ],
+  );
+  return new Map(contents);
+}
+
+/** The content of blobs that were described before, with no request for those whose text came then. */
+export async function loadBlobs(github: GitHub, blobs: Blob[]): Promise<Contents> {
+  const small = blobs.filter((blob) => blob.text === undefined && !blob.mayBeBinary && blob.size <= mostInlineBytes);
+  const answers = await lookUp(github, small, ({ oid }) => objectAt(oid, true), RawObject);
+  const texts = new Map(small.map(({ oid }, index) => [oid, blobOf(answers[index])?.text]));
+  return contentsOf(
+    github,
+    blobs.map((blob) => ({ ...blob, text: blob.text ?? texts.get(blob.oid) })),
+  );
+}
+
+/** The text of each path, where it is a text file within the size limit. */
+export async function readTexts(github: GitHub, sha: string, paths: string[]): Promise<(Text | undefined)[]> {
+  const blobs = await describeBlobs(
+    github,
+    paths.map((path) => ({ sha, path, withText: true })),
+  );
+  const readable = blobs.flatMap((blob) => (blob && !blob.isBinary && blob.size <= limits.fileBytes ? blob : []));
+  const contents = await contentsOf(github, readable);
+  return blobs.map((blob) => blob && contents.get(blob.oid));
+}
+
+const latest = new WeakMap<GitHub, { sha: string; texts: Map<string, Text | undefined> }>();
+
+/** The texts of a commit that were fetched so far, by path. Only the last commit asked for is kept. */
+export function knownTexts(github: GitHub, sha: string): Map<string, Text | undefined> {
+  const known = latest.get(github);
+  if (known?.sha === sha) return known.texts;
+  const texts = new Map<string, Text | undefined>();
+  latest.set(github, { sha, texts });
+  return texts;
 }

@@ -1,80 +1,155 @@
 import pLimit from "p-limit";
-import type { Change, ChangedFile } from "../core/change.js";
-import { parseDiff } from "../core/diff.js";
+import { z } from "zod";
+import type { Change } from "../core/change.js";
+import { limits } from "../core/limits.js";
 import type { Snapshot } from "../core/snapshot.js";
-import { allPages, type GitHub } from "./client.js";
-import { rateLimitWait, Stale } from "./errors.js";
-import { filesOf, type Listed } from "./files.js";
+import { objectId } from "./blobs.js";
+import { allPages, get, type GitHub } from "./client.js";
+import { Stale, statusOf } from "./errors.js";
+import { completeFiles, patchesOf, RestFile, type Comparison } from "./files.js";
 import { queryPull } from "./pull-query.js";
+import { readSeries } from "./series.js";
 
 type Pull = Pick<Snapshot, "number" | "base" | "head" | "size">;
 
-interface Step {
-  sha: string;
-  parents: { sha: string }[];
-}
+const RestCommit = z.object({
+  sha: objectId,
+  parents: z.array(z.object({ sha: objectId })),
+  commit: z.object({
+    message: z.string(),
+    author: z.object({ name: z.string().nullish(), email: z.string().nullish() }).nullable(),
+  }),
+  author: z.object({ login: z.string().optional() }).nullish(),
+});
+type RestCommit = z.infer<typeof RestCommit>;
 
-/** A comparison of two shas cannot be overtaken by a push, so it comes first; it lists up to 300 files. */
+const Compared = z.object({
+  merge_base_commit: z.object({ sha: objectId }),
+  total_commits: z.number(),
+  commits: z.array(RestCommit),
+  files: z.array(RestFile).optional(),
+});
+type Compared = z.infer<typeof Compared>;
+
+/** A comparison lists no more files than this. */
+const comparedFiles = 300;
+
+/** GitHub answers 422 where a diff takes too long to make. */
+const unlessTooSlow = <T>(answer: Promise<T>): Promise<T | undefined> =>
+  answer.catch((error: unknown) => {
+    if (statusOf(error) !== 422) throw error;
+    return undefined;
+  });
+
+const compare = (github: GitHub, base: string, head: string) =>
+  unlessTooSlow(
+    get(github, "GET /repos/{owner}/{repo}/compare/{basehead}", { basehead: `${base}...${head}` }, Compared),
+  );
+
+/** A comparison of two shas cannot be overtaken by a push, so it comes before the pull request's own lists. */
 export async function readChange(github: GitHub, pull: Pull): Promise<Change> {
-  const [{ data }, series] = await Promise.all([
-    github.client.request("GET /repos/{owner}/{repo}/compare/{basehead}", {
-      ...github.repo,
-      basehead: `${pull.base}...${pull.head}`,
-    }),
-    pull.size.commits > 1 ? readSeries(github, pull) : undefined,
+  const [comparison, series] = await Promise.all([
+    compare(github, pull.base, pull.head),
+    pull.size.commits > 1 ? readSeries(github, pull.number) : undefined,
   ]);
-  const listed = data.files && data.files.length < 300 ? data.files : await listFiles(github, pull);
-  const steps = data.commits.length > 1 ? data.commits.filter(({ parents }) => parents.length === 1) : [];
+  const compared = comparison ?? (await listCommits(github, pull));
+  const { commits, total_commits: total } = compared;
+  if (commits.length < Math.min(total, limits.commits)) throw new Stale("its list of commits is incomplete");
+  const listed = hasAllFiles(compared, pull) ? compared.files : await unlessTooSlow(listFiles(github, pull));
+
   // A commit message can imitate the start of another commit, and so hide its own diff.
-  const known = series?.size === steps.length ? series : undefined;
+  const plain = commits.filter(({ parents }) => parents.length < 2);
+  const known = series?.size === plain.length ? series : undefined;
+  const steps = await pLimit(8).map(commits.length > 1 ? commits : [], async (commit) => {
+    const files = commit.parents.length < 2 && known?.get(commit.sha);
+    return files ? { ...edgeOf(commit), files } : readStep(github, commit);
+  });
+  const whole = { base: compared.merge_base_commit.sha, sha: pull.head, files: patchesOf(listed ?? []) };
   return {
-    files: await filesOf(github, listed, data.merge_base_commit.sha, pull.head),
-    commits: data.commits.map(({ sha, commit, author }) => ({
+    ...(await completeFiles(
+      github,
+      whole,
+      steps.filter((step) => step !== undefined),
+    )),
+    commits: commits.map(({ sha, commit, author }) => ({
       sha,
       message: commit.message,
       author: { name: commit.author?.name ?? "", email: commit.author?.email ?? "", login: author?.login },
     })),
-    steps: await pLimit(8).map(steps, async (step) => ({
-      sha: step.sha,
-      files: known?.get(step.sha) ?? (await readStep(github, step)),
-    })),
-    gaps:
-      data.total_commits > data.commits.length
-        ? [`${data.total_commits - data.commits.length} commits that GitHub does not list`]
-        : [],
+    gaps: [
+      ...(listed ? [] : ["the changed files, which GitHub does not list"]),
+      ...(total > commits.length ? [`${total - commits.length} commits that GitHub does not list`] : []),
+      ...steps.flatMap((step, index) =>
+        step ? [] : [`commit ${commits[index]?.sha.slice(0, 7)}, whose diff GitHub does not give in full`],
+      ),
+    ],
   };
 }
 
-async function listFiles(github: GitHub, { number, head, size }: Pull): Promise<Listed[]> {
-  const pages = Array.from({ length: Math.ceil(size.files / 100) }, (_, index) => index + 1);
-  const listed = await pLimit(8).map(pages, async (page) => {
-    const parameters = { ...github.repo, pull_number: number, page, per_page: 100 };
-    return (await github.client.request("GET /repos/{owner}/{repo}/pulls/{pull_number}/files", parameters)).data;
-  });
-  const now = await queryPull(github, number, "headRefOid changedFiles");
-  if (now.headRefOid !== head || now.changedFiles !== listed.flat().length) throw new Stale("the head moved");
+/** Where the base has taken in some of the commits, the comparison rightly has fewer files than the pull request. */
+function hasAllFiles({ files, total_commits: commits }: Compared, { size }: Pull): boolean {
+  return (
+    files !== undefined && files.length < comparedFiles && (files.length >= size.files || commits !== size.commits)
+  );
+}
+
+/** Every page of one of the pull request's own lists, which follow its head. */
+async function listOf<T>(github: GitHub, pull: Pull, list: "files" | "commits", schema: z.ZodType<T>): Promise<T[]> {
+  const pages = Array.from({ length: Math.ceil(pull.size[list] / 100) }, (_, index) => index + 1);
+  const route = `GET /repos/{owner}/{repo}/pulls/{pull_number}/${list}` as const;
+  const listed = await pLimit(8).map(pages, (page) =>
+    get(github, route, { pull_number: pull.number, page, per_page: 100 }, z.array(schema)),
+  );
   return listed.flat();
 }
 
-/** Every commit's diff in one request. Where that fails or is in doubt, `readStep` asks for each. */
-async function readSeries({ client, repo }: GitHub, { number }: Pull): Promise<Map<string, ChangedFile[]> | undefined> {
-  try {
-    const parameters = { ...repo, pull_number: number, mediaType: { format: "patch" } };
-    const data: unknown = (await client.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", parameters)).data;
-    const text = typeof data === "string" ? data : new TextDecoder().decode(data as ArrayBuffer);
-    const mails = text.split(/(?<=^|\n)From (?=[0-9a-f]{40} Mon Sep 17)/).filter(Boolean);
-    const series = new Map(mails.map((mail) => [mail.slice(0, 40), parseDiff(mail.replace(/\n-- \n\S+\n*$/, "\n"))]));
-    return mails.length === series.size ? series : undefined;
-  } catch (error) {
-    if (rateLimitWait(error) !== undefined) throw error;
-    return undefined;
-  }
+async function listFiles(github: GitHub, pull: Pull): Promise<RestFile[]> {
+  const files = await listOf(github, pull, "files", RestFile);
+  const now = await queryPull(github, pull.number, "headRefOid changedFiles");
+  if (now.headRefOid !== pull.head || now.changedFiles !== files.length) throw new Stale("the head moved");
+  return files;
 }
 
-async function readStep(github: GitHub, { sha, parents }: Step): Promise<ChangedFile[]> {
-  const route = "GET /repos/{owner}/{repo}/commits/{ref}";
-  const listed = await allPages(
-    async (paging) => (await github.client.request(route, { ...github.repo, ref: sha, ...paging })).data.files ?? [],
+/** In place of a comparison. The merge base is the last commit from outside that the branch built on. */
+async function listCommits(github: GitHub, pull: Pull): Promise<Compared> {
+  const commits = await listOf(github, pull, "commits", RestCommit);
+  const own = new Set(commits.map(({ sha }) => sha));
+  if (!own.has(pull.head)) throw new Stale("the head moved");
+  const mergeBase = commits.flatMap(({ parents }) => parents).findLast(({ sha }) => !own.has(sha));
+  return { commits, total_commits: pull.size.commits, merge_base_commit: mergeBase ?? { sha: pull.base } };
+}
+
+function edgeOf({ sha, parents }: RestCommit, base = parents[0]?.sha ?? sha): Omit<Comparison, "files"> {
+  const others = parents.map((parent) => parent.sha).filter((parent) => parent !== base);
+  return { sha, base, others: parents.length > 1 ? others : undefined };
+}
+
+const CommitFiles = z.object({
+  stats: z.object({ additions: z.number() }).optional(),
+  files: z.array(RestFile),
+});
+
+/** One commit's own diff. Undefined where GitHub does not give all of it. */
+async function readStep(github: GitHub, commit: RestCommit): Promise<Comparison | undefined> {
+  // Against the branch that it brought in, a merge is about as small as the pull request.
+  const merged = commit.parents.slice(1).at(-1)?.sha;
+  const compared = merged && (await compare(github, merged, commit.sha));
+  if (compared && compared.files && compared.files.length < comparedFiles) {
+    return { ...edgeOf(commit, merged), files: patchesOf(compared.files) };
+  }
+
+  let additions = 0;
+  const files = await unlessTooSlow(
+    allPages(async (paging) => {
+      const parameters = { ref: commit.sha, ...paging };
+      const page = await get(github, "GET /repos/{owner}/{repo}/commits/{ref}", parameters, CommitFiles);
+      additions = Math.max(additions, page.stats?.additions ?? 0);
+      return page.files;
+    }),
   );
-  return filesOf(github, listed, parents[0]?.sha ?? sha, sha);
+  if (!files || files.length >= limits.files) return undefined;
+  // GitHub counts no lines for a file whose patch it leaves out.
+  const isShort = files.every(({ patch }) => patch) && files.reduce((sum, file) => sum + file.additions, 0) < additions;
+  if (isShort) throw new Stale("its list of a commit's files is incomplete");
+  return { ...edgeOf(commit), files: patchesOf(files) };
 }

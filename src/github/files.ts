@@ -1,58 +1,115 @@
-import { changedFile, type ChangedFile } from "../core/change.js";
-import { diffTexts, parseHunks } from "../core/diff.js";
-import { limits } from "../core/limits.js";
-import { describeBlobs, readTexts, type Blob } from "./blobs.js";
+import { z } from "zod";
+import type { Change } from "../core/change.js";
+import { countLines, joinTypeChanges, parseHunks, type FilePatch } from "../core/diff.js";
+import { completeListing, hasPatch, isProse, needsPlacement, type ListedFile } from "../core/listing.js";
+import { describeBlobs, describeEntries, knownTexts, loadBlobs, type Wanted } from "./blobs.js";
 import type { GitHub } from "./client.js";
 
 /** A file as GitHub's REST API lists it. */
-export interface Listed {
-  filename: string;
-  previous_filename?: string;
-  status: string;
-  patch?: string;
+export const RestFile = z.object({
+  filename: z.string().min(1),
+  previous_filename: z.string().nullish(),
+  status: z.enum(["added", "removed", "modified", "renamed", "copied", "changed", "unchanged"]),
+  additions: z.number(),
+  deletions: z.number(),
+  patch: z.string().nullish(),
+});
+export type RestFile = z.infer<typeof RestFile>;
+
+/** The files that differ between two commits. A merge's other parents are `others`. */
+export interface Comparison {
+  base: string;
+  sha: string;
+  files: FilePatch[];
+  others?: string[];
 }
 
-/** All the text that one run fetches for files that came with no patch. */
-const mostBytes = 4 * limits.fileBytes;
-
-function placeOf(file: Listed): Pick<ChangedFile, "path" | "previousPath" | "status"> {
-  const { filename: path, status } = file;
-  if (status === "renamed") return { path, previousPath: file.previous_filename, status };
-  if (status === "removed") return { path, status };
-  return { path, status: status === "added" || status === "copied" ? "added" : "modified" };
-}
-
-const isUnchanged = ([before, after]: (Blob | undefined)[]) => before !== undefined && before.oid === after?.oid;
-
-/** The sides to fetch: those of each text file whose content changed, as far as `mostBytes` goes. */
-function worthFetching(pairs: string[][], blobs: Map<string, Blob>): string[] {
-  const wanted: string[] = [];
-  let bytes = 0;
-  for (const names of pairs) {
-    const sides = names.map((name) => blobs.get(name));
-    if (isUnchanged(sides) || sides.findLast(Boolean)?.isBinary) continue;
-    for (const blob of sides) bytes += Math.min(blob?.byteSize ?? 0, limits.fileBytes);
-    if (bytes <= mostBytes) wanted.push(...names.filter((name) => blobs.has(name)));
+/** A patch that does not add up counts as none, so the file is fetched and diffed here. */
+function hunksOf({ patch, additions, deletions }: RestFile): FilePatch["hunks"] {
+  try {
+    const hunks = parseHunks(patch ?? "");
+    return countLines(hunks, "+") === additions && countLines(hunks, "-") === deletions ? hunks : [];
+  } catch {
+    return [];
   }
-  return wanted;
 }
 
-/** GitHub sends no patch for a binary file, a pure rename or a large diff. Those are fetched and diffed here. */
-export async function filesOf(github: GitHub, listed: Listed[], base: string, head: string): Promise<ChangedFile[]> {
-  const namesOf = (file: Listed) => [`${base}:${file.previous_filename ?? file.filename}`, `${head}:${file.filename}`];
-  const pairs = listed.filter((file) => !file.patch).map(namesOf);
-  const blobs = await describeBlobs(github, pairs.flat());
-  const texts = await readTexts(github, worthFetching(pairs, blobs));
+export function patchesOf(files: RestFile[]): FilePatch[] {
+  const patches = files.map((file): FilePatch => {
+    const { filename: path, status } = file;
+    const hunks = hunksOf(file);
+    if (status === "renamed") return { path, previousPath: file.previous_filename ?? undefined, status, hunks };
+    if (status === "removed") return { path, status, hunks };
+    // The patch of a copy is against its source, and the lines that it shares with that are new here too.
+    if (status === "copied") return { path, status: "added", hunks: [] };
+    return { path, status: status === "added" ? status : "modified", hunks };
+  });
+  return joinTypeChanges(patches);
+}
 
-  return listed.map((file) => {
-    const place = placeOf(file);
-    const sides = namesOf(file).map((name) => blobs.get(name));
-    if (file.patch || isUnchanged(sides)) return changedFile({ ...place, hunks: parseHunks(file.patch ?? "") });
-    const [before, after] = namesOf(file).map((name) => texts.get(name));
-    if ((place.status === "removed" ? before : after) !== undefined) {
-      return changedFile({ ...place, hunks: diffTexts(before ?? "", after ?? "") });
+/** REST does not give modes. A link's target ends in no newline, and a submodule's patch names a commit. */
+const mayBeLink = ({ hunks }: FilePatch) =>
+  hunks.some(({ lines }) => lines.some((line) => /^(\\|.Subproject commit )/.test(line)));
+
+const needsEntries = (file: FilePatch) =>
+  !hasPatch(file) || (file.status !== "removed" && (!isProse(file.path) || mayBeLink(file) || needsPlacement(file)));
+
+/** Fetches what the patches do not show: modes, the lines around a hunk, and files that came with no patch. */
+export async function completeFiles(
+  github: GitHub,
+  whole: Comparison,
+  steps: Comparison[],
+): Promise<Pick<Change, "files" | "steps">> {
+  const wanted = new Map<string, Wanted>();
+  const want = (sha: string, path: string, withText = false) => {
+    const name = `${sha}:${path}`;
+    wanted.set(name, { sha, path, withText: withText || wanted.get(name)?.withText });
+    return name;
+  };
+  const namesIn = ({ base, sha, files, others }: Comparison, isWhole: boolean) =>
+    files.map((file) => {
+      const { path, previousPath = path, status } = file;
+      const needsBoth = isWhole ? needsEntries(file) : !hasPatch(file);
+      // A rename with no patch is as a rule a pure one. The linters go on to read what was modified.
+      const toDiff = !hasPatch(file) && status !== "renamed" && !others;
+      const toRead = isWhole && hasPatch(file) && status !== "added";
+      return {
+        file,
+        before: needsBoth && status !== "added" ? want(base, previousPath, toDiff) : "",
+        after: (needsBoth || others) && status !== "removed" ? want(sha, path, toDiff || toRead) : "",
+        others: status === "removed" ? [] : (others?.map((other) => ({ sha: other, path })) ?? []),
+      };
+    });
+  const [wholeNames = [], ...stepNames] = [namesIn(whole, true), ...steps.map((step) => namesIn(step, false))];
+
+  const elsewhere = stepNames.flat().flatMap(({ others }) => others);
+  const [described, inOthers] = await Promise.all([
+    describeEntries(github, [...wanted.values()]),
+    describeBlobs(github, elsewhere),
+  ]);
+  const entries = new Map([...wanted.keys()].map((name, index) => [name, described[index]]));
+  const otherEntries = new Map(elsewhere.map((place, index) => [place, inOthers[index]]));
+  const listed = (names: typeof wholeNames) =>
+    names.map(({ file, before, after, others }): ListedFile => ({
+      ...file,
+      before: entries.get(before),
+      after: entries.get(after),
+      others: others.flatMap((place) => otherEntries.get(place) ?? []),
+    }));
+
+  const files = listed(wholeNames);
+  const listing = {
+    files,
+    steps: steps.map(({ sha, others }, index) => ({ sha, files: listed(stepNames[index] ?? []), isMerge: !!others })),
+  };
+  return completeListing(listing, async (needed) => {
+    const contents = await loadBlobs(github, needed);
+    const known = knownTexts(github, whole.sha);
+    for (const { file, after } of wholeNames) {
+      const { oid = "", text } = entries.get(after) ?? {};
+      if (text !== undefined || contents.has(oid))
+        known.set(file.path, text === undefined ? contents.get(oid) : { text });
     }
-    const blob = sides.findLast(Boolean);
-    return changedFile({ ...place, hunks: [], opaque: blob?.isBinary ? "binary" : "too-large" }, blob?.oid ?? head);
+    return contents;
   });
 }

@@ -1,31 +1,32 @@
-import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { ReadableStream } from "node:stream/web";
+import { createGunzip } from "node:zlib";
 import type { Reader } from "../core/change.js";
-import { readTexts } from "./blobs.js";
-import type { GitHub } from "./client.js";
+import { textsOf } from "../core/encoding.js";
+import { messageOf } from "../core/errors.js";
+import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
+import { get, type GitHub } from "./client.js";
+import { isPassing, Stale } from "./errors.js";
 
 const searchable = { fileBytes: 500_000, keptBytes: 48_000_000, archiveBytes: 500_000_000 };
 
 export function githubReader(github: GitHub, sha: string): Reader {
-  const known = new Map<string, string | undefined>();
+  const known = knownTexts(github, sha);
   let tree: Promise<Map<string, Buffer>> | undefined;
   return {
-    async read(paths) {
+    async read(paths, options) {
       const unknown = [...new Set(paths)].filter((path) => !known.has(path));
-      const texts = await readTexts(
-        github,
-        unknown.map((path) => `${sha}:${path}`),
-      );
-      for (const path of unknown) known.set(path, texts.get(`${sha}:${path}`));
-      return new Map(
-        paths
-          .map((path) => [path, known.get(path)] as const)
-          .filter((entry): entry is [string, string] => entry[1] !== undefined),
+      const texts = await readTexts(github, sha, unknown);
+      unknown.forEach((path, index) => known.set(path, texts[index]));
+      return textsOf(
+        paths.map((path) => [path, known.get(path)]),
+        options,
       );
     },
     async search(text, limit) {
-      const files = await (tree ??= downloadTree(github, sha));
+      const files = await (tree ??= downloadTree(github, sha)).catch((error: unknown) => {
+        if (isPassing(error)) tree = undefined;
+        throw error;
+      });
       return [...files]
         .filter(([, content]) => content.includes(text))
         .slice(0, limit)
@@ -42,23 +43,20 @@ export function githubReader(github: GitHub, sha: string): Reader {
 }
 
 /** GitHub's code search covers only the default branch, so the head is searched from its archive, in memory. */
-async function downloadTree({ client, repo }: GitHub, ref: string): Promise<Map<string, Buffer>> {
-  const [{ Parser }, { data }] = await Promise.all([
+async function downloadTree(github: GitHub, ref: string): Promise<Map<string, Buffer>> {
+  const parameters = { ref, request: { parseSuccessResponseBody: false } };
+  const [{ Parser }, body] = await Promise.all([
     import("tar/parse"),
-    client.request("GET /repos/{owner}/{repo}/tarball/{ref}", {
-      ...repo,
-      ref,
-      request: { parseSuccessResponseBody: false },
-    }),
+    get(github, "GET /repos/{owner}/{repo}/tarball/{ref}", parameters, ResponseBody),
   ]);
+  const tooLarge = new Error("The repository is too large to search.");
   const files = new Map<string, Buffer>();
   let [kept, seen] = [0, 0];
   const parser = new Parser({
     onReadEntry(entry) {
       const isWanted = entry.type === "File" && entry.size <= searchable.fileBytes;
       seen += entry.size;
-      if (kept > searchable.keptBytes || seen > searchable.archiveBytes)
-        parser.abort(new Error("The repository is too large to search."));
+      if (kept > searchable.keptBytes || seen > searchable.archiveBytes) parser.abort(tooLarge);
       if (!isWanted) return void entry.resume();
       const chunks: Buffer[] = [];
       entry.on("end", () => {
@@ -70,6 +68,9 @@ async function downloadTree({ client, repo }: GitHub, ref: string): Promise<Map<
       entry.on("data", (chunk) => chunks.push(chunk));
     },
   });
-  await pipeline(Readable.fromWeb(data as ReadableStream), parser);
+  // The parser takes an archive that stops between two files for a whole one. Node's gunzip does not.
+  await pipeline(body, createGunzip(), parser).catch((error: unknown) => {
+    throw error === tooLarge ? error : new Stale(`the archive was cut off: ${messageOf(error)}`);
+  });
   return files;
 }

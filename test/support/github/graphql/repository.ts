@@ -83,6 +83,8 @@ export function commit(context, sha) {
     parents: { items: parents, shape: (parent) => commit(context, parent) },
     history: () => ({ items: state.git.history(sha, 1000), shape: (ancestor) => commit(context, ancestor.sha) }),
     tree: () => gitObject(context, { type: "tree", sha: tree }, ""),
+    file: ({ path }) =>
+      treeEntry(context, found(state.git.entry(sha, path), `Could not resolve file for path '${path}'.`), path),
     additions: () => total(files(), "additions"),
     deletions: () => total(files(), "deletions"),
     associatedPullRequests: (args) => pullList(context, pullsWithCommit(state, sha), args),
