@@ -23,9 +23,11 @@ const spelledOut = (name: string): string =>
 export function weighGuess(hit: Hit): Weight {
   const { secret } = hit;
   const { before, after } = surroundings(hit);
-  const [gap = "", label = "", operator] = assignment.exec(before) ?? [];
+  const [gap = "", label = "", operator] = assignment.exec(before.replace(/: ?&?str(ing)? ?=/i, " =")) ?? [];
   const name = spelledOut(label);
   if (isNoValue(hit, gap, after) || isCiphertext(hit, before + secret) || encryptedName.test(name)) return "noise";
+  // A JWT is weighed by its claims.
+  if (/^eyJ[\w-]+\.eyJ[\w-]+\.[\w-]{20}/.test(secret)) return "noise";
   if (harmlessEnd.test(name) && !name.endsWith("secret id")) return "noise";
   if (publicValue.test(secret) || (/\bpublic\b/.test(name) && !/secret|passw|private/.test(name))) return "sample";
   if (isWords(secret)) return isPassphrase(name, secret) ? "doubt" : "noise";

@@ -1,5 +1,6 @@
 import { isCode } from "../languages.js";
 import type { Match } from "./passages.js";
+import { decode } from "./redact.js";
 import { isTemplate, looksRandom, wordShare } from "./values.js";
 
 const { raw } = String;
@@ -33,13 +34,18 @@ const privateKey = new RegExp(
 );
 const keyEnd = new RegExp(armour("END"), "g");
 
+const webKey = /\{(?=[^{}]{0,8000}\bkty\b)[^{}]{0,8000}\bd["']?: ?["'][\w-]{43}[^{}]{0,8000}\}/g;
+
+const authorization = /authorization["'\]]{0,2} ?[:=,] ?["'`]?(bearer|token|basic) ([\w+/=.-]{16,2000})/gi;
+
 const jwt = /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,6000}\.[\w-]{20,1400}/g;
 
 const awsSecret = /(?:aws[\w.-]{0,20}secret|secret[_.-]?access)[\w.-]{0,20}["'\s:=>,]{1,9}([a-z\d+/]{40})(?![\w+/=])/gi;
 
 const name = raw`(?:passw(?:or)?d|passphrase|[_.]pass\b|secret|token|(?:api|access|private)[_.-]?key)[\w.-]{0,20}`;
+const operator = raw`(?:["']?[ \t]{0,20}(?:: ?&?str(?:ing)? ?=|:=|=>|[:=]|value=|\n[ \t]{1,40}value:)[ \t]{0,5}|>)`;
 const setting = new RegExp(
-  raw`${name}(?:["']?[ \t]{0,20}(?::=|=>|[:=]|value=)[ \t]{0,5}|>)(?:(["'])([!-~]{12,200}?)\1|([!#-&(-;=?-~]{12,200})(?=</|[ \t]+#|[ \t]*$))`,
+  raw`${name}${operator}(?:(["'])([!-~]{12,200}?)\1|([!#-&(-;=?-~]{12,200})(?=</|[ \t]+#|[ \t]*$))`,
   "gim",
 );
 
@@ -49,6 +55,8 @@ export function matchPatterns(text: string, path: string): Match[] {
     ...logins.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(urlLogin)),
     ...[...text.matchAll(passwordField)].flatMap(fieldLogin),
     ...privateKeys(text),
+    ...[...text.matchAll(webKey)].map((found) => matchOf("private-key", found)),
+    ...[...text.matchAll(authorization)].flatMap(randomHeader),
     ...[...text.matchAll(jwt)].map((found) => matchOf("jwt", found)),
     ...[...text.matchAll(awsSecret)].map((found) => ({ ...matchOf("aws-secret-key", found, found[1]), byName: true })),
     ...[...text.matchAll(setting)].flatMap((found) => randomSetting(found, path)),
@@ -98,6 +106,12 @@ function privateKeys(text: string): Match[] {
     return { rule: "private-key", match: body + end, secret: body + end, start: index - body.length };
   });
   return [...keys, ...tails];
+}
+
+function randomHeader(found: RegExpExecArray): Match[] {
+  const { 1: scheme = "", 2: value = "" } = found;
+  const plain = /basic/i.test(scheme) ? decode(value).replace(/^[^:]*:/, "") : value;
+  return looksRandom(plain) ? [matchOf("generic-api-key", found, value)] : [];
 }
 
 function randomSetting(found: RegExpExecArray, path: string): Match[] {

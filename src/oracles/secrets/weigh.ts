@@ -69,7 +69,7 @@ function weighLogin({ password, host }: NonNullable<Hit["login"]>, place: Place)
 
 /** Nothing in a whole key tells whether it was made for a test or opens a server. */
 function weighKey(key: string, place: Place): Weight {
-  const body = (key.match(/[a-z\d+/]{40,}/gi) ?? []).filter(looksRandom);
+  const body = (key.match(/[\w+/-]{40,}/g) ?? []).filter(looksRandom);
   // Code that reads or writes keys spells out their first and last lines.
   if (body.length === 0) return "noise";
   if (body.join("").length < 200 && /\.{3}|…/.test(key)) return "sample";
