@@ -16,10 +16,25 @@ export const PanelRecord = z.object({
   lacking: z.array(z.string()).optional(),
   /** The patch against which every open finding was last checked. */
   checked: z.string().optional(),
-  /** The keys of the file patches that the board has seen, and the share of its seats that would merge. */
-  board: z.object({ read: z.array(z.string()), agreement: z.number() }).optional(),
+  /** The open high findings whose file left the change in a push that may have put their code elsewhere. */
+  displaced: z.array(z.string()).optional(),
+  /** For a finding that was closed while its code stood: the keys of the patches that hold that code and the cure. */
+  cures: z.record(z.string(), z.array(z.string())).optional(),
+  board: z
+    .object({
+      /** The keys of the file patches that it has seen. Empty if it did not finish. */
+      read: z.array(z.string()),
+      /** The share of its seats that did not object. */
+      agreement: z.number(),
+      /** It has yet to be tried on the change as it is now. */
+      stale: z.boolean().optional(),
+    })
+    .optional(),
 });
 export type PanelRecord = z.infer<typeof PanelRecord>;
+
+/** Stands in a ruling for the model's name. What a debate leaves contested is for a person. */
+export const byDebate = "the debate";
 
 export const emptyPanelRecord: PanelRecord = { read: [], findings: [], seats: [], notes: [] };
 

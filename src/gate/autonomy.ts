@@ -1,8 +1,9 @@
 import type { ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
-import type { Coverage, PanelRecord } from "../core/panel-record.js";
+import { byDebate, type Coverage, type PanelRecord } from "../core/panel-record.js";
 import type { Triage } from "../core/triage.js";
 import { listSome, plural } from "../report/text.js";
+import { highImpact } from "../triage/stakes.js";
 
 export const autonomyThreshold = 0.85;
 
@@ -15,8 +16,10 @@ const lackingPenalty = 0.2;
 export type Factors = Record<"knowledge" | "certainty" | "risk" | "impact" | "importance" | "priority", number>;
 
 export interface Autonomy {
-  /** Two critics read every reviewable file, and every high finding has a ruling. */
+  /** Two critics read every reviewable file, every high finding has a ruling, and a board that is needed has finished. */
   covered: boolean;
+  /** Only the board is missing, and it has not been tried on this patch. */
+  boardOwed: boolean;
   clears: boolean;
   score: number;
   factors: Factors;
@@ -69,7 +72,9 @@ function gapIn(coverage: Coverage, open: Finding[]): string | undefined {
   }
   const ids = open.filter(isUnsettled).map((finding) => finding.id);
   if (ids.length === 0) return undefined;
-  return `The panel could neither confirm nor refute ${plural(ids.length, "high finding")} (${listSome(ids)}).`;
+  const crux = open.find((finding) => isUnsettled(finding) && finding.ruling?.by === byDebate)?.ruling?.reason;
+  const gap = `The panel could neither confirm nor refute ${plural(ids.length, "high finding")} (${listSome(ids)}).`;
+  return crux ? `${gap} The open question: ${crux}` : gap;
 }
 
 function mainDrag(factors: Factors, open: Finding[], record: PanelRecord): string {
@@ -83,12 +88,14 @@ function mainDrag(factors: Factors, open: Finding[], record: PanelRecord): strin
   return drags.reduce((worst, drag) => (drag[0] > worst[0] ? drag : worst))[1];
 }
 
-export function autonomyOf(input: {
+interface AutonomyInput {
   coverage: Coverage;
   record: PanelRecord;
   triage: Triage;
   dismissed: ReadonlySet<string>;
-}): Autonomy {
+}
+
+function scored(input: AutonomyInput): Autonomy {
   const { coverage, record, dismissed } = input;
   const { risk, impact, importance, priority } = input.triage;
   const open = openFindings(record.findings, dismissed);
@@ -98,10 +105,25 @@ export function autonomyOf(input: {
   const score = scoreOf(factors);
 
   const gap = gapIn(coverage, open);
-  if (gap) return { covered: false, clears: false, score, factors, why: gap };
+  if (gap) return { covered: false, boardOwed: false, clears: false, score, factors, why: gap };
   const clears = score >= autonomyThreshold;
   const why = clears
     ? `The panel read the whole change, and autonomy is ${score.toFixed(2)} (${autonomyThreshold} needed).`
     : `Autonomy is ${score.toFixed(2)}, under the ${autonomyThreshold} needed (main cause: ${mainDrag(factors, open, record)}).`;
-  return { covered: true, clears, score, factors, why };
+  return { covered: true, boardOwed: false, clears, score, factors, why };
+}
+
+export const autonomyBeforeBoard = (input: AutonomyInput): Autonomy =>
+  scored({ ...input, record: { ...input.record, board: undefined } });
+
+export function autonomyOf(input: AutonomyInput): Autonomy {
+  const before = autonomyBeforeBoard(input);
+  if (!before.clears || input.triage.impact < highImpact) return before;
+  const { board } = input.record;
+  const boardOwed = !board || !!board.stale;
+  if (!boardOwed && board.read.length > 0) return scored(input);
+  const why = boardOwed
+    ? "The board has yet to review this high-impact change."
+    : "The board's review of this high-impact change did not finish.";
+  return { ...before, covered: false, boardOwed, clears: false, why };
 }

@@ -66,6 +66,7 @@ export function openBudget(endpoints: Endpoint[], allowance: Allowance): Budget 
     if (!endpoint) return missing(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
     const [context, task] = await Promise.all([scrub(question.context), scrub(question.task)]);
     const call: Call = {
+      cache: false,
       ...question,
       system: redact(question.system),
       context: redact(context),

@@ -16,12 +16,15 @@ export interface Model {
 export interface Question<T> {
   /** Names the answer's schema, and so the step: lower case and underscores. */
   name: string;
-  /** `system` then `context` form the cached prefix: put there what several calls share. */
+  /** `system` then `context` form the prefix that can be cached: put there what several calls share. */
   system: string;
   context: string;
   task: string;
   /** A root object with no optional field; use `nullable`. */
   schema: ZodType<T>;
+  /** Set where this model gets the same prefix and schema in an earlier or later call. Writing to a cache costs extra. */
+  cache?: boolean;
+  /** In place of the operator's limit. Thinking counts against it. */
   maxOutputTokens?: number;
 }
 

@@ -4,17 +4,16 @@ import type { PanelRecord } from "../core/panel-record.js";
 import { whyStop } from "../core/stop.js";
 import { clip, plural } from "../report/text.js";
 import { isTest } from "../triage/paths.js";
+import { highImpact } from "../triage/stakes.js";
 import { asData, briefOf } from "./brief.js";
-import { consult, limitsOf } from "./consult.js";
+import { consult, endings, limitsOf } from "./consult.js";
 import { tryCases } from "./hearing.js";
 import { filesIn, split, type Part } from "./parts.js";
 import { inTurn } from "./seats.js";
-import { isBlocked, standing, type Sitting } from "./sitting.js";
+import { counts, isBlocked, standing, type Sitting } from "./sitting.js";
 import { tally } from "./tally.js";
 import { criticRules, groundAll, recuse, Review, riskiestFirst, type Critic } from "./trio.js";
 import { merged } from "./verify.js";
-
-const highImpact = 0.4;
 
 const boardRules = `${criticRules}
 You sit on the board that takes a last look at a high-impact change.
@@ -56,27 +55,42 @@ function agenda(sitting: Sitting, files: ChangedFile[]): Critic[][] {
   );
 }
 
-async function takeMinute(sitting: Sitting, by: Critic, part: Part, minutes: object[]) {
+async function takeMinute(sitting: Sitting, seat: Critic, part: Part, minutes: object[], cache: boolean) {
   const earlier = minutes.length > 0 ? `The minutes so far:\n${asData(minutes)}\n` : "";
-  const task = `${earlier}Your seat is "${by.role}". ${by.task}`;
+  const task = `${earlier}Your seat is "${seat.role}". ${seat.task}`;
   const question = { name: "board", system: boardRules, context: briefOf(sitting, part), task, schema: Minute };
-  const opinion = await consult(sitting, by.model, question);
-  if (!opinion.ok) sitting.notes.add(`Board (${by.role}): ${opinion.problem}`);
-  return opinion.ok
-    ? [{ ...opinion.value, role: by.role, raised: groundAll(sitting, opinion.value.findings, by) }]
-    : [];
+  // One vendor's outage should not cost a person's time.
+  const substitute = sitting.seating.bench.find(
+    (model) => model.name !== seat.model.name && filesIn(part).every((file) => counts(sitting, model, file)),
+  );
+  for (const model of [seat.model, substitute ?? []].flat()) {
+    const opinion = await consult(sitting, model, { ...question, cache: cache && model === seat.model });
+    if (opinion.ok) {
+      const raised = groundAll(sitting, opinion.value.findings, { ...seat, model });
+      return [{ ...opinion.value, role: seat.role, raised }];
+    }
+    sitting.notes.add(`Board (${seat.role}): ${opinion.problem}`);
+  }
+  return [];
 }
 
 async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: string[]): Promise<PanelRecord> {
   const plan = agenda(sitting, filesIn(part));
+  const sitsTwice = ({ model }: Critic) =>
+    plan.filter((seats) => seats.some((seat) => seat.model === model)).length > 1;
   const minutes: object[] = [];
   const scores = [0];
   let { findings } = record;
   let ready = 0;
   for (const seats of plan) {
     const agreed = isBlocked(sitting, findings);
-    if (whyStop({ cap: plan.length }, { scores, agreed, ...(await limitsOf(sitting)) })) break;
-    const answers = (await Promise.all(seats.map((seat) => takeMinute(sitting, seat, part, minutes)))).flat();
+    const end = whyStop({ cap: plan.length }, { scores, agreed, ...(await limitsOf(sitting)) });
+    if (end) {
+      sitting.notes.add(`The board stopped early: ${endings[end]}.`);
+      break;
+    }
+    const taken = await Promise.all(seats.map((seat) => takeMinute(sitting, seat, part, minutes, sitsTwice(seat))));
+    const answers = taken.flat();
     const raised = answers.flatMap((answer) => answer.raised);
     const heard = await tryCases(sitting, tally(raised, findings, sitting.dismissed));
     findings = merged(findings, heard);
@@ -90,22 +104,30 @@ async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: stri
     scores.push(ready);
   }
   const seats = plan.flat().length;
-  sitting.notes.add(`The board sat in ${plural(scores.length - 1, "stage")}; ${ready} of ${seats} seats would merge.`);
-  return { ...record, findings, board: { read: minutes.length === seats ? seen : [], agreement: ready / seats } };
+  const isWhole = minutes.length === seats;
+  const silent = isWhole ? "" : `, and ${seats - minutes.length} gave no answer`;
+  sitting.notes.add(
+    `The board sat in ${plural(scores.length - 1, "stage")}; ${ready} of ${seats} seats would merge${silent}.`,
+  );
+  const agreement = 1 - (minutes.length - ready) / seats;
+  // Should a maintainer dismiss what it found, the board must finish, and say whether anything else stands in the way.
+  const stale = (!isWhole || agreement < 1) && !standing(sitting, { ...record, findings }).clears;
+  return { ...record, findings, board: { read: isWhole ? seen : [], agreement, stale: stale || undefined } };
 }
 
 /** A last, deeper look at the riskiest part of a high-impact change that would otherwise pass. */
 export async function board(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
-  const without = { ...record, board: undefined };
-  if (sitting.triage.impact < highImpact) return without;
-  const blocked = isBlocked(sitting, record.findings);
-  if (blocked || sitting.seating.kind === "advice" || !standing(sitting, without).clears) return record;
+  if (sitting.triage.impact < highImpact) return { ...record, board: undefined };
+  if (sitting.seating.kind === "advice" || !standing(sitting, record).clears) return record;
 
+  const last = record.board;
   const [riskiest = []] = split(riskiestFirst(sitting, sitting.files));
-  const fresh = riskiest.filter(({ file }) => sitting.reread || !record.board?.read.includes(file.key));
-  if (fresh.length === 0) return record;
+  const fresh = riskiest.filter(({ file }) => sitting.reread || !last?.read.includes(file.key));
+  // An objection may be about any of the files, so only a board that agreed can skip those it has seen.
+  const hasAgreed = last?.agreement === 1;
+  if (last && fresh.length === 0 && (hasAgreed || !last.stale))
+    return { ...record, board: { ...last, stale: undefined } };
   sitting.progress("The board is sitting");
   const seen = filesIn(riskiest).map((file) => file.key);
-  // An objection may be about any of the files, so only a board that agreed can skip those it has seen.
-  return sit(sitting, record, record.board?.agreement === 1 ? fresh : riskiest, seen);
+  return sit(sitting, record, hasAgreed ? fresh : riskiest, seen);
 }

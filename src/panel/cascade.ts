@@ -1,16 +1,17 @@
 import type { Finding } from "../core/finding.js";
-import type { PanelRecord } from "../core/panel-record.js";
-import { whyStop, type StopReason } from "../core/stop.js";
+import { byDebate, type PanelRecord } from "../core/panel-record.js";
+import { whyStop } from "../core/stop.js";
 import { autonomyThreshold, isUnsettled, openFindings, scoreOf } from "../gate/autonomy.js";
+import type { Model } from "../models/types.js";
 import { plural } from "../report/text.js";
-import { limitsOf } from "./consult.js";
-import { byDebate, tryCases } from "./hearing.js";
+import { endings, limitsOf } from "./consult.js";
+import { tryCases } from "./hearing.js";
 import { isReadable } from "./parts.js";
-import { inTurn } from "./seats.js";
+import { brandsOf, inTurn } from "./seats.js";
 import { isBlocked, judgesOf, standing, type Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { canAfford, discover, withReadings, type Critic, type Reading } from "./trio.js";
-import { hear, merged, ruled, withVerdict, type Verdict } from "./verify.js";
+import { hear, merged, ruled, upheld, withVerdict, type Verdict } from "./verify.js";
 
 const roles = {
   specialist: "Bring deep knowledge of this language and these libraries, and of how they surprise people.",
@@ -29,21 +30,16 @@ const roles = {
 
 const rule = { cap: 7, target: autonomyThreshold, stagnation: { gain: 0.05, rounds: 2 } };
 
-const endings: Record<StopReason, string> = {
-  target: "the score was reached",
-  cap: "it had no attempts left",
-  stagnation: "two attempts running gained too little",
-  consensus: "the seats agreed on a defect",
-  interrupted: "a push or a hold came in",
-  tokens: "the token budget ran out",
-  deferred: "every role asked for a person",
-  time: "time ran out",
-};
+interface Vote {
+  id: string;
+  model: Model;
+  verdict: Verdict;
+}
 
 interface Attempts {
   record: PanelRecord;
   readings: Reading[];
-  votes: { id: string; verdict: Verdict["verdict"] }[];
+  votes: Vote[];
 }
 
 const unknownFiles = ({ files }: Sitting, { read, lacking = [] }: PanelRecord) =>
@@ -68,18 +64,35 @@ function isWorthwhile(sitting: Sitting, record: PanelRecord): boolean {
   );
 }
 
-/** An unverified finding takes one ruling, as in Verify. A contested one takes two roles that say the same. */
-async function ruleOn(sitting: Sitting, finding: Finding, critic: Critic, earlier: Attempts["votes"]) {
+const isSure = ({ verdict }: Vote) => verdict.verdict !== "unsure";
+const wouldBlock = ({ verdict }: Vote) => verdict.verdict === "confirmed" && verdict.severity === "high";
+
+/** Two roles that are sure, of two brands where there are two, and none that is sure of the opposite. */
+function decidingVote(votes: Vote[], judges: Model[]): Vote | undefined {
+  const sure = votes.filter(isSure);
+  const isIndependent = brandsOf(sure.map(({ model }) => model)).length >= Math.min(2, brandsOf(judges).length);
+  if (sure.length < 2 || !isIndependent || new Set(sure.map(wouldBlock)).size > 1) return undefined;
+  // What one of them found real but minor is still reported.
+  return sure.findLast(({ verdict }) => verdict.verdict === "confirmed") ?? sure.at(-1);
+}
+
+/** An unverified finding takes one ruling, as in Verify. A contested one takes two. */
+async function ruleOn(sitting: Sitting, finding: Finding, critic: Critic, earlier: Vote[]) {
   const judges = judgesOf(sitting, finding.path);
-  const model = judges.includes(critic.model) ? critic.model : judges[0];
-  const verdict = model && (await hear(sitting, caseOf(finding), model, critic.task));
+  const own = earlier.filter(({ id }) => id === finding.id);
+  const candidates = judges.includes(critic.model) ? [critic.model, ...judges] : judges;
+  const model = candidates.find(({ brand }) => own.every((vote) => vote.model.brand !== brand)) ?? candidates[0];
+  const one = caseOf(finding);
+  const verdict = model && (await hear(sitting, one, model, critic.task));
   if (!verdict) return [];
-  const vote = { id: finding.id, verdict: verdict.verdict };
-  if (!finding.ruling) return [{ vote, finding: withVerdict(sitting, caseOf(finding), verdict, model) }];
-  const isSeconded = earlier.some(({ id, verdict }) => id === vote.id && verdict === vote.verdict);
-  if (!isSeconded || vote.verdict === "unsure") return [{ vote, finding }];
-  if (vote.verdict === "confirmed") return [{ vote, finding: withVerdict(sitting, caseOf(finding), verdict, model) }];
-  return [{ vote, finding: ruled(sitting, finding, { outcome: "refuted", by: model.name, reason: verdict.reason }) }];
+  const vote = { id: finding.id, model, verdict };
+  if (!finding.ruling) return [{ vote, finding: withVerdict(sitting, one, verdict, model) }];
+  const deciding = decidingVote([...own, vote], judges);
+  if (!deciding) return [{ vote, finding }];
+  if (deciding.verdict.verdict === "confirmed")
+    return [{ vote, finding: upheld(sitting, one, deciding.verdict, deciding.model) }];
+  const refuted = { outcome: "refuted", by: deciding.model.name, reason: deciding.verdict.reason } as const;
+  return [{ vote, finding: ruled(sitting, finding, refuted) }];
 }
 
 async function attempt(sitting: Sitting, critic: Critic, { record, readings, votes }: Attempts): Promise<Attempts> {
@@ -124,7 +137,7 @@ export async function cascade(sitting: Sitting, record: PanelRecord, readings: R
       scores,
       outOfTokens: limits.outOfTokens || !canAfford(sitting, unknownFiles(sitting, state.record)),
       agreed: isBlocked(sitting, state.record.findings),
-      deferred: scores.length > 2 && state.votes.length > 1 && state.votes.every(({ verdict }) => verdict === "unsure"),
+      deferred: scores.length > 2 && state.votes.length > 1 && state.votes.every((vote) => !isSure(vote)),
     });
     if (end) {
       sitting.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${endings[end]}.`);

@@ -33,10 +33,19 @@ function excerpt(content: string, { from, to }: Request): string {
   return [...shown, `(the file has ${lines.length} lines)`].join("\n");
 }
 
-async function uses(reader: Reader, symbol: string): Promise<string> {
+/** A line from the middle of a private key, which no scanner knows by itself. */
+const keyLine = /^\W{0,80}[A-Za-z0-9+/=]{40,}(\\n)?\W{0,80}$/;
+
+async function uses(reader: Reader, budget: Budget, symbol: string): Promise<string> {
   const hits = await reader.search(symbol, mostHits);
   if (hits.length === 0) return "(no readable file has this path, and no line holds this text)";
-  const lines = hits.map(({ path, line, text }) => `${path}:${line} ${clip(text.trim(), 200)}`);
+  // Scanned before it is cut, since half a secret is not recognised.
+  const lines = await Promise.all(
+    hits.map(async ({ path, line, text }) => {
+      const shown = keyLine.test(text) ? "(encoded data)" : await budget.scrub(text.trim());
+      return `${path}:${line} ${clip(shown, 200)}`;
+    }),
+  );
   return [...lines, ...(hits.length === mostHits ? ["(there may be more)"] : [])].join("\n");
 }
 
@@ -51,7 +60,7 @@ export async function lookUp(
     requests.map(async (request) => {
       const content = (await reading).get(request.name);
       // Scanned whole, since an excerpt can begin in the middle of a private key.
-      return content === undefined ? uses(reader, request.name) : excerpt(await budget.scrub(content), request);
+      return content === undefined ? uses(reader, budget, request.name) : excerpt(await budget.scrub(content), request);
     }),
   );
   const sections = results.map(

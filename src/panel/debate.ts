@@ -13,6 +13,8 @@ export interface Motion {
   question: string;
   /** The answers to choose from. Leave it out to have a plan worked out instead. */
   choices?: string[];
+  /** A choice that would overrule others, and so takes a debate however certain the first agent is. */
+  needsDebate?: string;
   problem: Problem;
   /** The most rounds; 0 turns debate off. */
   cap: number;
@@ -23,9 +25,9 @@ export interface Outcome {
   end: "off" | "easy" | "certain" | StopReason;
   difficulty: number;
   rounds: number;
-  /** Set only where the first agent was certain or the speakers agreed. `plan` is that agent's or the Judge's. */
+  /** Set only where the first agent was certain or the speakers agreed and were sure. `plan` is that agent's or the Judge's. */
   decision?: { choice: string; plan: string };
-  /** What the speakers still differed on, in the Judge's words. */
+  /** What the speakers still differed on or doubted, in the Judge's words. */
   crux?: string;
 }
 
@@ -39,16 +41,21 @@ choice, where asked for: the answer that you now back.
 confidence, where asked for: 1 to 10. Give 10 only if you traced it all through the code and no doubt is left.
 ${needRule}`;
 
+/** On the scale of 1 to 10: below `sure` a speech is a guess, and up to `yielding` it is hardly an objection. */
+const sure = 6;
+const yielding = 3;
+
 const roles = {
   first: "You are asked first, and alone. Answer, with the steps to take if any.",
   Theorist: "You are the Theorist. Work from what must be true: the invariants, the contracts and the root cause.",
   Tactician: "You are the Tactician. Work from the concrete: real inputs, the exact lines and the smallest sound step.",
   Skeptic: "You are the Skeptic. Attack the weakest step of each case, then back the answer that survives.",
-  crux: "You are the Judge. Take no side. Name the one question of fact that divides the speakers.",
+  crux: "You are the Judge. Take no side. Name the one question of fact that divides the speakers or leaves them in doubt.",
   plan: "You are the Judge. The speakers have agreed. Write their conclusion, and the steps that follow from it, in order.",
 };
 
 const plans = ["the Theorist's plan", "the Tactician's plan", "the Skeptic's plan"];
+const samePlan = "both: they are the same plan in other words";
 
 interface Speech {
   speaker: string;
@@ -71,18 +78,38 @@ async function speak(
   model: Model | undefined,
   history: object[],
 ): Promise<Speech[]> {
-  const choices = motion.choices ?? (speaker === "first" ? ["my plan"] : plans);
+  const choices =
+    motion.choices ?? (speaker === "first" ? ["my plan"] : speaker === "Skeptic" ? [...plans, samePlan] : plans);
   const schema = Remarks.extend({ choice: z.enum(choices), confidence: z.number() });
-  const opinion = model && (await consult(floor, model, { ...questionFor(motion, speaker, history), schema }));
+  // Only the agent that is asked first can expect to speak again.
+  const question = { ...questionFor(motion, speaker, history), schema, cache: model === floor.models[0] };
+  const opinion = model && (await consult(floor, model, question));
   if (!opinion?.ok) return [];
   const { argument, choice, confidence } = opinion.value;
-  return [{ speaker, argument: clip(argument, 2000), choice, confidence }];
+  // A number on another scale, such as 0.9 or 40, neither decides nor yields.
+  const isOnScale = confidence >= 1 && confidence <= 10;
+  return [{ speaker, argument: clip(argument, 2000), choice, confidence: isOnScale ? confidence : sure - 1 }];
 }
 
 async function judge(motion: Motion, floor: Floor, role: "crux" | "plan", history: object[]) {
   const model = floor.models.at(-1);
   const opinion = model && (await consult(floor, model, { ...questionFor(motion, role, history), schema: Remarks }));
   return opinion?.ok ? clip(opinion.value.argument, 3000) : undefined;
+}
+
+/** Each opener backs its own plan, so a count of their choices would miss that the plans are one. */
+function sharedPlan({ choices }: Motion, [theorist, tactician, skeptic]: Speech[]): Speech | undefined {
+  if (choices || !theorist || !tactician || Math.min(theorist.confidence, tactician.confidence) < sure)
+    return undefined;
+  const gist = ({ argument }: Speech) =>
+    argument
+      .toLowerCase()
+      .replace(/[\s.,;:`"']+/g, " ")
+      .trim();
+  const isSame = skeptic
+    ? skeptic.choice === samePlan && skeptic.confidence >= sure
+    : gist(theorist) === gist(tactician);
+  return isSame ? theorist : undefined;
 }
 
 /** The two open without hearing each other; the Skeptic answers both. */
@@ -93,14 +120,17 @@ async function holdRound(motion: Motion, floor: Floor, history: object[]): Promi
     speak(motion, floor, "Tactician", tactician, history),
   ]);
   const both = openings.flat();
-  return both.length < 2 ? both : [...both, ...(await speak(motion, floor, "Skeptic", skeptic, [...history, ...both]))];
+  return both.length < 2 || sharedPlan(motion, both)
+    ? both
+    : [...both, ...(await speak(motion, floor, "Skeptic", skeptic, [...history, ...both]))];
 }
 
-/** All three agree, or two do and the third is hardly confident. */
+/** Two are sure of one answer, and the third agrees or is hardly confident. */
 function winnerOf(speeches: Speech[]): Speech | undefined {
   return speeches.find(({ choice }) => {
     const against = speeches.filter((other) => other.choice !== choice);
-    return against.length <= 1 && against.every(({ confidence }) => confidence <= 3);
+    const backers = speeches.filter((other) => other.choice === choice && other.confidence >= sure);
+    return backers.length >= 2 && against.every(({ confidence }) => confidence <= yielding);
   });
 }
 
@@ -119,12 +149,13 @@ async function argue(motion: Motion, floor: Floor): Promise<Omit<Outcome, "diffi
     scores.push(moves);
     before = speeches;
 
-    const deferred = speeches.length < 3;
-    const winner = winnerOf(speeches);
+    const isFull = speeches.length === 3;
+    const winner = sharedPlan(motion, speeches) ?? (isFull ? winnerOf(speeches) : undefined);
+    const deferred = !isFull && !winner;
     const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(floor)) });
     const rounds = scores.length - 1;
     if (end === "consensus" && winner) {
-      const plan = (await judge(motion, floor, "plan", history)) ?? winner.argument;
+      const plan = (isFull ? await judge(motion, floor, "plan", history) : undefined) ?? winner.argument;
       return { end, rounds, decision: { choice: winner.choice, plan } };
     }
     if (end && end !== "cap" && end !== "stagnation") return { end, rounds, crux };
@@ -150,7 +181,7 @@ export async function debate(motion: Motion, floor: Floor): Promise<Outcome> {
   if (motion.cap < 1) return { end: "off", difficulty, rounds: 0 };
   if (difficulty < hard) return { end: "easy", difficulty, rounds: 0 };
   const [first] = await speak(motion, floor, "first", floor.models[0], []);
-  if (first?.confidence === 10)
+  if (first?.confidence === 10 && first.choice !== motion.needsDebate)
     return { end: "certain", difficulty, rounds: 0, decision: { choice: first.choice, plan: first.argument } };
   return { ...(await argue(motion, floor)), difficulty };
 }

@@ -1,7 +1,7 @@
-import { patchKey, type Change, type ChangedFile } from "../core/change.js";
+import { addedLines, headLines, patchKey, removedLines, type Change, type ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { locate, relocate } from "./ground.js";
+import { relocate } from "./ground.js";
 
 export const closed = (finding: Finding): Finding => ({
   ...finding,
@@ -13,43 +13,92 @@ export const closed = (finding: Finding): Finding => ({
 export const reopened = (finding: Finding): Finding => ({
   ...finding,
   state: "open",
-  blocking: finding.ruling?.outcome === "confirmed",
+  blocking: finding.ruling?.outcome === "confirmed" && !finding.advice,
 });
 
+const unspaced = (text: string) => text.replace(/\s+/g, "");
+
+/** Whether the quoted lines are in these, in order, however they were wrapped, spaced or interleaved since. */
+export function holdsQuote(lines: string[], quote: string): boolean {
+  const text = unspaced(lines.join(""));
+  let end = 0;
+  for (const line of quote.split("\n").map(unspaced)) {
+    const start = text.indexOf(line, end);
+    if (start < 0) return false;
+    end = start + line.length;
+  }
+  return end > 0;
+}
+
+const textsOf = (lines: { text: string }[]) => lines.map(({ text }) => text);
+const adds = (file: ChangedFile, quote: string) => holdsQuote(textsOf(addedLines(file)), quote);
+const shows = (file: ChangedFile, quote: string) => holdsQuote(textsOf(file.hunks.flatMap(headLines)), quote);
+
+/** False only where the diff shows that the code at fault has changed. A removal can be at fault too. */
+export function codeStands({ path, quote }: Finding, { files }: Change): boolean {
+  const file = files.find((each) => each.path === path);
+  if (!quote) return true;
+  return file !== undefined && (!!file.opaque || shows(file, quote) || holdsQuote(removedLines(file), quote));
+}
+
 /** A high finding that was cured elsewhere than on its own lines can come back with no change to them. */
-export function mayReturn(finding: Finding, change: Change): boolean {
-  if (finding.state !== "fixed" || finding.severity !== "high") return false;
+export function mayReturn(finding: Finding, change: Change, cures: PanelRecord["cures"] = {}): boolean {
+  if (finding.state !== "fixed" || finding.severity !== "high" || !finding.quote) return false;
+  if (finding.id in cures) return codeStands(finding, change);
   const file = change.files.find(({ path }) => path === finding.path);
-  return file !== undefined && locate(file, finding.quote ?? "", finding.line)?.run !== undefined;
+  return file !== undefined && shows(file, finding.quote);
+}
+
+/** Where code that was at `path` is now. While that file is in the change, it can have moved only to one in `fresh`. */
+export function fileWith(quote: string, path: string, files: ChangedFile[], fresh = files): ChangedFile | undefined {
+  const own = files.find((file) => file.path === path) ?? files.find((file) => file.previousPath === path);
+  if (own && (own.opaque || shows(own, quote))) return own;
+  const hasIt = (file: ChangedFile) => adds(file, quote);
+  return fresh.find(hasIt) ?? own ?? files.find(hasIt);
 }
 
 /**
- * What still holds of a record at a new head, with no model call: findings move to their new lines, those whose file
- * has left the change close, and a patch that is gone no longer counts as read.
+ * What still holds of a record at a new head, with no model call: findings follow their code to any file, those whose
+ * code has left the change close, and a patch that is gone no longer counts as read.
  */
 export function followed(record: PanelRecord, change: Change, reviewable: ChangedFile[]): PanelRecord {
-  const keys = new Set(reviewable.map((file) => file.key));
-  const current = (some: string[]) => some.filter((key) => keys.has(key));
-  const read = current(record.read);
+  const known = new Set(record.read);
+  const kept = new Set(reviewable.map(({ key }) => key).filter((key) => known.has(key)));
+  const current = (some: string[]) => some.filter((key) => kept.has(key));
+  const unread = reviewable.filter(({ key }) => !known.has(key));
   const checked = record.checked === patchKey(reviewable) ? record.checked : undefined;
   // With nothing left to read, no round would come to look at a cure that was taken back.
-  const isUnwatched = !checked && read.length === keys.size;
-  const follow = (finding: Finding) => {
-    const file =
-      change.files.find(({ path }) => path === finding.path) ??
-      change.files.find(({ previousPath }) => previousPath === finding.path) ??
-      // Git shows no rename for a file that the change itself added.
-      change.files.find((each) => each.status === "added" && locate(each, finding.quote ?? "", finding.line));
-    if (!file) return finding.state === "open" ? closed(finding) : finding;
-    const moved = relocate(finding, file);
-    return isUnwatched && mayReturn(moved, change) ? reopened(moved) : moved;
-  };
+  const isUnwatched = !checked && unread.length === 0;
+
+  const displaced: string[] = [];
+  function follow(finding: Finding): Finding {
+    // The same line in a new patch says little about a finding that was mended in place.
+    const isAlive = finding.state === "open" || finding.id in (record.cures ?? {});
+    const file = fileWith(finding.quote ?? "", finding.path, change.files, isAlive ? unread : []);
+    if (file) {
+      const moved = relocate(finding, file);
+      return isUnwatched && mayReturn(moved, change, record.cures) ? reopened(moved) : moved;
+    }
+    if (finding.state !== "open") return finding;
+    // Code that moved and was reworded on the way can be in any patch that is new, so a re-check decides.
+    const mayHaveMoved = unread.length > 0 || (reviewable.length > 0 && record.displaced?.includes(finding.id));
+    if (finding.severity !== "high" || !mayHaveMoved) return closed(finding);
+    displaced.push(finding.id);
+    return { ...finding, suggestion: undefined };
+  }
+  const findings = record.findings.map(follow);
+
+  const { board } = record;
+  const hasChanged = unread.length > 0 || kept.size < known.size;
+  const seen = current(board?.read ?? []);
+  const stale = board?.stale || (hasChanged && (seen.length < reviewable.length || board?.agreement !== 1));
   return {
     ...record,
-    read,
+    read: current(record.read),
     checked,
     lacking: record.lacking && current(record.lacking),
-    board: record.board && { ...record.board, read: current(record.board.read) },
-    findings: record.findings.map(follow),
+    displaced: displaced.length > 0 ? displaced : undefined,
+    board: board && { ...board, read: seen, stale: stale || undefined },
+    findings,
   };
 }

@@ -97,12 +97,17 @@ function suggestionFor({ quote, fix }: Remark, run: Line[]): string | undefined 
   return isWhole && code.length <= quoteChars && suggestion !== code ? suggestion : undefined;
 }
 
-/** A remark must quote code that is really in the diff and say how it fails. */
-export function ground(remark: Remark, files: ChangedFile[]): Claim | undefined {
+/** The file that a model means by this path. */
+export function fileNamed(given: string, files: ChangedFile[]): ChangedFile | undefined {
   // The prompt shows a path made plain, so that is how an odd one comes back.
   const named = (path: string) =>
     files.find((file) => file.path === path) ?? files.find((file) => pathsOf(file).map(plainLine).includes(path));
-  const file = named(remark.path.trim()) ?? named(remark.path.trim().replace(/^(\.|a|b)?\//, ""));
+  return named(given.trim()) ?? named(given.trim().replace(/^(\.|a|b)?\//, ""));
+}
+
+/** A remark must quote code that is really in the diff and say how it fails. */
+export function ground(remark: Remark, files: ChangedFile[]): Claim | undefined {
+  const file = fileNamed(remark.path, files);
   const found = file && locate(file, remark.quote, remark.line);
   const detail = clip(squeeze(remark.failure), 450);
   if (!found || !detail) return undefined;

@@ -1,16 +1,22 @@
 import type { Finding } from "../core/finding.js";
+import { byDebate } from "../core/panel-record.js";
 import { plural } from "../report/text.js";
 import { asData, claimOf, evidenceFor } from "./brief.js";
-import { debate } from "./debate.js";
+import { endings } from "./consult.js";
+import { debate, type Outcome } from "./debate.js";
 import { fileAt, judgesOf, type Sitting } from "./sitting.js";
 import type { Case } from "./tally.js";
 import { ruled, verify } from "./verify.js";
 
-/** Stands in a ruling for the model's name. What a debate leaves contested is for a person. */
-export const byDebate = "the debate";
-
 const mostDebates = 3;
 const real = "it is a real defect";
+const notReal = "it is not";
+
+function endInWords(end: Outcome["end"]): string {
+  if (end === "interrupted" || end === "tokens" || end === "time") return `stopped, as ${endings[end]},`;
+  if (end === "deferred") return "stopped, as a speaker gave no answer,";
+  return end === "consensus" ? "agreed" : "ended with no confident agreement";
+}
 
 async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
   const file = fileAt(sitting, finding.path);
@@ -21,7 +27,8 @@ async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
     {
       subject: `${await evidenceFor(sitting, finding)}\nA reviewer's claim, and the objection to it:\n${dispute}`,
       question: "Does this change cause the claimed failure, so that it must not merge?",
-      choices: [real, "it is not"],
+      choices: [real, notReal],
+      needsDebate: (finding.votes ?? 1) >= 2 ? notReal : undefined,
       problem: {
         text: `${finding.title} ${finding.detail}`,
         severe: true,
@@ -33,17 +40,15 @@ async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
     },
     { ...sitting, models },
   );
-  if (rounds > 0) {
-    const result = decision ? "agreed" : "ended with no agreement";
-    sitting.notes.add(`The debate on ${finding.id} ${result} after ${plural(rounds, "round")}.`);
-  }
+  if (rounds > 0) sitting.notes.add(`The debate on ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
   if (decision) {
     const outcome = decision.choice === real ? "confirmed" : "refuted";
     const by = end === "certain" ? (models[0]?.name ?? byDebate) : byDebate;
     return ruled(sitting, finding, { outcome, by, reason: decision.plan });
   }
   if (end !== "cap" && end !== "stagnation") return finding;
-  return ruled(sitting, finding, { outcome: "contested", by: byDebate, reason: crux ?? "The speakers did not agree." });
+  const reason = crux ?? "Does this change cause the claimed failure?";
+  return ruled(sitting, finding, { outcome: "contested", by: byDebate, reason });
 }
 
 /** Verify, then a debate on what would block but is contested. */

@@ -1,13 +1,12 @@
-import { patchKey } from "../core/change.js";
 import { rank, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { isUnsettled, openFindings } from "../gate/autonomy.js";
 import { clip } from "../report/text.js";
 import { board } from "./board.js";
 import { cascade } from "./cascade.js";
-import { followed, mayReturn } from "./follow.js";
+import { followed } from "./follow.js";
 import { tryCases } from "./hearing.js";
-import { recheck } from "./recheck.js";
+import { recheckAll } from "./recheck.js";
 import type { RoundInput, RoundTools, Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
@@ -15,20 +14,6 @@ import { merged } from "./verify.js";
 
 const mostFindings = 30;
 const mostNotes = 12;
-
-async function recheckOpen(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
-  const patch = patchKey(sitting.files);
-  if (record.checked === patch) return record;
-  const due = record.findings.filter(
-    (finding) => !sitting.dismissed.has(finding.id) && (finding.state === "open" || mayReturn(finding, sitting.change)),
-  );
-  const results = await Promise.all(due.map((finding) => recheck(sitting, finding)));
-  const findings = merged(
-    record.findings,
-    results.filter((finding) => finding !== undefined),
-  );
-  return { ...record, findings, checked: results.includes(undefined) ? undefined : patch };
-}
 
 /** Verify failed on it last time, or only an advisory panel has ruled on it. */
 function awaitsVerify({ seating }: Sitting, finding: Finding): boolean {
@@ -64,7 +49,7 @@ export async function runRound(input: RoundInput, tools: RoundTools): Promise<Pa
   sitting.progress("The critics are reading");
   const [{ raised, readings }, rechecked] = await Promise.all([
     discover(sitting, trioOf(sitting), unread),
-    recheckOpen(sitting, start),
+    recheckAll(sitting, start),
   ]);
 
   const cases = tally(raised, rechecked.findings, input.dismissed, true);

@@ -1,10 +1,10 @@
 import type { Config } from "../config/schema.js";
-import { pathsOf, type Change, type ChangedFile, type Intent } from "../core/change.js";
+import type { Change, ChangedFile, Intent } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
 import type { Authorship, Triage } from "../core/triage.js";
-import { autonomyOf, coverageOf, openFindings, type Autonomy } from "../gate/autonomy.js";
+import { autonomyBeforeBoard, coverageOf, openFindings, type Autonomy } from "../gate/autonomy.js";
 import type { Model } from "../models/types.js";
 import type { Means } from "./consult.js";
 import type { Seated, Seating } from "./seats.js";
@@ -35,9 +35,13 @@ export interface Sitting extends RoundInput, RoundTools {
 }
 
 /** Whether the model's word on this file counts: it is trusted, and its brand wrote none of it. */
-export function counts({ seating, authorship }: Sitting, model: Model, file: ChangedFile): boolean {
+export function counts(
+  { seating, authorship }: Sitting,
+  model: Model,
+  file: Pick<ChangedFile, "path" | "previousPath">,
+): boolean {
   const wrote = (fix: Authorship["fixes"][number]) =>
-    fix.brand === model.brand && pathsOf(file).some((path) => fix.paths.includes(path));
+    fix.brand === model.brand && fix.paths.some((path) => path === file.path || path === file.previousPath);
   return seating.kind === "independent" && model.trusted && !authorship.fixes.some(wrote);
 }
 
@@ -47,12 +51,13 @@ export const fileAt = ({ change }: Sitting, path: string): ChangedFile | undefin
 /** The models that may rule on a finding in this file. An advisory panel rules too, but its rulings never block. */
 export function judgesOf(sitting: Sitting, path: string): Model[] {
   const { kind, bench } = sitting.seating;
-  const file = fileAt(sitting, path);
-  return kind === "advice" ? bench : bench.filter((model) => file && counts(sitting, model, file));
+  const file = fileAt(sitting, path) ?? { path };
+  return kind === "advice" ? bench : bench.filter((model) => counts(sitting, model, file));
 }
 
 export const isBlocked = ({ dismissed }: Sitting, findings: Finding[]): boolean =>
   openFindings(findings, dismissed).some((finding) => finding.blocking);
 
+/** How the change stands, leaving the board aside. */
 export const standing = ({ files, triage, dismissed }: Sitting, record: PanelRecord): Autonomy =>
-  autonomyOf({ coverage: coverageOf(files, record), record, triage, dismissed });
+  autonomyBeforeBoard({ coverage: coverageOf(files, record), record, triage, dismissed });

@@ -15,7 +15,8 @@ Try to refute the claims. Trace the failure through the code, step by step, and 
 type, a caller that never passes that value, a library that behaves otherwise. Trust the code, not its comments.
 reason: the fact in the code that decides it, in one or two sentences.
 verdict: "confirmed" if you traced one claim's failure and this change causes it. "refuted" if the failure cannot \
-happen, is untouched by this change, is plainly intended, or is a matter of taste. "unsure" if the code cannot settle it.
+happen, is untouched by this change, is plainly intended, or is a matter of taste. "unsure" if the code cannot settle it \
+or you would be guessing.
 claim: the number of the gravest claim that holds; they may describe different failures.
 ${severityRule}
 fixIsRight: true only if that claim's fix, put in place of exactly its quoted lines, cures the defect, needs no \
@@ -65,21 +66,29 @@ export async function hear(sitting: Sitting, { finding, claims }: Case, model: M
   return undefined;
 }
 
-function outcomeOf({ severity, votes = 1 }: Finding, { verdict }: Verdict): Ruling["outcome"] {
-  if (verdict === "confirmed") return "confirmed";
-  // One voice does not overrule two on a high finding, and doubt about one is no acquittal.
-  return severity === "high" && (votes >= 2 || verdict === "unsure") ? "contested" : "refuted";
+/** One voice does not overrule two on a high finding, by refuting it or by calling it minor. Doubt refutes nothing. */
+function outcomeOf({ finding, claims }: Case, { verdict, severity }: Verdict): Ruling["outcome"] {
+  if (finding.severity !== "high") return verdict === "confirmed" ? "confirmed" : "refuted";
+  const { votes = 1 } = finding;
+  if (verdict !== "confirmed") return votes >= 2 || verdict === "unsure" ? "contested" : "refuted";
+  const highVotes = votes - claims.filter((claim) => claim.severity !== "high").length;
+  return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 
-export function withVerdict(sitting: Sitting, { finding, claims }: Case, verdict: Verdict, by: Model): Finding {
-  const ruling = { outcome: outcomeOf(finding, verdict), by: by.name, reason: verdict.reason };
-  if (ruling.outcome !== "confirmed") return ruled(sitting, finding, ruling);
+export function upheld(sitting: Sitting, { finding, claims }: Case, verdict: Verdict, by: Model): Finding {
   const claim = claims[verdict.claim - 1];
   // It takes both a critic and the verifier to call a finding high.
   const severity =
     severityRank(verdict.severity) > severityRank(finding.severity) ? verdict.severity : finding.severity;
   const suggestion = verdict.fixIsRight ? claim?.suggestion : undefined;
+  const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;
   return ruled(sitting, { ...finding, ...claim, severity, suggestion }, ruling);
+}
+
+export function withVerdict(sitting: Sitting, one: Case, verdict: Verdict, by: Model): Finding {
+  const outcome = outcomeOf(one, verdict);
+  if (outcome === "confirmed") return upheld(sitting, one, verdict, by);
+  return ruled(sitting, one.finding, { outcome, by: by.name, reason: verdict.reason });
 }
 
 async function verifyOne(sitting: Sitting, one: Case): Promise<Finding> {

@@ -1,3 +1,5 @@
+import { autonomyOf, coverageOf } from "../../src/gate/autonomy.js";
+import { followed } from "../../src/panel/follow.js";
 import { refusal } from "../support/models.js";
 import { by, calm, cart, defect, file, round } from "./harness.js";
 import { clean, findsDefect, minute, remark, review, verdict } from "./script.js";
@@ -41,12 +43,62 @@ test("its findings go through Verify, and an objection falls with a refuted one"
   expect((await heard("refuted")).clears).toBe(true);
 });
 
+test("an objection lowers certainty", async () => {
+  const result = await round([cart], by({ board: criticSays(minute(false)) }, clean), at(0.3));
+  expect(result).toMatchObject({ factors: { certainty: 0.7 }, clears: false, covered: true, boardOwed: false });
+  expect(result.why).toContain("the board did not agree");
+});
+
 test.each([
-  ["an objection", minute(false)],
-  ["a seat that gives no answer", refusal()],
-])("%s lowers certainty", async (_, answer) => {
-  const { factors, clears, why } = await round([cart], by({ board: criticSays(answer) }, clean), at(0.3));
-  expect(factors.certainty).toBe(0.7);
-  expect(clears).toBe(false);
-  expect(why).toContain("the board did not agree");
+  ["gets no answer for a seat", by({ board: criticSays(refusal()) }, clean), {}, "1 gave no answer"],
+  ["is interrupted", clean, { interrupted: async () => true }, "a push or a hold came in"],
+])(
+  "a board that %s did not finish, which is no disagreement, and a later round finishes it",
+  async (_, answer, more, note) => {
+    const cut = await round([cart], answer, { ...at(0.3), ...more });
+    expect(cut).toMatchObject({ clears: false, covered: false, boardOwed: false });
+    expect(cut.why).toContain("did not finish");
+    expect(cut.notes).toContain(note);
+    expect((await round([cart], clean, { ...at(0.3), previous: cut.record })).clears).toBe(true);
+  },
+);
+
+test("another model takes the seat of one that is down", async () => {
+  const { clears } = await round([cart], (call) => (call.vendor === "openai" ? refusal() : clean(call)), at(0.3));
+  expect(clears).toBe(true);
+});
+
+const standing = (files, record, dismissed = new Set()) =>
+  autonomyOf({ coverage: coverageOf(files, record), record, dismissed, ...at(0.1) });
+
+test.each([
+  ["the trio", findsDefect(defect)],
+  [
+    "the board",
+    by({ review: () => review(), board: criticSays(minute(false, [remark(defect)])) }, findsDefect(defect)),
+  ],
+])("once what %s found is dismissed, the board is owed, and the next round holds it", async (_, answer) => {
+  const { record: previous, findings, boardOwed } = await round([cart], answer, at(0.1));
+  expect(boardOwed).toBe(false);
+  const dismissed = new Set([findings[0].id]);
+  expect(standing([cart], previous, dismissed)).toMatchObject({ boardOwed: true, covered: false, clears: false });
+  const next = await round([cart], answer, { ...at(0.1), previous, dismissed });
+  expect(next).toMatchObject({ steps: ["board", "board", "board"], boardOwed: false, clears: true });
+});
+
+test("a board that agreed to an earlier patch does not stand for one whose finding is dismissed", async () => {
+  const tax = file("src/tax.js", "export const rate = 0.2;\n");
+  const { record: previous } = await round([tax], clean, at(0.1));
+  const { record, findings } = await round([tax, cart], findsDefect(defect), { ...at(0.1), previous });
+  expect(standing([tax, cart], record, new Set([findings[0].id])).boardOwed).toBe(true);
+});
+
+test("a board that agreed still stands when a file leaves the change", async () => {
+  const tax = file("src/tax.js", "export const rate = 0.2;\n");
+  const { record } = await round([tax, cart], clean, at(0.1));
+  expect(standing([cart], followed(record, { files: [cart] }, [cart])).clears).toBe(true);
+});
+
+test("a change whose impact rose after its round owes the board", async () => {
+  expect(standing([cart], (await round([cart], clean)).record).boardOwed).toBe(true);
 });

@@ -65,3 +65,28 @@ test("it stops when time runs out", async () => {
 test("it is not spent where full knowledge and certainty would still fall short", async () => {
   expect((await round([cart], oneCritic, { triage: { ...calm, risk: 0.95 } })).calls).toHaveLength(3);
 });
+
+describe("a high finding that three critics raised", () => {
+  const minor = verdict("confirmed", { severity: "medium" });
+  const heard = (...verdicts) =>
+    round([cart], by({ verify: () => verdicts.shift() ?? verdict("unsure") }, findsDefect(defect)));
+
+  test.each([
+    ["one verifier calls it minor", [minor]],
+    ["one role refutes it and the next is unsure", [verdict("unsure"), verdict("refuted")]],
+    ["two roles differ on whether it blocks", [verdict("refuted"), verdict("confirmed"), minor]],
+    [
+      "a role confirms it before others refute it",
+      ["refuted", "confirmed", "refuted", "refuted"].map((one) => verdict(one)),
+    ],
+  ])("stays contested when %s", async (_, verdicts) => {
+    const { findings, clears } = await heard(...verdicts);
+    expect(findings).toMatchObject([{ state: "open", severity: "high", ruling: { outcome: "contested" } }]);
+    expect(clears).toBe(false);
+  });
+
+  test("is reported as minor when two roles agree that it need not block", async () => {
+    const result = await heard(minor, minor, verdict("refuted"));
+    expect(result).toMatchObject({ clears: true, findings: [{ state: "open", severity: "medium" }] });
+  });
+});

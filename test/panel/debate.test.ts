@@ -49,6 +49,21 @@ test("it ends when all three agree, and the Judge writes the plan", async () => 
   expect(outcome).toMatchObject({ end: "consensus", rounds: 1, decision });
 });
 
+test("two openings with one plan need no Skeptic and no Judge, unless they are guesses", async () => {
+  const same = (confidence) => (call) =>
+    speech(call, Number(roleOf(call) === "Tactician"), confidence, "Take the lock.");
+  const outcome = await hold(same(8), { choices: undefined });
+  expect(outcome).toMatchObject({ end: "consensus", decision: { plan: "Take the lock." } });
+  expect(outcome.calls).toHaveLength(3);
+  expect((await hold(same(4), { choices: undefined })).decision).toBeUndefined();
+});
+
+test("two plans that the Skeptic finds the same are an agreement", async () => {
+  const outcome = await hold(speakers({ Tactician: [[1, 9]], Skeptic: [[3, 8]] }), { choices: undefined });
+  expect(outcome).toMatchObject({ end: "consensus", decision: { plan: "Judge speaks in round 1." } });
+  expect(outcome.calls).toHaveLength(5);
+});
+
 test("it ends when two agree and the third's confidence falls to 3", async () => {
   const Skeptic = [
     [1, 4],
@@ -100,6 +115,32 @@ describe("in a round", () => {
     const no = [[1, 8]];
     const result = await contested({ Theorist: no, Tactician: no, Skeptic: no });
     expect(result).toMatchObject({ clears: true, findings: [{ state: "rejected" }] });
+  });
+
+  test.each([
+    ["against it", 1, [1, 1, 1]],
+    ["for it", 0, [4, 4, 3]],
+    ["beside one sure speaker", 1, [9, 2, 5]],
+    ["on another scale", 1, [40, 40, 0.4]],
+  ])("guesses %s leave it to a person, with the Judge's crux", async (_, choice, confidences) => {
+    const [Theorist, Tactician, Skeptic] = confidences.map((confidence) => [[choice, confidence]]);
+    const { findings, covered, why, notes } = await contested({ Theorist, Tactician, Skeptic });
+    expect(findings).toMatchObject([{ state: "open", blocking: false, ruling: { outcome: "contested" } }]);
+    expect(covered).toBe(false);
+    expect(why).toContain("Judge speaks");
+    expect(notes).not.toContain("cascade");
+  });
+
+  test("one certain agent does not overrule three critics", async () => {
+    expect((await contested({ "asked first": [[1, 10]] })).findings).toMatchObject([{ blocking: true }]);
+  });
+
+  test("a speaker's silence is not reported as disagreement", async () => {
+    const answer = by(
+      { verify: () => verdict("unsure"), debate: () => refusal() },
+      findsDefect({ ...defect, title: "A race" }),
+    );
+    expect((await round([cart], answer)).notes).toContain("a speaker gave no answer");
   });
 
   test("no agreement goes to a person, and not on to the cascade", async () => {

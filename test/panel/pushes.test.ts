@@ -9,6 +9,8 @@ const moved = file("src/cart.js", `// The cart.\n\n${cartText}`);
 const cured = file("src/cart.js", cartText.replace(" - 1", ""));
 const reworded = { ...defect, title: "Mean comes out short", failure: "Shoppers see one less." };
 
+const citesTax = (call) => rechecked(call.text.includes("rate = 0.2"), null, { path: tax.path, quote: "rate = 0.2" });
+
 async function blocked(more = {}) {
   const { record, findings } = await round([cart], findsDefect({ ...defect, ...more }));
   return { previous: record, id: findings[0].id };
@@ -54,14 +56,16 @@ test("a fix closes the finding, and the defect's return reopens it", async () =>
 
 test("the fix may be in another file", async () => {
   const { previous } = await blocked();
-  const recheck = (call) => rechecked(call.text.includes("rate = 0.2"));
-  expect((await round([cart, tax], by({ recheck }, clean), { previous })).findings).toMatchObject([{ state: "fixed" }]);
+  expect((await round([cart, tax], by({ recheck: citesTax }, clean), { previous })).findings).toMatchObject([
+    { state: "fixed" },
+  ]);
 });
 
 test("a cure in another file that is taken back reopens the finding", async () => {
   const { previous, id } = await blocked();
-  const answer = by({ recheck: (call) => rechecked(call.text.includes("rate = 0.2")) }, clean);
+  const answer = by({ recheck: citesTax }, clean);
   const { record } = await round([cart, tax], answer, { previous });
+  expect(record.findings).toMatchObject([{ state: "fixed" }]);
   for (const files of [[cart], [cart, file(tax.path, "export const rate = 0;\n")]])
     expect((await round(files, answer, { previous: record })).findings).toMatchObject([{ id, blocking: true }]);
 });

@@ -170,9 +170,10 @@ describe("tally and verify", () => {
     expect(findings).toMatchObject([{ votes: 2 }]);
   });
 
-  test("the verifier can lower the severity and withhold the suggestion", async () => {
+  test("the verifier can lower a lone critic's severity and withhold the suggestion", async () => {
     const verify = () => verdict("confirmed", { severity: "medium", fixIsRight: false });
-    const { findings, clears } = await round([cart], by({ verify }, findsDefect({ ...defect, suggestion: "  no();" })));
+    const review = only("openai", [remark({ ...defect, suggestion: "  no();" })]);
+    const { findings, clears } = await round([cart], by({ review }, verify));
     expect(findings).toMatchObject([{ severity: "medium", blocking: false, suggestion: undefined }]);
     expect(clears).toBe(true);
   });
@@ -206,6 +207,12 @@ describe("context on demand", () => {
     expect(calls.at(-1).text).toMatch(/1 \/\/ Sums\.[^]*src\/sum.js:2 export const sum/);
     expect(calls.at(-1).text).not.toContain("The end.");
     expect(factors.knowledge).toBe(1);
+  });
+
+  test("a search hit from the middle of a key is not shown", async () => {
+    const encoded = "QUJD".repeat(16);
+    const { calls } = await round([cart], asks(["QUJD"]), { reader: readerOf({ "key.pem": `a\n${encoded}\nb` }) });
+    expect(calls.at(-1).text).toContain("key.pem:2 (encoded data)");
   });
 
   test("a reader that fails lowers knowledge", async () => {

@@ -3,17 +3,22 @@
 //   startModels(findsDefect({ path: "src/cart.js", quote: "return total - 1;", suggestion: "  return total;" }))
 // Each gives undefined for a call that is not the panel's, so `(call) => clean(call) ?? mine(call)` combines them.
 
-const openings = {
-  "Find the defects that": "review",
-  "Reviewers claim that": "verify",
-  "A defect was found in an earlier": "recheck",
-  "You are one voice in a short debate": "debate",
+/** Each step by the fields that tell its answer from every other. */
+const fields = {
+  board: ["findings", "minute"],
+  review: ["findings", "need"],
+  verify: ["verdict", "claim", "fixIsRight"],
+  recheck: ["fixed", "cure"],
+  debate: ["argument", "need"],
 };
+
+/** A server that takes no schema gets it in words, on the prompt's last line. */
+const schemaOf = (call) => call.schema ?? JSON.parse(/\n(\{.*\})$/.exec(call.text)?.[1] ?? "{}");
 
 /** "review", "verify", "recheck", "board" or "debate"; undefined for a call that is not the panel's. */
 export function stepOf(call) {
-  const [, step] = Object.entries(openings).find(([opening]) => call.text.startsWith(opening)) ?? [];
-  return step === "review" && call.text.includes("You sit on the board") ? "board" : step;
+  const { properties = {} } = schemaOf(call);
+  return Object.keys(fields).find((step) => fields[step].every((field) => field in properties));
 }
 
 export const review = (findings = [], need = []) => ({ findings, need });
@@ -38,22 +43,42 @@ export const verdict = (verdict, more = {}) => ({
   ...more,
 });
 
-export const rechecked = (fixed, quote = null) => ({ reason: "The code shows it.", fixed, quote, need: [] });
+/** `cure` is `{ path, quote }`. */
+export const rechecked = (fixed, quote = null, cure = null) => ({
+  reason: "The code shows it.",
+  fixed,
+  quote,
+  cure,
+  need: [],
+});
 
 export const minute = (ready = true, findings = []) => ({ ...review(findings), minute: "Seen and weighed.", ready });
 
 /** A debater's answer. `choice` is an index into those offered. The Judge's answer uses only the argument. */
 export function speech(call, choice = 0, confidence = 8, argument = "The code bears this out.") {
-  const offered = call.schema?.properties.choice;
+  const offered = schemaOf(call).properties?.choice;
   // The Anthropic SDK moves an enum into the description.
   const choices = offered?.enum ?? JSON.parse(/\[.*\]/.exec(offered?.description ?? "[]")[0]);
   return { argument, choice: choices[choice] ?? choices[0], confidence, need: [] };
 }
 
+function sectionsOf(call) {
+  const [, diff = ""] = /^(?:`{3,})diff\n([^]*?)\n`{3,}$/m.exec(call.text) ?? [];
+  return diff.split(/^# /m);
+}
+
+/** The first hunk of the prompt's diff, cited as a cure. */
+function firstChange(call) {
+  const [heading, ...lines] = (sectionsOf(call)[1] ?? "").split("\n");
+  const hunk = (lines.join("\n").split(/^@@ \d+$/m)[1] ?? "").split("\n");
+  const side = hunk.some((line) => line.startsWith("+")) ? /^[+ ]/ : /^[- ]/;
+  const quote = hunk.flatMap((line) => (side.test(line) ? [line.slice(1)] : [])).join("\n");
+  return { path: heading.replace(/ \(.*\)$/, ""), quote };
+}
+
 /** The lines that the prompt's diff adds to a file. */
 export function addedIn(call, path) {
-  const [, diff = ""] = /^(?:`{3,})diff\n([^]*?)\n`{3,}$/m.exec(call.text) ?? [];
-  const section = diff.split(/^# /m).find((text) => text.startsWith(`${path}\n`) || text.startsWith(`${path} (`));
+  const section = sectionsOf(call).find((text) => text.startsWith(`${path}\n`) || text.startsWith(`${path} (`));
   return (section ?? "").split("\n").flatMap((line) => (line.startsWith("+") ? [line.slice(1)] : []));
 }
 
@@ -81,7 +106,7 @@ export const findsDefect =
     return {
       review: () => review(present),
       verify: () => verdict(holds ? "confirmed" : "refuted"),
-      recheck: () => rechecked(!holds),
+      recheck: () => rechecked(!holds, null, holds ? null : firstChange(call)),
       board: () => minute(),
       debate: () => speech(call, holds ? 0 : 1),
     }[stepOf(call)]?.();
