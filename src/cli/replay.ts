@@ -52,7 +52,8 @@ export async function replay(dir: string, options: Options): Promise<number> {
   }
 
   // Today's rules, uncommitted edits included, so that a config can be tried before it is merged.
-  const { head: rules } = await resolveRange(repository, { base: "HEAD" });
+  const { head: rules, tooLarge } = await resolveRange(repository, { base: "HEAD" });
+  if (tooLarge) warn("The uncommitted work is too large to read, so the rules are those of the last commit.");
   const replays = await inWorld((world) => replayAll(repository, commits, rules, world));
   console.log(options.json ? replays.map(({ report }) => replayLine(report)).join("\n") : renderReplay(replays));
   return 0;

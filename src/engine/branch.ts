@@ -1,4 +1,4 @@
-import { changedLineCount } from "../core/change.js";
+import { changedLineCount, type Change } from "../core/change.js";
 import { emptyLedger, type Ledger } from "../core/ledger.js";
 import type { Report } from "../core/report.js";
 import type { Sandbox } from "../core/sandbox.js";
@@ -6,6 +6,7 @@ import type { Case } from "../gate/case.js";
 import { judge } from "../gate/judge.js";
 import type { Range, Repository } from "../git/branch.js";
 import { readChange } from "../git/change.js";
+import { TooLarge } from "../git/diff.js";
 import { gitReader, readPolicy } from "../git/reader.js";
 import { sandboxOf } from "../git/sandbox.js";
 import type { Budget } from "../models/types.js";
@@ -28,25 +29,32 @@ export interface BranchReview extends Branch {
   report: Report;
 }
 
+async function readWithinLimits(root: string, range: Range): Promise<{ change: Change; overLimit?: string }> {
+  try {
+    if (range.tooLarge) throw range.tooLarge;
+    const change = await readChange(root, range.mergeBase, range.head);
+    const overLimit = limitPassed({ files: change.files.length, commits: 0, lines: changedLineCount(change.files) });
+    const unread = range.unread?.map((path) => `${path} is too large`) ?? [];
+    return { change: overLimit ? noChange : { ...change, gaps: [...change.gaps, ...unread] }, overLimit };
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return { change: noChange, overLimit: limitPassed({ ...error.size, commits: 0 }) ?? error.message };
+  }
+}
+
 /** The rules come from the base, as on GitHub they come from the default branch. */
 export async function examineBranch({ root }: Repository, range: Range, env: NodeJS.ProcessEnv): Promise<Branch> {
   const { head, branch, baseBranch } = range;
-  const [change, policy] = await Promise.all([readChange(root, range.mergeBase, head), readPolicy(root, range.base)]);
+  const [{ change, overLimit }, policy] = await Promise.all([
+    readWithinLimits(root, range),
+    readPolicy(root, range.base),
+  ]);
   const config = await configFor(policy, () => Promise.resolve(change));
-  const lines = changedLineCount(change.files);
-  const overLimit = limitPassed({ files: change.files.length, commits: 0, lines });
 
   const messages = change.commits.map((commit) => commit.message);
   const [title = "", ...body] = messages.join("\n\n").split("\n");
   const intent = { title, body: body.join("\n").trim(), author: "", branch, baseBranch };
-  const source = {
-    head,
-    change: overLimit ? noChange : change,
-    intent,
-    policy,
-    reader: gitReader(root, head),
-    overLimit,
-  };
+  const source = { head, change, intent, policy, reader: gitReader(root, head), overLimit };
   return { config, examination: await examine(source, [], env) };
 }
 

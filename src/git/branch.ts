@@ -1,9 +1,8 @@
-import { copyFile, mkdtemp, rm } from "node:fs/promises";
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { ConvergeError, messageOf } from "../core/errors.js";
+import type { TooLarge } from "./diff.js";
 import { git } from "./git.js";
+import { isCutOff } from "./objects.js";
+import { commitUncommitted } from "./uncommitted.js";
 
 export interface Repository {
   /** The top of the working tree, or the git directory of a bare clone. */
@@ -22,6 +21,10 @@ export interface Range {
   baseBranch: string;
   /** The range in words. */
   description: string;
+  /** Uncommitted files that `head` lacks, for their size. */
+  unread?: string[];
+  /** Set where `head` lacks all the uncommitted work, for its size. */
+  tooLarge?: TooLarge;
 }
 
 export async function openRepository(dir: string): Promise<Repository> {
@@ -38,85 +41,135 @@ async function lookUp(dir: string, ref: string): Promise<string | undefined> {
   return (await git(dir, args, { accept: [1, 128] })).trim() || undefined;
 }
 
+/** Those of `names` that exist, with the object and, for a symbolic ref, the ref that each points at. */
+async function refsNamed(dir: string, names: string[]): Promise<{ name: string; oid: string; target: string }[]> {
+  const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(symref)";
+  return (await git(dir, ["for-each-ref", format, ...names]))
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => {
+      const [name = "", oid = "", target = ""] = line.split(" ");
+      return { name, oid, target };
+    });
+}
+
+/** Given a tag and a branch of one name, git takes the tag and only warns. */
+async function refuseAmbiguous(dir: string, ref: string): Promise<void> {
+  const [name = ""] = ref.split(/[~^:]|@\{/);
+  if (/^(HEAD|@|refs\/.*|[0-9a-f]{40,64}|)$/.test(name)) return;
+  const meanings = ["", "tags/", "heads/", "remotes/"].map((kind) => `refs/${kind}${name}`);
+  const found = (await refsNamed(dir, meanings)).filter((each) => meanings.includes(each.name));
+  if (new Set(found.map(({ oid }) => oid)).size < 2) return;
+  throw new ConvergeError(`"${name}" is ambiguous. Write ${found.map((each) => each.name).join(" or ")}.`);
+}
+
 export async function resolveCommit(dir: string, ref: string): Promise<string> {
-  const sha = await lookUp(dir, ref.trim());
+  const [sha] = await Promise.all([lookUp(dir, ref.trim()), refuseAmbiguous(dir, ref.trim())]);
   if (sha) return sha;
   if (ref === "HEAD") throw new ConvergeError("This branch has no commits yet. Make one first.");
   throw new ConvergeError(`"${ref}" is not a branch, tag or commit here. Check the spelling, or run git fetch.`);
 }
 
+const usualNames = ["main", "master", "trunk"];
+const longLived =
+  /^refs\/remotes\/[^/]+\/(main|master|trunk|dev(el(op(ment)?)?)?|next|canary|(un)?stable|v?\d+(\.(\d+|x))+)$/;
+
+const shortName = (ref: string) => ref.replace(/^refs\/(heads|remotes)\//, "");
+
+/** The remotes, `origin` first, each with whether all its branches are fetched. */
+async function remotesOf(dir: string): Promise<{ name: string; isWhole: boolean }[]> {
+  const settings = await git(dir, ["config", "--get-regexp", "^remote\\..*\\.(url|fetch)$"], { accept: [1] });
+  const found = [...settings.matchAll(/^remote\.(.+)\.(url|fetch) (.*)$/gm)];
+  return [...new Set(found.map(([, name = ""]) => name))]
+    .sort((a, b) => Number(b === "origin") - Number(a === "origin"))
+    .map((name) => ({
+      name,
+      isWhole: found.some(([, remote, key, value]) => remote === name && key === "fetch" && value?.includes("*")),
+    }));
+}
+
+/** The default branch's full ref, which no tag can stand in for. */
 export async function defaultBranch(dir: string): Promise<string | undefined> {
-  const candidates = ["main", "master", "trunk"].flatMap((name) => [`remotes/origin/${name}`, `heads/${name}`]);
-  const refs = ["remotes/origin/HEAD", ...candidates].map((name) => `refs/${name}`);
-  const listed = await git(dir, ["for-each-ref", "--format=%(refname) %(symref)", ...refs]);
-  const targets = new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
-  const found = refs.find((ref) => targets.has(ref));
-  return found && (targets.get(found) || found).replace(/^refs\/(heads|remotes)\//, "");
+  const [remotes, refs] = await Promise.all([
+    remotesOf(dir),
+    refsNamed(
+      dir,
+      ["HEAD", ...usualNames].flatMap((name) => [`refs/remotes/*/${name}`, `refs/heads/${name}`]),
+    ),
+  ]);
+  const find = (name: string) => refs.find((ref) => ref.name === name);
+  const [first = { name: "origin", isWhole: true }, ...others] = remotes;
+  const candidates = [first, ...others].flatMap((remote) => {
+    const head = find(`refs/remotes/${remote.name}/HEAD`)?.target;
+    // A clone of one branch of a working copy takes whatever was checked out there for the default.
+    const trusted = head && (remote.isWhole || longLived.test(head)) ? [head] : [];
+    const usual = usualNames.flatMap((name) => [`refs/remotes/${remote.name}/${name}`, `refs/heads/${name}`]);
+    return [...trusted, ...usual.filter(find)];
+  });
+  return candidates[0];
 }
 
 export const emptyTree = async (dir: string): Promise<string> =>
   (await git(dir, ["hash-object", "-t", "tree", "--stdin"])).trim();
 
-/** A commit, on no branch, of the working tree as it stands. The user's index is not touched. */
-async function commitWorkingTree({ root, gitDir }: Repository, head: string): Promise<string> {
-  const scratch = await mkdtemp(join(tmpdir(), "converge-"));
-  try {
-    const index = join(scratch, "index");
-    if (existsSync(join(gitDir, "index"))) await copyFile(join(gitDir, "index"), index);
-    const identity = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
-    const env = { GIT_INDEX_FILE: index, ...Object.fromEntries(identity.map((name) => [name, "converge"])) };
-    await git(root, ["add", "--all"], { env });
-    const tree = (await git(root, ["write-tree"], { env })).trim();
-    return (
-      await git(root, ["commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree], { env })
-    ).trim();
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+/** With no default branch, the branch is its own base only where it is all that there ever was. */
+async function requireOnlyBranch(root: string, tip: string): Promise<void> {
+  const [remotes, branches] = await Promise.all([remotesOf(root), refsNamed(root, ["refs/heads", "refs/remotes"])]);
+  if (remotes.length === 0 && branches.length === 1 && branches[0]?.oid === tip) return;
+  const remote = remotes.find(({ isWhole }) => !isWhole)?.name;
+  const fetch = remote
+    ? `This clone has only some branches: run git remote set-branches ${remote} '*' and git fetch ${remote}, or name`
+    : "Name";
+  throw new ConvergeError(
+    `There is no main, master or trunk branch to compare with. ${fetch} the base with --base <ref> ` +
+      "(--base HEAD~ for the last commit).",
+  );
 }
 
-async function isDirty({ root, bare }: Repository): Promise<boolean> {
-  const args = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"];
-  return !bare && (await git(root, args, { env: { GIT_OPTIONAL_LOCKS: "0" } })) !== "";
+/** Whether a shallow clone lacks part of the history that `revisions` name. */
+async function isIncomplete(root: string, revisions: string[]): Promise<boolean> {
+  const roots = (await git(root, ["rev-list", "--max-parents=0", ...revisions, "--"])).split("\n").filter(Boolean);
+  return (await Promise.all(roots.map((sha) => isCutOff(root, sha)))).includes(true);
 }
 
 /** With no `head`, uncommitted work counts. With no `base`: the default branch, or the last commit when that is empty. */
 export async function resolveRange(repository: Repository, refs: { base?: string; head?: string }): Promise<Range> {
-  const { root } = repository;
-  const [tip, baseName, branch, dirty] = await Promise.all([
+  const { root, gitDir, bare } = repository;
+  const [tip, baseRef, branch] = await Promise.all([
     resolveCommit(root, refs.head ?? "HEAD"),
     refs.base ?? defaultBranch(root),
     refs.head ?? git(root, ["branch", "--show-current"]).then((name) => name.trim() || "HEAD"),
-    refs.head === undefined && isDirty(repository),
   ]);
-  if (!baseName && (await git(root, ["for-each-ref", "--count=2", "refs/heads"])).trim().includes("\n")) {
-    throw new ConvergeError(
-      "There is no main, master or trunk branch to compare with. Name the base with --base <ref>.",
-    );
-  }
-  const head = dirty ? await commitWorkingTree(repository, tip) : tip;
-  const base = baseName ? await resolveCommit(root, baseName) : tip;
-  const mergeBase = (await git(root, ["merge-base", base, head], { accept: [1] })).trim();
+  if (!baseRef) await requireOnlyBranch(root, tip);
+  const base = baseRef ? await resolveCommit(root, baseRef) : tip;
+  const baseName = baseRef && shortName(baseRef);
+  const [mergeBase, incomplete] = await Promise.all([
+    git(root, ["merge-base", base, tip], { accept: [1] }).then((sha) => sha.trim()),
+    isIncomplete(root, [tip, `^${base}`]),
+  ]);
+  if (incomplete) throw new ConvergeError(`This shallow clone lacks commits of ${branch}. Run git fetch --unshallow.`);
   if (!mergeBase) {
     throw new ConvergeError(
       `${baseName} and ${branch} share no history. Name another --base, or run git fetch --unshallow in a shallow clone.`,
     );
   }
 
-  const names = { branch, baseBranch: (baseName ?? branch).replace(/^origin\//, "") };
-  if (mergeBase !== head || refs.base !== undefined) {
-    const description = `${branch}${dirty ? " and its uncommitted work" : ""} against ${baseName ?? "its last commit"}`;
-    return { base, mergeBase, head, ...names, description };
+  const work = refs.head === undefined && !bare ? await commitUncommitted(root, gitDir, tip) : undefined;
+  const baseBranch = (baseRef ?? branch).replace(/^(refs\/remotes\/[^/]+|refs\/heads|origin)\//, "");
+  if (work || mergeBase !== tip || refs.base !== undefined) {
+    const description = `${branch}${work ? " and its uncommitted work" : ""} against ${baseName ?? "its last commit"}`;
+    return { base, mergeBase, head: tip, ...work, branch, baseBranch, description };
   }
-  const parent = await lookUp(root, `${head}^`);
-  if (!parent && existsSync(join(repository.gitDir, "shallow"))) {
+  const parent = await lookUp(root, `${tip}^`);
+  if (!parent && (await isCutOff(root, tip))) {
     throw new ConvergeError("This shallow clone lacks the last commit's parent. Run git fetch --deepen=1.");
   }
   return {
     base: parent,
     mergeBase: parent ?? (await emptyTree(root)),
-    head,
-    ...names,
+    head: tip,
+    branch,
+    baseBranch,
     description: `the last commit of ${branch}`,
   };
 }

@@ -8,9 +8,7 @@ import { binaryAmong, describeBlobs } from "./objects.js";
 /** A change that is too large to hold in memory. */
 export class TooLarge extends ConvergeError {
   constructor(readonly size: { files: number; lines: number }) {
-    super(
-      `Its diff is over ${limits.changeBytes / 1e6} MB, more than Converge reads. Split it, or sign it off unread.`,
-    );
+    super(`It is over ${limits.changeBytes / 1e6} MB, more than Converge reads. Split it, or sign it off unread.`);
   }
 }
 
