@@ -1,13 +1,41 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
+import { z } from "zod";
 import type { Call, Reply } from "./call.js";
+import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
 
-const endings: Partial<Record<Anthropic.StopReason, Reply["ending"]>> = {
-  refusal: "refused",
-  max_tokens: "cut-off",
-  pause_turn: "cut-off",
-  model_context_window_exceeded: "overflow",
-};
+const endings = new Map<string | undefined, Reply["ending"]>([
+  ["refusal", "refused"],
+  ["max_tokens", "cut-off"],
+  ["pause_turn", "cut-off"],
+  ["model_context_window_exceeded", "overflow"],
+]);
+
+const Message = z.object({
+  error: z.unknown().optional(),
+  content: Content,
+  stop_reason: Text,
+  stop_details: lenient(z.object({ category: Text, explanation: Text })),
+  usage: lenient(
+    z.object({
+      input_tokens: Count,
+      cache_creation_input_tokens: Count,
+      cache_read_input_tokens: Count,
+      output_tokens: Count,
+    }),
+  ),
+});
+
+function replyFrom(body: unknown): Reply {
+  const { error, content, stop_reason, stop_details, usage } = Message.safeParse(unwrapped(body)).data ?? {};
+  const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ?? {};
+  const inputTokens = input_tokens + cache_creation_input_tokens + cache_read_input_tokens || undefined;
+  const reply = { text: content ?? "", inputTokens, outputTokens: output_tokens };
+  if (error) return { ...reply, ending: "failed", ...errorIn({ error }) };
+  if (content === undefined && !stop_reason) throw new Error("The reply was not a message.");
+  const cause = [stop_reason, stop_details?.category, stop_details?.explanation].filter(Boolean).join(": ");
+  return { ...reply, ending: endings.get(stop_reason) ?? "complete", cause: stop_reason === "end_turn" ? "" : cause };
+}
 
 export async function send(call: Call): Promise<Reply> {
   const client = new Anthropic({
@@ -19,25 +47,20 @@ export async function send(call: Call): Promise<Reply> {
   });
   const cached = { cache_control: { type: "ephemeral" } } as const;
   const content: Anthropic.TextBlockParam[] = [
-    { type: "text", text: call.context, ...cached },
+    { type: "text", text: call.context, ...(call.cache && cached) },
     { type: "text", text: call.task },
   ];
 
   // `parse` would throw on a refusal or a cut-off answer, and lose the stop reason and the usage.
-  const { usage, ...message } = await client.messages.create(
+  const body: unknown = await client.messages.create(
     {
       model: call.model,
       max_tokens: call.maxOutputTokens,
       system: call.system,
       messages: [{ role: "user", content: content.filter((block) => block.text.trim()) }],
-      output_config: { format: zodOutputFormat(call.schema) },
+      output_config: { format: zodOutputFormat(call.schema), effort: call.effort },
     },
     { signal: call.signal },
   );
-  return {
-    ending: endings[message.stop_reason ?? "end_turn"] ?? "complete",
-    text: message.content.map((block) => (block.type === "text" ? block.text : "")).join(""),
-    inputTokens: usage.input_tokens + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0),
-    outputTokens: usage.output_tokens,
-  };
+  return replyFrom(body);
 }

@@ -1,8 +1,13 @@
+import { messageOf } from "../core/errors.js";
+import { errorIn } from "./envelope.js";
+import type { Effort } from "./settings.js";
 import type { Question } from "./types.js";
 import type { Endpoint } from "./vendors.js";
 
 /** One question, redacted and ready for a vendor. */
-export interface Call extends Required<Question<unknown>> {
+export interface Call extends Question<unknown> {
+  maxOutputTokens: number;
+  effort?: Effort;
   endpoint: Endpoint;
   model: string;
   signal: AbortSignal;
@@ -10,18 +15,85 @@ export interface Call extends Required<Question<unknown>> {
 
 /** What came back, in the same terms for every vendor. */
 export interface Reply {
-  ending: "complete" | "refused" | "cut-off" | "overflow";
+  ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
   text: string;
+  /** The vendor's own words for how it ended, where it gave any. */
+  cause?: string;
+  /** The HTTP status of a failure, even one that came inside a 200. */
+  status?: number;
   /** Left out by some compatible servers. */
   inputTokens?: number;
   outputTokens?: number;
 }
 
-export async function send(call: Call): Promise<Reply> {
-  const adapter = await (call.endpoint.vendor === "anthropic" ? import("./anthropic.js") : import("./chat.js"));
-  return adapter.send(call);
+/** What a server has turned out not to take. */
+export interface Dialect {
+  noSchema?: boolean;
+  noEffort?: boolean;
+  /** It wants `max_completion_tokens` in place of `max_tokens`. */
+  newLimitName?: boolean;
+  mostOutput?: number;
 }
 
+/** With less room for its answer than this, a call is not worth its input. */
+export const leastOutput = 4000;
+
 /** The HTTP status that either SDK puts on an error. There is none where no answer came. */
-export const statusOf = (error: unknown): number | undefined =>
+const statusOf = (error: unknown): number | undefined =>
   error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
+
+async function sendOnce(call: Call, dialect: Dialect): Promise<Reply> {
+  const adapter = await (call.endpoint.vendor === "anthropic" ? import("./anthropic.js") : import("./chat.js"));
+  const maxOutputTokens = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
+  try {
+    return await adapter.send(
+      { ...call, maxOutputTokens, effort: dialect.noEffort ? undefined : call.effort },
+      dialect,
+    );
+  } catch (error) {
+    const status = statusOf(error);
+    if (!status) throw error;
+    const said = errorIn(error instanceof Error && "error" in error ? error.error : undefined);
+    // A vendor bills nothing for a request that it rejects.
+    return {
+      ending: "failed",
+      text: "",
+      status,
+      cause: said?.cause ?? messageOf(error),
+      inputTokens: 0,
+      outputTokens: 0,
+    };
+  }
+}
+
+/** The dialect to try after the server rejected a request, if one is left. */
+function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: Reply): Dialect | undefined {
+  const { vendor } = call.endpoint;
+  const limit = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
+  const isChat = vendor !== "anthropic";
+  const isTooMuch = /max_?(completion_|output_?|new_)?tokens|context (length|window)|tokens per min/i.test(cause);
+  const smaller = isTooMuch && limit > leastOutput && { ...dialect, mostOutput: Math.max(leastOutput, limit >> 1) };
+  // A router's credit, or an account's rate limit, may not cover the whole output limit.
+  if ([402, 413].includes(status) || (status === 429 && /too large/i.test(cause))) return smaller || undefined;
+  if (![400, 422, 501].includes(status)) return undefined;
+
+  if (isChat && vendor !== "openai" && !dialect.newLimitName && cause.includes("max_completion_tokens"))
+    return { ...dialect, newLimitName: true };
+  const hasEffort = call.effort && !dialect.noEffort;
+  if (hasEffort && /effort|reasoning|thinking/i.test(cause)) return { ...dialect, noEffort: true };
+  if (smaller) return smaller;
+  const mayBeSchema = vendor === "compatible" || /response_format|schema|invalid argument/i.test(cause);
+  if (isChat && mayBeSchema && !dialect.noSchema) return { ...dialect, noSchema: true };
+  return vendor === "compatible" && hasEffort ? { ...dialect, noEffort: true } : undefined;
+}
+
+/** Throws only where no reply came. The dialect that it gives back is the one that worked, or else the one given. */
+export async function send(call: Call, known: Dialect = {}): Promise<{ reply: Reply; dialect: Dialect }> {
+  for (let dialect = known; ;) {
+    const reply = await sendOnce(call, dialect);
+    if (reply.ending !== "failed") return { reply, dialect };
+    const next = reply.outputTokens ? undefined : fallBack(call, dialect, reply);
+    if (!next) return { reply, dialect: known };
+    dialect = next;
+  }
+}

@@ -1,12 +1,20 @@
 import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
+import { z } from "zod";
 import { digest } from "../core/digest.js";
-import { messageOf } from "../core/errors.js";
-import { statusOf, type Call, type Reply } from "./call.js";
+import type { Call, Dialect, Reply } from "./call.js";
+import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
 import type { Endpoint } from "./vendors.js";
 
+class Client extends OpenAI {
+  /** The SDK keeps only a body's `error` field, and not every server has one. */
+  protected override makeStatusError(status: number, body: object, message: string | undefined, headers: Headers) {
+    return super.makeStatusError(status, { error: body }, message, headers);
+  }
+}
+
 /** The SDK reads OpenAI's organisation, project and custom headers from the environment. Other vendors get none. */
-class OtherVendor extends OpenAI {
+class OtherVendor extends Client {
   constructor(options: { apiKey: string; baseURL: string }) {
     super({ ...options, adminAPIKey: null, organization: null, project: null });
     this._options.defaultHeaders = undefined;
@@ -14,20 +22,15 @@ class OtherVendor extends OpenAI {
 }
 
 function clientFor({ vendor, url, key = "none" }: Endpoint): OpenAI {
-  return new (vendor === "openai" ? OpenAI : OtherVendor)({ apiKey: key, baseURL: url });
-}
-
-/** The two points on which servers that speak chat completions differ. */
-interface Dialect {
-  takesSchema: boolean;
-  limit: "max_completion_tokens" | "max_tokens";
+  return new (vendor === "openai" ? Client : OtherVendor)({ apiKey: key, baseURL: url });
 }
 
 /** What marks the end of the cached prefix. Other models cache any repeated prefix unasked. */
-function cacheMark({ endpoint: { vendor }, model }: Call): object | undefined {
+function cacheMark({ endpoint: { vendor }, model, cache }: Call): object | undefined {
   const generation = Number(/^gpt-(\d+(?:\.\d+)?)/.exec(model)?.[1]);
   if (vendor === "openai" && generation >= 5.6) return { prompt_cache_breakpoint: { mode: "explicit" } };
-  if (vendor === "openrouter" && model.startsWith("anthropic/")) return { cache_control: { type: "ephemeral" } };
+  if (cache && vendor === "openrouter" && model.startsWith("anthropic/"))
+    return { cache_control: { type: "ephemeral" } };
   return undefined;
 }
 
@@ -41,61 +44,86 @@ function userContent(call: Call, task: string): string | OpenAI.ChatCompletionCo
   ];
 }
 
+/** Gemini, directly or behind a router, may refuse `$schema` and a list of types. Every vendor takes `anyOf`. */
+function portable(node: unknown): unknown {
+  if (Array.isArray(node)) return node.map(portable);
+  if (typeof node !== "object" || node === null) return node;
+  const entries = Object.entries(node).filter(([key]) => key !== "$schema");
+  const schema = Object.fromEntries(entries.map(([key, value]) => [key, portable(value)]));
+  const types: unknown = schema.type;
+  if (!Array.isArray(types)) return schema;
+  return { anyOf: types.map((type: unknown) => (type === "null" ? { type } : { ...schema, type })) };
+}
+
+function effortFor({ endpoint: { vendor }, effort }: Call): object | undefined {
+  if (!effort) return undefined;
+  return vendor === "openrouter" ? { reasoning: { effort } } : { reasoning_effort: effort };
+}
+
 function requestFor(call: Call, dialect: Dialect): OpenAI.ChatCompletionCreateParamsNonStreaming {
   const { vendor } = call.endpoint;
-  const format = zodResponseFormat(call.schema, call.name);
+  const schema = portable(zodResponseFormat(call.schema, call.name).json_schema.schema) as Record<string, unknown>;
   // A router or a local server may accept the schema and then ignore it.
-  const isEnforced = dialect.takesSchema && (vendor === "openai" || vendor === "gemini");
-  const shape = `Answer with one JSON object of this schema, and nothing else:\n${JSON.stringify(format.json_schema.schema)}`;
+  const isEnforced = !dialect.noSchema && (vendor === "openai" || vendor === "gemini");
+  const shape = `Answer with one JSON object of this schema, and nothing else:\n${JSON.stringify(schema)}`;
   return {
     model: call.model,
     messages: [
       { role: "system", content: call.system },
       { role: "user", content: userContent(call, isEnforced ? call.task : `${call.task}\n\n${shape}`) },
     ],
-    [dialect.limit]: call.maxOutputTokens,
-    ...(dialect.takesSchema && { response_format: format }),
+    [vendor === "openai" || dialect.newLimitName ? "max_completion_tokens" : "max_tokens"]: call.maxOutputTokens,
+    ...effortFor(call),
+    ...(!dialect.noSchema && {
+      response_format: { type: "json_schema", json_schema: { name: call.name, strict: true, schema } },
+    }),
     // Other vendors reject fields that they do not know.
     ...(vendor === "openai" && { store: false, prompt_cache_key: digest([call.system, call.context]) }),
   };
 }
 
-/** The dialect to try after the server rejected a request, if one is left. */
-function fallBack({ endpoint }: Call, dialect: Dialect, error: unknown): Dialect | undefined {
-  if (![400, 422, 501].includes(statusOf(error) ?? 0)) return undefined;
-  const complaint = messageOf(error);
-  if (dialect.limit === "max_tokens" && complaint.includes("max_completion_tokens"))
-    return { ...dialect, limit: "max_completion_tokens" };
-  const mayBeSchema = endpoint.vendor === "compatible" || /response_format|json_schema/.test(complaint);
-  return dialect.takesSchema && mayBeSchema ? { ...dialect, takesSchema: false } : undefined;
-}
+const Choice = z.object({
+  error: z.unknown().optional(),
+  finish_reason: Text,
+  /** OpenRouter passes on the provider's own. */
+  native_finish_reason: Text,
+  message: lenient(z.object({ content: Content, refusal: Text })),
+});
 
-async function complete(call: Call, dialect: Dialect): Promise<OpenAI.ChatCompletion> {
-  try {
-    return await clientFor(call.endpoint).chat.completions.create(requestFor(call, dialect), { signal: call.signal });
-  } catch (error) {
-    const next = fallBack(call, dialect, error);
-    if (!next) throw error;
-    return complete(call, next);
-  }
-}
+const Completion = z.object({
+  error: z.unknown().optional(),
+  choices: lenient(z.array(lenient(Choice))),
+  usage: lenient(z.object({ prompt_tokens: Count, completion_tokens: Count, total_tokens: Count })),
+});
 
-function endingOf({ finish_reason, message }: OpenAI.ChatCompletion.Choice): Reply["ending"] {
-  if (message.refusal || finish_reason === "content_filter") return "refused";
-  return finish_reason === "length" ? "cut-off" : "complete";
-}
+const endings: [RegExp, Reply["ending"]][] = [
+  [/content_filter|safety|recitation|prohibited|blocklist|refusal/i, "refused"],
+  [/^(length|max_tokens)$/i, "cut-off"],
+  [/model_length|context/i, "overflow"],
+  [/error|insufficient_system_resource/i, "failed"],
+];
 
-export async function send(call: Call): Promise<Reply> {
-  const limit = call.endpoint.vendor === "openai" ? "max_completion_tokens" : "max_tokens";
-  // A wrong URL can answer 200 with anything, and a router reports its upstream's failure so too.
-  const { choices, usage }: Partial<OpenAI.ChatCompletion> = await complete(call, { takesSchema: true, limit });
+function replyFrom(body: unknown): Reply {
+  const { error, choices, usage } = Completion.safeParse(unwrapped(body)).data ?? {};
+  const { prompt_tokens, completion_tokens = 0, total_tokens = 0 } = usage ?? {};
+  // Gemini counts its thinking in the total only.
+  const outputTokens = Math.max(completion_tokens, total_tokens - (prompt_tokens ?? total_tokens)) || undefined;
   const choice = choices?.[0];
-  if (!choice) throw new Error("The reply was not a chat completion.");
-  return {
-    ending: endingOf(choice),
-    text: choice.message.content ?? "",
-    inputTokens: usage?.prompt_tokens,
-    // Gemini counts its thinking in the total only.
-    outputTokens: usage && Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens || 0),
-  };
+  const reply = { text: choice?.message?.content ?? "", inputTokens: prompt_tokens, outputTokens };
+
+  // A router reports its upstream's failure inside a 200, and a wrong URL can answer 200 with anything.
+  const failure =
+    errorIn({ error: choice?.error || error }) ?? (choice || typeof body === "string" ? undefined : errorIn(body));
+  if (failure) return { ...reply, ending: "failed", ...failure };
+  if (!choices) throw new Error("The reply was not a chat completion.");
+  const { finish_reason = "", native_finish_reason, message } = choice ?? {};
+  if (message?.refusal) return { ...reply, ending: "refused", cause: message.refusal };
+  const [, ending = "complete"] = endings.find(([pattern]) => pattern.test(finish_reason)) ?? [];
+  const cause = [...new Set([finish_reason, native_finish_reason])].filter(Boolean).join(": ");
+  return { ...reply, ending, cause: finish_reason === "stop" ? "" : cause };
+}
+
+export async function send(call: Call, dialect: Dialect): Promise<Reply> {
+  const request = requestFor(call, dialect);
+  return replyFrom(await clientFor(call.endpoint).chat.completions.create(request, { signal: call.signal }));
 }

@@ -49,6 +49,7 @@ export interface Budget {
   /** For text that is cut before it is sent: half a secret is not recognised. */
   scrub: (text: string) => Promise<string>;
   usage(): Usage;
+  /** Not counting the calls under way. */
   tokensLeft(): number;
   outOfTime(): boolean;
 }

@@ -35,9 +35,8 @@ test("eight calls run at once, and no more", async () => {
 });
 
 test("a cut-off call counts what it used, and a rejected one only as a call", async () => {
-  const replies = [cutOff(), httpError(400)];
+  const replies = [cutOff(), httpError(400, "Bad")];
   const { ask, budget, server } = await connect("anthropic", () => replies.shift());
-  await ask();
   await ask();
   const { input, output } = server.calls[0].usage;
   expect(budget.usage()).toEqual({ modelCalls: 2, inputTokens: input, outputTokens: output });

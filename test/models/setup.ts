@@ -13,9 +13,9 @@ export const question = {
 export const opinion = { verdict: "right", line: null };
 
 /** One vendor's first model behind a local server, with a budget open. */
-export async function connect(vendor, answer = () => opinion, allowance = {}) {
+export async function connect(vendor, answer = () => opinion, allowance = {}, env = {}) {
   const server = await startModels(answer);
-  const models = modelsFrom(server.env(vendor));
+  const models = modelsFrom({ ...server.env(vendor), ...env });
   const budget = models.open({ tokens: 1_000_000, minutes: 5, redact: (text) => text, ...allowance });
   return { server, budget, ask: (changes = {}) => budget.ask(models.available[0], { ...question, ...changes }) };
 }

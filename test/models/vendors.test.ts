@@ -58,11 +58,17 @@ test.each([
   ["openai", { prompt_cache_breakpoint: { mode: "explicit" } }],
 ])("for %s the cached prefix ends after the context", async (vendor, mark) => {
   const { ask, server } = await connect(vendor);
-  await ask();
+  await ask({ cache: true });
   expect(server.calls[0].body.messages.at(-1).content).toEqual([
     { type: "text", text: question.context, ...mark },
     { type: "text", text: expect.stringContaining(question.task) },
   ]);
+});
+
+test.each(["anthropic", "openrouter"])("%s is asked to cache only what will be read again", async (vendor) => {
+  const { ask, server } = await connect(vendor);
+  await ask();
+  expect(JSON.stringify(server.calls[0].body)).not.toContain("cache_control");
 });
 
 test("a compatible server that rejects json_schema gets the schema in words", async () => {

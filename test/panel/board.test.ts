@@ -102,3 +102,9 @@ test("a board that agreed still stands when a file leaves the change", async () 
 test("a change whose impact rose after its round owes the board", async () => {
   expect(standing([cart], (await round([cart], clean)).record).boardOwed).toBe(true);
 });
+
+test("the context is marked for caching only for a model that sits again", async () => {
+  const marked = ({ calls }) => calls.filter(({ body }) => JSON.stringify(body).includes("cache_control")).map(seatOf);
+  expect(marked(await round([cart], clean, at(0.1)))).toEqual([]);
+  expect(marked(await round([cart], clean, at(0.2)))).toEqual(["analyze", "resolve"]);
+});

@@ -6,6 +6,8 @@ const reply = (fields) => ({ [REPLY]: true, ...fields });
 export const prose = (text) => reply({ text });
 export const refusal = (text = "I can't help with that.") => reply({ text, ending: "refusal" });
 export const cutOff = (text = '{"findings": [{"title": "The loop') => reply({ text, ending: "length" });
+/** The whole HTTP answer as given, for a vendor's oddities. */
+export const envelope = (body, status = 200) => reply({ raw: { status, body, headers: { "retry-after-ms": "1" } } });
 export const dropConnection = () => reply({ drop: true });
 /** Both SDKs obey `retry-after-ms`, which keeps their retries from slowing a test down. */
 export const httpError = (status = 500, message = "The model is unavailable.", headers = { "retry-after-ms": "1" }) =>
@@ -35,6 +37,8 @@ function strictnessFault(schema) {
 
 function requestFault({ vendor, body, schema }) {
   if (!body.model || !body.messages?.length) return "'model' and 'messages' are required";
+  if (vendor === "gemini" && /"type":\[|"\$schema"/.test(JSON.stringify(schema ?? {})))
+    return "Invalid JSON payload received at 'generation_config.response_schema'";
   const unsupported = { anthropic: ["temperature", "top_p", "top_k"], openai: ["temperature", "max_tokens"] }[vendor];
   if (!unsupported) return undefined;
   const parameter = unsupported.find((key) => key in body);
@@ -125,6 +129,7 @@ export async function startModels(answer) {
       const given = await answer(call);
       const result = given?.[REPLY] ? given : prose(typeof given === "string" ? given : JSON.stringify(given));
       if (result.drop) return result;
+      if (result.raw) return result.raw;
       if (result.status) return failure(result);
       call.usage = { input: tokens(text), output: tokens(result.text) };
       return { body: (anthropic ? message : completion)(call, result) };

@@ -1,16 +1,17 @@
-import { z } from "zod";
 import type { Config } from "../../config/schema.js";
 import { keyHint, resolveModel } from "../../models/choose.js";
 import type { Models } from "../../models/types.js";
 import { brandsOf } from "../../panel/seats.js";
+import { Review } from "../../panel/trio.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
 
+/** It has the critics' own schema, as a vendor can take a simple one and refuse that. */
 const probe = {
   name: "probe",
   system: "This is a connection test.",
   context: "",
-  task: "Answer with ok set to true.",
-  schema: z.object({ ok: z.boolean() }),
+  task: "Answer with no findings and no need.",
+  schema: Review,
 };
 
 /** Makes one tiny call to each model, as only that shows that a key works. */
@@ -21,7 +22,7 @@ export async function checkModels(models: Models, config: Config): Promise<Diagn
   }
   const seats = config.panel.seats.map(({ model }) => ({ spec: model, model: resolveModel(models.available, model) }));
   const used = seats.length > 0 ? [...new Set(seats.flatMap(({ model }) => model ?? []))] : models.available;
-  const budget = models.open({ tokens: 200_000, minutes: 1, redact: (text) => text });
+  const budget = models.open({ tokens: 1_000_000, minutes: 1, redact: (text) => text });
   const answers = await Promise.all(used.map(async (model) => ({ model, answer: await budget.ask(model, probe) })));
 
   const brands = brandsOf(answers.flatMap(({ model, answer }) => (answer.ok && model.trusted ? model : [])));
