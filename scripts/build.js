@@ -6,7 +6,11 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { converge: "src/cli/main.ts", action: "src/action/main.ts" },
+  entryPoints: {
+    converge: "src/cli/main.ts",
+    action: "src/action/main.ts",
+    "parser-thread": "src/oracles/parser-thread.ts",
+  },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -48,6 +48,13 @@ function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Chang
     : undefined;
 }
 
+/** What the content shows comes first, and no bot is exempt from it. */
+function needingSignOff({ change, intent, reserved, redact }: Examination, config: Config): Assessment["humanDomain"] {
+  const all = [...reserved, ...humanDomain(change.files, config, intent.author)];
+  const once = all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
+  return once.slice(0, 100).map(({ path, why }) => ({ path: redact(path), why }));
+}
+
 /** The ledger with its findings moved to where this head has them, and this head's assessment. Pure. */
 export function assess(
   examination: Examination,
@@ -77,7 +84,7 @@ export function assess(
         reasons: reasons.map((reason) => clip(redact(reason), 300)),
       },
       authorship,
-      humanDomain: humanDomain(change.files, config, intent.author).slice(0, 100),
+      humanDomain: needingSignOff(examination, config),
       findings,
       moreBlocking: moreBlocking || undefined,
       unscanned: unscanned.slice(0, 100),

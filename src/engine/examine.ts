@@ -5,6 +5,7 @@ import { limits } from "../core/limits.js";
 import { configPaths, type Policy } from "../core/policy.js";
 import { runOracles } from "../oracles/index.js";
 import type { ToolReport } from "../oracles/reports.js";
+import type { Reserved } from "../oracles/supply/index.js";
 
 /** One head of a pull request or a branch, with what the oracles made of it. */
 export interface Examination {
@@ -19,6 +20,7 @@ export interface Examination {
   unscanned: string[];
   scanner: string;
   moreBlocking: number;
+  reserved: Reserved[];
   /** Redacts the secrets that are in the change. */
   redact: (text: string) => string;
   /** Scans text from elsewhere, by the same rules, and redacts what it finds. */
@@ -57,15 +59,18 @@ export async function examine(source: Source, reports: ToolReport[], env: NodeJS
 /** Once merged, a broken config would stop the gate for every pull request. */
 async function brokenConfigs({ change, reader }: Source): Promise<Finding[]> {
   const changed = change.files.filter((file) => configPaths.includes(file.path) && file.status !== "removed");
-  const texts = await reader.read(changed.map((file) => file.path));
-  return changed.flatMap(({ path, hunks }): Finding[] => {
+  const texts = await reader.read(
+    changed.map((file) => file.path),
+    { utf8: true },
+  );
+  return changed.flatMap(({ path, hunks, key }): Finding[] => {
     const detail = configProblem(texts.get(path) ?? "\0");
     if (!detail) return [];
     const title = "The new Converge config is not valid";
     const line = hunks[0]?.newStart ?? 1;
     return [
       {
-        id: findingId("lint", path, detail),
+        id: findingId("lint", path, `${detail} ${key}`),
         source: "lint",
         path,
         line,

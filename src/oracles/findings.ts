@@ -11,6 +11,7 @@ export function toFindings(source: Finding["source"], drafts: Draft[]): Finding[
     const count = repeats.get(first) ?? 0;
     repeats.set(first, count + 1);
     const id = count === 0 ? first : findingId(source, draft.path, `${subject} (${count})`);
-    return { id, source, state: "open", severity: draft.blocking ? "high" : "low", ...draft };
+    const severity = draft.blocking ? "high" : draft.needsSignOff ? "medium" : "low";
+    return { id, source, state: "open", severity, ...draft };
   });
 }

@@ -27,20 +27,42 @@ const slashComment = /\/\/.*|\/\*[^]*?(?:\*\/|$)/;
 const backticked = /`(?:[^`\\]|\\[^])*`?/;
 const regexLiteral = /(?<=[(=,:] ?)\/(?:[^/\\\n]|\\.){1,200}\//;
 const tripleQuoted = /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)/;
+const rustString = /\bb?r(#*)"[^]*?(?:"\1|$)|'\\?"'|"(?:[^"\\]|\\[^])*"?/;
+const heredoc = /<<[-~]?\\?["']?([A-Z_]{2,})\b[^]*?(?:\n[ \t]*\1\b|$)/;
 const leanProse = /--.*|\/-[^]*?(?:-\/|$)|'\\?"'|"(?:[^"\\]|\\[^])*"?/;
-const codeFence = /(?<=^|\n)(```|~~~)[^]*?(?:\n\1|$)/;
+const codeFence = /(?<=^|\n) {0,3}(`{3,}(?![^\n]*`)|~{3,})[^]*?(?:\n {0,3}\1[`~]*[ \t]*(?=\r?\n|$)|$)/;
+// Under a line of text, a row of dashes underlines a heading.
+const listing =
+  /(?<=^|(?:\n|[\]:+]|\n\.\S.{0,200})\r?\n)(-{4,}|\.{4,}|\+{4,}|\/{4,}|```)\w*\r?\n[^]*?(?:\n\1(?=\r?\n|$)|$)/;
+const sourceBlock = /(?<=^|\n)#\+(?:begin|BEGIN)_[^]*?(?:\n#\+(?:end|END)_|$)/;
+const preformatted = /<pre\b[^]*?(?:<\/pre>|$)/;
+const verbatim = /\\begin\{(?:verbatim|lstlisting|minted)\}[^]*?(?:\\end\{|$)/;
 
-function prosePatterns(extension: string): RegExp[] {
+/** How each kind of document quotes code. */
+const quotations: [RegExp, RegExp[]][] = [
+  [/\.(md|mdx|mdc|markdown|qmd|rmd|txt|prompt)$|(^|\/)(\.\w+rules|README)$/i, [codeFence, preformatted]],
+  [/\.(adoc|asciidoc|asc)$/i, [listing]],
+  [/\.org$/i, [sourceBlock]],
+  [/\.html?$/i, [preformatted]],
+  [/\.tex$/i, [verbatim]],
+];
+
+export const isDocument = (path: string): boolean => quotations.some(([name]) => name.test(path));
+
+function prosePatterns(path: string): RegExp[] {
+  const extension = extensionOf(path);
   if (scripts.has(extension)) return [slashComment, regexLiteral, quoted, backticked];
+  if (extension === "rs") return [slashComment, rustString];
+  if (["rb", "sh", "bash", "bats", "pl"].includes(extension)) return [/#.*/, heredoc, quoted];
   if (braced.has(extension)) return [slashComment, tripleQuoted, quoted, backticked];
   if (hashed.has(extension)) return [/#.*/, tripleQuoted, quoted];
   if (extension === "lean") return [leanProse];
-  return ["md", "mdx", "markdown"].includes(extension) ? [codeFence] : [];
+  return quotations.find(([name]) => name.test(path))?.[1] ?? [];
 }
 
 /** Blanks comments, strings and code fences but for their first character. Lines and columns stay as they are. */
 export function withoutProse(path: string, text: string): string {
-  const sources = prosePatterns(extensionOf(path)).map(({ source }) => source);
+  const sources = prosePatterns(path).map(({ source }) => source);
   if (sources.length === 0) return text;
   return text.replace(new RegExp(sources.join("|"), "g"), (prose) => prose[0] + prose.slice(1).replace(/[^\n]/g, " "));
 }

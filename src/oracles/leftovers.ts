@@ -1,12 +1,16 @@
 import { addedLines, type ChangedFile, type Line } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
-import { isTest, kindOf } from "../triage/paths.js";
+import { isFixture, isTest } from "../triage/paths.js";
 import { toFindings, type Draft } from "./findings.js";
-import { isCode, isScript, withoutProse } from "./languages.js";
+import { isCode, isDocument, isScript, withoutProse } from "./languages.js";
 
 /** An added line. In `code`, comments and the insides of strings are blanked. */
 type CodeLine = Line & { code: string };
-type Leftover = Pick<Draft, "line" | "blocking" | "title" | "detail" | "suggestion"> & { text: string };
+type Leftover = Pick<Draft, "line" | "blocking" | "title" | "detail" | "suggestion" | "rule"> & {
+  text: string;
+  /** What tells it from another with the same text, so that a dismissal of one does not cover the other. */
+  context?: string;
+};
 
 const marker = /^([<>])\1{6} \S/;
 const bidi = /[\u202a-\u202e\u2066-\u2069]/g;
@@ -24,47 +28,65 @@ const focusPatterns = [
   { applies: (path: string) => path.endsWith("_test.go"), pattern: /(?<![\w.])(F)(?:It|Describe|Context|When)\("/d },
 ];
 
+/** Every leftover matches this, and a large file is ruled out by it in a moment. */
+const suspect =
+  /^\+[<>]{7}|\.only|[fF](it|describe|context|When)|FIt|FDescribe|FContext|sorry|[\u202a-\u202e\u2066-\u2069]/;
+
 /** Whether the file's whole text is worth fetching, to tell code from comments and strings. */
 export function mayHoldLeftover(file: ChangedFile): boolean {
+  if (file.type || !file.hunks.some(({ lines }) => lines.some((line) => suspect.test(line)))) return false;
   const lines = addedLines(file).map((line) => ({ ...line, code: line.text }));
-  return leftoversIn(file.path, lines).length > 0;
+  return leftoversIn(file.path, lines, []).length > 0;
 }
 
 export function leftoverFindings(file: ChangedFile, head?: string): Finding[] {
   const code = head === undefined ? [] : withoutProse(file.path, head).split("\n");
   const lines = addedLines(file).map((line) => ({ ...line, code: code[line.line - 1] ?? line.text }));
-  const drafts = leftoversIn(file.path, lines).map(({ text, ...leftover }) => ({
+  const drafts = leftoversIn(file.path, lines, head?.split("\n") ?? []).map(({ text, context = "", ...leftover }) => ({
     ...leftover,
-    subject: `${leftover.title} ${text}`,
+    subject: `${leftover.title} ${text} ${context}`,
     path: file.path,
+    // GitHub would apply it as UTF-8.
+    suggestion: file.encoding ? undefined : leftover.suggestion,
     quote: text.trim().replace(bidi, (control) => `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`),
   }));
   return toFindings("leftovers", drafts);
 }
 
-function leftoversIn(path: string, lines: CodeLine[]): Leftover[] {
-  return [conflictMarkers, focusedTests, unfinishedProofs, bidiControls].flatMap((find) => find(path, lines));
+/** `all` holds every line of the file. */
+function leftoversIn(path: string, lines: CodeLine[], all: string[]): Leftover[] {
+  return [conflictMarkers, focusedTests, unfinishedProofs, bidiControls].flatMap((find) => find(path, lines, all));
 }
+
+/** The markers of the edit format that coding agents use. Git writes a revision's name there. */
+const editBlock = /^(<{7} (SEARCH|ORIGINAL)|>{7} (REPLACE|UPDATED))\b/;
 
 /** A row of equals signs alone proves nothing: it also underlines headings. */
-function conflictMarkers(path: string, lines: CodeLine[]): Leftover[] {
+function conflictMarkers(path: string, lines: CodeLine[], all: string[]): Leftover[] {
   const markers = lines.filter(({ text }) => marker.test(text));
+  if (markers.length === 0) return [];
   const closesTheLast = (index: number) => markers[index]?.text[0] === ">" && markers[index - 1]?.text[0] === "<";
   // Git leaves markers in strings and code fences too, but tests and docs put them there on purpose.
-  const mayQuote = markers.length > 0 && (isTest(path) || kindOf(path) === "docs");
-  const isSample = /(^|\/)_*(fixtures?|testdata)_*\/|\.(diff|patch|snap)$/.test(path);
-  return markers
-    .filter((_, index) => !closesTheLast(index))
-    .map(({ line, text, code }) => ({
-      line,
-      text,
-      blocking: !isSample && (marker.test(code) || !mayQuote),
+  const mayQuote = isTest(path) || isDocument(path);
+  const unitTests = path.endsWith(".rs") ? all.findIndex((line) => line.startsWith("#[cfg(test)]")) : -1;
+  const isSample = isFixture(path) || /\.(diff|patch|snap|golden)$/.test(path);
+  const isReal = ({ line, text, code }: CodeLine) =>
+    !editBlock.test(text) && (marker.test(code) || !(mayQuote || (unitTests >= 0 && line > unitTests)));
+  return markers.flatMap((first, index) => {
+    if (closesTheLast(index)) return [];
+    const last = (closesTheLast(index + 1) && markers[index + 1]) || first;
+    return {
+      line: first.line,
+      text: first.text,
+      context: all.slice(first.line, Math.max(last.line, first.line + 1)).join("\n"),
+      blocking: !isSample && (isReal(first) || isReal(last)),
       title: "Merge conflict marker",
       detail: "Finish the merge: keep the lines you want and delete the markers.",
-    }));
+    };
+  });
 }
 
-function focusedTests(path: string, lines: CodeLine[]): Leftover[] {
+function focusedTests(path: string, lines: CodeLine[], all: string[]): Leftover[] {
   const patterns = focusPatterns.filter(({ applies }) => applies(path)).map(({ pattern }) => pattern);
   return lines.flatMap(({ line, text, code }) => {
     const focus = patterns.map((pattern) => pattern.exec(code)?.indices?.[1]).find(Boolean);
@@ -73,6 +95,8 @@ function focusedTests(path: string, lines: CodeLine[]): Leftover[] {
     return {
       line,
       text,
+      // The test's name may be on the next line.
+      context: /["'`]./.test(text) ? "" : all[line],
       blocking: true,
       title: "Focused test",
       detail: "While it is focused the other tests are skipped, and CI passes without them.",
@@ -81,14 +105,28 @@ function focusedTests(path: string, lines: CodeLine[]): Leftover[] {
   });
 }
 
-function unfinishedProofs(path: string, lines: CodeLine[]): Leftover[] {
+/** The lines from the start of the declaration down to `line`. */
+function declarationAt(line: number, all: string[]): string {
+  let start = line - 1;
+  while (
+    start > 0 &&
+    !/^\s*(\S+ ){0,3}(theorem|lemma|def|instance|example|abbrev)\b/.test(all[start] ?? "") &&
+    line - start < 200
+  )
+    start--;
+  return all.slice(start, line - 1).join("\n");
+}
+
+function unfinishedProofs(path: string, lines: CodeLine[], all: string[]): Leftover[] {
   if (!path.endsWith(".lean")) return [];
   return lines
     .filter(({ code }) => sorry.test(code))
     .map(({ line, text }) => ({
       line,
       text,
+      context: declarationAt(line, all),
       blocking: true,
+      rule: "sorry",
       title: "Proof left as `sorry`",
       detail: "Lean accepts `sorry` with only a warning, so the build passes although nothing is proved.",
     }));

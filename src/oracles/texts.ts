@@ -1,16 +1,29 @@
 import { applyPatch, reversePatch } from "diff";
-import { addedLines, type ChangedFile, type Reader } from "../core/change.js";
+import { type ChangedFile, type Reader } from "../core/change.js";
 
-/** The files' text at the head, in at most one request. An added file's text is already in its hunks. */
-export async function headTexts(files: ChangedFile[], reader: Reader): Promise<Map<string, string>> {
-  const paths = new Set(files.filter((file) => file.status !== "added").map((file) => file.path));
-  const texts = new Map(paths.size > 0 ? await reader.read([...paths]) : []);
-  for (const file of files.filter(({ status }) => status === "added")) {
-    const lines = addedLines(file).map(({ text }) => `${text}\n`);
-    texts.set(file.path, lines.join(""));
+/** The text of the files, and of any `others`, at the head, in one read. An added file's text is already in its hunks. */
+export async function headTexts(
+  files: ChangedFile[],
+  reader: Reader,
+  others: string[] = [],
+): Promise<Map<string, string>> {
+  const added = new Map(
+    files.filter((file) => file.status === "added" && !file.opaque).map((file) => [file.path, file]),
+  );
+  const paths = [...new Set([...files.map((file) => file.path), ...others])].filter((path) => !added.has(path));
+  const texts = new Map(paths.length > 0 ? await reader.read(paths) : []);
+  for (const [path, { hunks }] of added) {
+    const lines = hunks.flatMap((hunk) => hunk.lines.filter((line) => line.startsWith("+")));
+    texts.set(path, lines.map((line) => `${line.slice(1)}\n`).join(""));
   }
   return texts;
 }
+
+/** From the root, which is "", to the file's own folder. The others end in a slash. */
+export const foldersAbove = (path: string): string[] => [
+  "",
+  ...[...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)),
+];
 
 /** The text before the change, give or take a final newline. */
 export function baseText(file: ChangedFile, head: string): string | undefined {

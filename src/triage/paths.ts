@@ -67,12 +67,14 @@ function expand(glob: string): string[] {
   return [rooted, `${rooted}/**`].filter(Boolean);
 }
 
-/** Letter case does not matter. A glob that starts with "!" takes paths out again. */
-export function matcher(globs: string[]): (path: string) => boolean {
+/** Letter case does not matter. A glob that starts with "!" takes paths out again, from its own list only. */
+export function matcher(list: readonly (string | string[])[]): (path: string) => boolean {
+  const globs = list.filter((item) => typeof item === "string");
+  const nested = list.filter((item) => typeof item !== "string").map(matcher);
   const compile = (some: string[]) => picomatch(some.flatMap(expand), { dot: true, flags: "is", windows: false });
   const included = compile(globs.filter((glob) => !glob.startsWith("!")));
   const excluded = compile(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
-  return (path) => included(path) && !excluded(path);
+  return (path) => (included(path) && !excluded(path)) || nested.some((matches) => matches(path));
 }
 
 /** Whether the file, under one of its names, holds nothing that runs. Binary test data counts: no critic can read it. */

@@ -21,7 +21,14 @@ describe("the bundle, copied away from node_modules", () => {
     "a.ts": "a();\n",
     "a.yml": "a: 1\n",
   });
-  repo.commit({ "a.json": "{\n", "a.py": "a =\n", "a.toml": "a =\n", "a.ts": "a(;\n", "a.yml": "a: ]\n", b: token() });
+  repo.commit({
+    "a.json": "{\n",
+    "a.py": "a =\n",
+    "a.toml": "a =\n",
+    "a.ts": "a(;\n",
+    "a.yml": `${"a: 1\n".repeat(5000)}a: ]\n`,
+    b: token(),
+  });
 
   function review(dir) {
     const args = [join(dir, "dist/converge.js"), "review", "--base", "HEAD~", "--json"];
@@ -30,16 +37,15 @@ describe("the bundle, copied away from node_modules", () => {
     return { stdout, paths: blocked.map(({ path }) => path) };
   }
 
-  test("runs every scanner, and names the linter whose binary is for another platform", () => {
+  test("runs every scanner, a large file's parser, and a syntax check where oxlint is for another platform", () => {
     const dir = copyOut("dist");
     expect(review(dir).paths).toEqual(["b", "a.json", "a.py", "a.toml", "a.ts", "a.yml"]);
 
     const home = join(dir, "dist/linters/oxlint/dist");
     for (const name of readdirSync(home).filter((file) => file.endsWith(".node"))) rmSync(join(home, name));
+    expect(review(dir).paths).toContain("a.ts");
     repo.commit({ "a.ts": "a();\n" });
-    const { stdout } = review(dir);
-    expect(JSON.parse(stdout).verdict).toBe("needs-human");
-    expect(stdout).toMatch(/oxlint failed on a.ts: .*native binding/);
+    expect(JSON.parse(review(dir).stdout)).toMatchObject({ verdict: "pass", unscanned: [] });
   });
 });
 

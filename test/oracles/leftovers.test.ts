@@ -65,5 +65,42 @@ test("ids survive moved lines and differ between equal lines", async () => {
 test("past a hundred blocking findings the rest are counted, so dismissing the hundred does not pass", async () => {
   const result = await judge({}, [{ "a.txt": conflict.repeat(103) }]);
   expect(result.findings).toHaveLength(100);
+  expect(result.moreBlocking).toBe(3);
   expect(result.unscanned).toEqual(["3 blocking findings past the first 100"]);
+});
+
+test("a conflict that a document quotes is advice, whatever the document is for", async () => {
+  const fenced = `Resolve this:\n\n\`\`\`text\n${conflict}\`\`\`\n`;
+  const files = {
+    "AGENTS.md": fenced,
+    "prompts/merge.md": fenced,
+    "guide.mdx": `\`\`\`\`md\n\`\`\`\n${conflict}\`\`\`\n\`\`\`\`\n`,
+    "guide.adoc": `Title\n-----\n\n[source]\n----\n${conflict}----\n`,
+    "notes.org": `#+begin_src diff\n${conflict}#+end_src\n`,
+    "page.html": `<pre>\n${conflict}</pre>\n`,
+    "prompt.py": `text = """\n${conflict.replace("HEAD", "SEARCH").replace("topic", "REPLACE")}"""\n`,
+    "merge_spec.rb": `text = <<~TEXT\n${conflict}TEXT\n`,
+    "src/merge.rs": `#[cfg(test)]\nconst A: &str = "\\\n${conflict}";\n`,
+  };
+  const { blocks, advice } = await judge({}, [files]);
+  expect([blocks, advice.length]).toEqual([[], 9]);
+});
+
+test("a conflict after a quotation, or one that only starts in it, blocks", async () => {
+  const files = {
+    "AGENTS.md": `\`\`\`\na\n\`\`\`\n${conflict}`,
+    "a.adoc": `Title\n-----\n${conflict}`,
+    "b.adoc": `----\na\n----\n\n${conflict}`,
+    "b.md": `\`\`\`\n${conflict.replace("ours", "```")}`,
+  };
+  expect((await judge({}, [files])).blocks).toEqual(["a.adoc:3", "AGENTS.md:4", "b.adoc:5", "b.md:2"]);
+});
+
+test.each([
+  ["a.txt", conflict, conflict.replace("ours", "other")],
+  ["A.lean", "theorem a : p := by\n  sorry\n", "theorem b : q := by\n  sorry\n"],
+  ["a.test.js", 'it.only(\n"a", f);\n', 'it.only(\n"b", f);\n'],
+])("in %s, another leftover on an equal line has another id", async (path, one, other) => {
+  const idOf = async (text) => (await judge({}, [{ [path]: text }])).findings[0].id;
+  expect(await idOf(one)).not.toBe(await idOf(other));
 });

@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { Worker } from "node:worker_threads";
 import fc from "fast-check";
 import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
+import { parse } from "../../src/oracles/parse.js";
 import { baseText } from "../../src/oracles/texts.js";
+import { threadOf } from "../../src/oracles/thread.js";
 import { scratchDir } from "../support/scratch.js";
+import { judgeFiles } from "./files.js";
 import { judge } from "./support.js";
 
 const good = {
@@ -26,7 +30,8 @@ const mapTexts = (files, edit) => Object.fromEntries(Object.entries(files).map((
 
 test("a file that parsed before and no longer does blocks, after one read", async () => {
   const result = await judge(good, [broken]);
-  expect(result).toMatchObject({ blocks: secondLines, advice: [], unscanned: [], reads: [Object.keys(good)] });
+  expect(result).toMatchObject({ blocks: secondLines, advice: [], unscanned: [] });
+  expect(result.reads).toHaveLength(1);
 });
 
 test("CRLF and a BOM change nothing", async () => {
@@ -98,4 +103,96 @@ test("the base's text comes back from the head and the hunks", () => {
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+describe("a name is not taken for a file's type", () => {
+  const pointer = `version https://git-lfs.example.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 12\n`;
+  const typed = "function f(a: ?string): {| b: number |} {}\n";
+
+  test("in templates, themes, pointers and notebooks", async () => {
+    const edits = {
+      "{{cookiecutter.name}}/settings.py": ["a = 1\n", "a = {{ b }} c\n"],
+      "skeleton/settings.py": ["a = 1\n", "{% if b %}\na = 1\n{% endif %}\n"],
+      "generator/app.js": ["a();\n", "<% if (b) { %>\na();\n<% } %>\n"],
+      "starter/app.ts": ["a();\n", "class {{ name | pascal }} {}\n"],
+      "site/search.js": ["a();\n", "---\nlayout: none\n---\na();\n"],
+      "notebook.py": ["# %%\na = 1\n", "# %%\n%matplotlib inline\n"],
+      "themes/night.json": ['{ "a": 1 }\n', '{ "a": 1, }\n'],
+      "night.json": ["{}\n", '{ "tokenColors": [], }\n'],
+      "records.json": ['{ "a": 1 }\n', '{ "a": 1 }\n{ "a": 2 }\n'],
+      "data.json": ["{}\n", pointer],
+      "model.py": ["a = 1\n", pointer],
+    };
+    const side = (index) => mapTexts(edits, (texts) => texts[index]);
+    expect(await judge(side(0), [side(1)])).toMatchObject({ findings: [], unscanned: [] });
+  });
+
+  test("but a tag in a string, a JSX object and a trailing comma in data excuse nothing", async () => {
+    const before = { "a.py": 'a = "{% if b %}"\n', "b.jsx": "a();\n", "c.json": "[1]\n" };
+    const after = { "a.py": 'a = "{% if b %}" =\n', "b.jsx": "<a b={{ c }} />);\n", "c.json": "[1,]\n" };
+    expect((await judge(before, [after])).blocks).toEqual(["a.py:1", "b.jsx:1", "c.json:1"]);
+  });
+
+  test("in a project that uses Flow, and only there", async () => {
+    const before = mapTexts({ "app/src/a.js": 0, "app/b.js": 0, "app/c.js": 0, "web/a.js": 0 }, () => "a();\n");
+    const after = { "app/src/a.js": typed, "app/b.js": "a(;\n", "app/c.js": "component A() {}\n", "web/a.js": typed };
+    const base = { ...before, "app/.flowconfig": "", "app/d.js": typed };
+    const { blocks } = await judge(base, [{ ...after, "app/d.js": `${typed}a(;\n` }]);
+    expect(blocks).toEqual(["app/b.js:1", "app/d.js:1", "web/a.js:1"]);
+  });
+
+  test("in a symlink or a submodule", async () => {
+    const file = (path, type, before, after) =>
+      changedFile({ path, type, status: "modified", hunks: diffTexts(before, after) });
+    const files = [
+      file("tsconfig.json", "symlink", "{}\n", "config/base.json"),
+      file("reveal.js", "submodule", "Subproject commit 1\n", "Subproject commit 2\n"),
+    ];
+    expect(await judgeFiles(files)).toMatchObject({ findings: [], unscanned: [], reserved: [] });
+  });
+});
+
+test("a syntax error has a new id once the file is broken anew, even below the first error", async () => {
+  const idOf = async (text, others = {}) => (await judge(good, [{ "a.json": text, ...others }])).findings[0].id;
+  const first = await idOf('{\n  "a" 1\n}\n');
+  expect(await idOf('{\n  "a" 1\n}\n', { "b.txt": "b\n" })).toBe(first);
+  expect(await idOf('{\n  "a": 1\n')).not.toBe(first);
+  expect(await idOf('{\n  "a" 1\n}}\n')).not.toBe(first);
+});
+
+test("Babel, which stands in for oxlint, knows today's JavaScript and TypeScript", async () => {
+  const sound = {
+    "a.cjs": "return 1;\nwith (a) {}\n",
+    "a.js": 'import a from "a" with { type: "json" };\nawait using b = <p>{a?.b}</p>;\n',
+    "b.js": "// @flow\ncomponent A() {}\n",
+    "a.d.ts": "export const a: number;\nexport function f(): void;\n",
+    "a.ts": "class A {\n  constructor(@Inject() private b: B) {}\n}\nconst c = <T>d satisfies E;\n",
+    "b.ts": "export @sealed class A {\n  @logged accessor b = 1;\n}\n",
+    "a.tsx": "const a = <T,>(b: T) => <p />;\n",
+  };
+  const sources = Object.entries({ ...sound, "c.ts": broken["a.ts"] }).map(([path, text]) => ({ path, text }));
+  expect((await parse("babel", sources)).flat()).toEqual([{ line: 2, message: "Unexpected token" }]);
+});
+
+describe("a large file", () => {
+  test.each([
+    ["yaml", "a: 1\n", "]\n"],
+    ["toml", "[[a]]\n", "]\n"],
+    ["json", "     \n", "]\n"],
+    ["babel", "a();\n", "]\n"],
+  ])("is parsed as %s while the event loop turns", async (name, line, fault) => {
+    let turned = false;
+    await parse(name, [{ path: "a.js", text: "" }]);
+    setImmediate(() => (turned = true));
+    const problems = await parse(name, [{ path: "a.js", text: line.repeat(5000) + fault }]);
+    expect([turned, problems[0][0].line]).toEqual([true, 5001]);
+  });
+
+  test("that outlasts the time limit ends its thread, and the next one gets a new thread", async () => {
+    const program = `const { parentPort } = require("node:worker_threads");
+      parentPort.on("message", (spin) => { while (spin); parentPort.postMessage("done"); });`;
+    const ask = threadOf(() => new Worker(program, { eval: true, execArgv: [] }), 3);
+    await expect(ask(true)).rejects.toThrow("it took more than 3 s");
+    expect(await ask(false)).toBe("done");
+  });
 });

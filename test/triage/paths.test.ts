@@ -36,6 +36,8 @@ test.each([
   [["src/**"], "src/a\nb/c.ts", true],
   [["gen/**", "!gen/keep.ts"], "gen/keep.ts", false],
   [["!gen/keep.ts"], "src/a.ts", false],
+  [[["gen/**"], "!gen/keep.ts"], "gen/keep.ts", true],
+  [[["gen/**", "!gen/keep.ts"]], "gen/keep.ts", false],
   [[], "a.ts", false],
 ])("the globs %j against %j give %s", (globs, path, expected) => expect(matcher(globs)(path)).toBe(expected));
 

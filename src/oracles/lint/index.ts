@@ -1,20 +1,24 @@
-import { addedLines, type ChangedFile } from "../../core/change.js";
+import { addedLines, type ChangedFile, type Reader } from "../../core/change.js";
 import { messageOf } from "../../core/errors.js";
-import type { Finding } from "../../core/finding.js";
+import { findingId, type Finding } from "../../core/finding.js";
 import { listSome } from "../../report/text.js";
-import { isTest, kindOf } from "../../triage/paths.js";
+import { isFixture, isTest, kindOf } from "../../triage/paths.js";
 import { toFindings, type Draft } from "../findings.js";
 import { extensionOf, isScript } from "../languages.js";
+import { parse } from "../parse.js";
 import { baseText } from "../texts.js";
+import { isPreprocessed, isStandIn, writtenInFlow } from "./dialects.js";
 import type { Linter, Problem, Source } from "./linter.js";
 import { oxlint } from "./oxlint.js";
 import { ruff } from "./ruff.js";
-import { json, toml, yaml } from "./syntax.js";
+import { isTemplatePath } from "./syntax.js";
 
 interface Language {
   name: string;
   covers: (path: string) => boolean;
   linter: Linter;
+  /** Whether it is a programming language, whose parser knows nothing of templates. */
+  isCode?: boolean;
 }
 
 interface Linted {
@@ -28,29 +32,50 @@ const endingIn = (...extensions: string[]) => {
   return (path: string) => extensions.includes(extensionOf(path));
 };
 
+const parser = (name: "json" | "yaml" | "toml"): Linter => {
+  return (sources) => parse(name, sources);
+};
+
+/** oxlint is a native program, and the Action's bundle has it for one platform only. */
+const scriptLinter: Linter = async (sources) => {
+  try {
+    return await oxlint(sources);
+  } catch {
+    return parse("babel", sources);
+  }
+};
+
 const languages: Language[] = [
-  { name: "oxlint", covers: isScript, linter: oxlint },
-  { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff },
-  { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: json },
-  { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: yaml },
-  { name: "the TOML parser", covers: endingIn("toml"), linter: toml },
+  { name: "the JavaScript parser", covers: isScript, linter: scriptLinter, isCode: true },
+  { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff, isCode: true },
+  { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: parser("json") },
+  { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: parser("yaml") },
+  { name: "the TOML parser", covers: endingIn("toml"), linter: parser("toml") },
 ];
 
 const advicePerFile = 3;
 const machineWritten = /(^|\/)(node_modules|vendor|third_party|dist)\/|\.min\.js$/;
 
-export const canLint = ({ path }: ChangedFile): boolean =>
-  languages.some(({ covers }) => covers(path)) && kindOf(path) !== "lock" && !machineWritten.test(path);
+export const canLint = ({ path, type }: ChangedFile): boolean =>
+  !type &&
+  languages.some(({ covers }) => covers(path)) &&
+  kindOf(path) !== "lock" &&
+  !machineWritten.test(path) &&
+  !isTemplatePath(path);
 
-export async function lint(files: ChangedFile[], texts: Map<string, string>): Promise<Linted> {
+/** A parser stops at the first error, so a dismissal can vouch only for the edit as it was. */
+const syntaxSubject = ({ key }: ChangedFile) => `syntax ${key}`;
+export const syntaxErrorId = (file: ChangedFile): string => findingId("lint", file.path, syntaxSubject(file));
+
+export async function lint(files: ChangedFile[], texts: Map<string, string>, reader: Reader): Promise<Linted> {
   const heads = files.flatMap((file) => {
     const text = texts.get(file.path);
-    return text === undefined ? [] : { file, path: file.path, text: withoutBom(text) };
+    return text === undefined || isStandIn(text) ? [] : { file, path: file.path, text: withoutBom(text) };
   });
   const unread = files
     .filter(({ path }) => !texts.has(path))
     .map(({ path }) => `${path} could not be read for linting`);
-  const results = await Promise.all(languages.map((language) => lintLanguage(language, heads)));
+  const results = await Promise.all(languages.map((language) => lintLanguage(language, heads, reader)));
   return {
     findings: results.flatMap(({ findings }) => findings),
     unscanned: [...unread, ...results.flatMap(({ unscanned }) => unscanned)],
@@ -60,16 +85,22 @@ export async function lint(files: ChangedFile[], texts: Map<string, string>): Pr
 const withoutBom = (text: string) => text.replace(/^\ufeff/, "");
 const syntaxError = (problems: Problem[] = []) => problems.find(({ rule }) => !rule);
 
-async function lintLanguage(language: Language, all: Head[]): Promise<Linted> {
+async function lintLanguage(language: Language, all: Head[], reader: Reader): Promise<Linted> {
   const heads = all.filter(({ path }) => language.covers(path));
   if (heads.length === 0) return { findings: [], unscanned: [] };
   try {
-    const problems = await language.linter(heads);
-    const failing = heads.filter((_, index) => syntaxError(problems[index]));
-    const parsed = await parsedBefore(failing, language);
+    const problems = await language.linter(heads.map(({ path, text }) => ({ path, text })));
+    const failing = heads.filter((head, index) => {
+      const error = syntaxError(problems[index]);
+      return error && !(language.isCode && isPreprocessed(head, error));
+    });
+    const inFlow = await writtenInFlow(failing, reader);
+    const broken = failing.filter(({ path }) => !inFlow.includes(path));
+    const parsed = await parsedBefore(broken, language, reader);
     const drafts = heads.flatMap((head, index) => {
       const error = syntaxError(problems[index]);
-      return error ? syntaxDraft(head, error, parsed.get(head.path)) : advice(head.file, problems[index] ?? []);
+      if (!error) return advice(head.file, problems[index] ?? []);
+      return broken.includes(head) ? syntaxDraft(head, error, parsed.get(head.path)) : [];
     });
     return { findings: toFindings("lint", drafts), unscanned: [] };
   } catch (error) {
@@ -79,27 +110,29 @@ async function lintLanguage(language: Language, all: Head[]): Promise<Linted> {
 }
 
 /** Leaves out the files that are new to this language. */
-async function parsedBefore(heads: Head[], language: Language): Promise<Map<string, boolean>> {
+async function parsedBefore(heads: Head[], language: Language, reader: Reader): Promise<Map<string, boolean>> {
   const bases = heads.flatMap(({ file, text }) => {
     const path = file.previousPath ?? file.path;
     const base = file.status !== "added" && language.covers(path) ? baseText(file, text) : undefined;
     return base?.trim() ? { path, text: withoutBom(base), headPath: file.path } : [];
   });
   const problems = bases.length > 0 ? await language.linter(bases) : [];
-  return new Map(bases.map(({ headPath }, index) => [headPath, !syntaxError(problems[index])]));
+  const failing = bases.filter((_, index) => syntaxError(problems[index]));
+  const inFlow = await writtenInFlow(failing, reader);
+  return new Map(bases.map((base) => [base.headPath, !failing.includes(base) || inFlow.includes(base.path)]));
 }
 
-function syntaxDraft({ path, text }: Head, error: Problem, parsed: boolean | undefined): Draft[] {
+function syntaxDraft({ file, path, text }: Head, error: Problem, parsed: boolean | undefined): Draft[] {
   // What never parsed is a template, a dialect or a sample of bad input.
   if (parsed === false || (!parsed && isTest(path) && /fixture|testdata|invalid|broken/i.test(path))) return [];
   const lines = text.trimEnd().split("\n");
   const line = Math.min(error.line, lines.length);
   return [
     {
-      subject: "syntax",
+      subject: syntaxSubject(file),
       path,
       line,
-      blocking: parsed === true,
+      blocking: parsed === true && !(isFixture(path) && /invalid|broken|bad|error|malformed/i.test(path)),
       title: `Syntax error: ${error.message}`,
       detail: parsed ? "This file parsed before the change and no longer does." : "This new file does not parse.",
       quote: lines[line - 1]?.trim(),

@@ -5,6 +5,8 @@ import { dirname, join } from "node:path";
 export interface Source {
   path: string;
   text: string;
+  /** Whether JavaScript may hold Flow's types. */
+  flow?: boolean;
 }
 
 export interface Problem {

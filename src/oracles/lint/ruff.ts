@@ -1,26 +1,18 @@
-import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "@astral-sh/ruff-wasm-nodejs";
-import pLimit from "p-limit";
-import { scanSeconds } from "../scratch.js";
+import { threadOf } from "../thread.js";
 import { homeOf, type Linter } from "./linter.js";
 
 /** Pyflakes and Pylint rules that point at a defect: no unused names, and no style. */
 const select = "F50 F52 F60 F63 F70 F811 F821 F823 F901 PLE01 PLE0302 PLE1142 B012 B016 B025".split(" ");
 const settings = { "target-version": "py314", lint: { select } };
 
-// A thread keeps a large file from stalling the process, and takes the memory, or a crash, with it when it ends.
 const program = `
   const { parentPort, workerData: { home, settings } } = require("node:worker_threads");
   const { Workspace, PositionEncoding } = require(home);
   const workspace = new Workspace(settings, PositionEncoding.Utf16);
   parentPort.on("message", (texts) => parentPort.postMessage(texts.map((text) => workspace.check(text))));`;
-
-/** Starting Ruff costs far more than a check, so the thread waits this long for the next one. */
-const lingerMs = 2000;
-const inTurn = pLimit(1);
-let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined;
 
 function start(): Worker {
   // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
@@ -30,29 +22,10 @@ function start(): Worker {
   return new Worker(program, { eval: true, workerData: { home, settings }, execArgv: [], stderr: true });
 }
 
-function end(worker: Worker): void {
-  idle = undefined;
-  void worker.terminate();
-}
-
-async function check(texts: string[]): Promise<Diagnostic[][]> {
-  clearTimeout(idle?.timer);
-  const worker = idle?.worker ?? start();
-  try {
-    worker.ref();
-    worker.postMessage(texts);
-    const answer = await once(worker, "message", { signal: AbortSignal.timeout(scanSeconds * 1000) });
-    worker.unref();
-    idle = { worker, timer: setTimeout(end, lingerMs, worker).unref() };
-    return answer[0] as Diagnostic[][];
-  } catch (error) {
-    end(worker);
-    throw error;
-  }
-}
+const check = threadOf(start);
 
 export const ruff: Linter = async (sources) => {
-  const results = await inTurn(() => check(sources.map(({ text }) => text)));
+  const results = (await check(sources.map(({ text }) => text))) as Diagnostic[][];
   return results.map((diagnostics, index) => {
     // A stub may use a name before it is defined, and Ruff cannot be told that this text is one.
     const isStub = sources[index]?.path.endsWith(".pyi");

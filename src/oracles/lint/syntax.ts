@@ -11,7 +11,23 @@ const relaxedJson = [
   /(^|\/)([tj]sconfig|appsettings|\.[\w-]+rc)[^/]*$/,
   /(^|[/.])(tsconfig|devcontainer|deno|turbo|nx|rush|tslint|typedoc|cspell|biome|renovate|wrangler|angular)\.json$/,
   /(^|\/)(api-extractor|launchSettings|language-configuration|pyrightconfig|global|babel\.config|\.markdownlint)\.json$/,
+  /(^|\/)(themes?|snippets|tsconfigs?|typescript-config|\.(cursor|idea|trunk))\/|theme\.json$|\.tmLanguage\.json$/,
+  /(^|\/)\.?(keybindings|keymap|launch|tasks|argv|dprint|tsdoc|project|jsr|opencode|devcontainer-feature|oxlintrc)\.json$/,
+  /(^|\/)(Code|VSCodium|Cursor|vscode|zed|User)\/[^/]+$/,
 ];
+const strictJson = /(^|\/)(package|composer)\.json$/;
+const saysRelaxed =
+  /"\$schema"\s*:\s*"(vscode:|[^"]*\/[tj]sconfig)|"(tokenColors|compilerOptions|(editor|workbench)\.\w+)"\s*:|^\/\/.*\bjsonc\b/;
+
+/** JSON Lines often goes by `.json`. */
+function isRecordPerLine(text: string): boolean {
+  try {
+    const lines = text.trim().split("\n");
+    return lines.every((line) => typeof JSON.parse(line) === "object");
+  } catch {
+    return false;
+  }
+}
 
 /** The YAML specification forbids these, but libyaml, on which most readers are built, lets them pass. */
 function isTolerated({ message, pos }: YAMLError, text: string): boolean {
@@ -19,8 +35,11 @@ function isTolerated({ message, pos }: YAMLError, text: string): boolean {
   return closer ? text.includes(closer, pos[0]) : message.startsWith("Comments must be separated");
 }
 
+/** A project generator fills in such a path, and the file with it. */
+export const isTemplatePath = (path: string): boolean => /\{\{.*\}\}|\{%.*%\}/.test(path);
+
 /** Helm, Jinja, ERB and the like fill such a file in before anything parses it. `${{` is GitHub's, and plain YAML. */
-function isTemplate(text: string): boolean {
+export function isTemplate(text: string): boolean {
   const unquoted = text.replace(/"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?/g, "");
   return /(?<!\$)\{\{[-~ ]*[\w.$/#]|\{%|<%/.test(unquoted);
 }
@@ -28,11 +47,12 @@ function isTemplate(text: string): boolean {
 export const json: Linter = async (sources) => {
   const { parse, printParseErrorCode } = await import("jsonc-parser");
   return sources.map(({ path, text }) => {
-    const relaxed = relaxedJson.some((pattern) => pattern.test(path));
+    const isStrict = strictJson.test(path);
+    const relaxed = !isStrict && (relaxedJson.some((pattern) => pattern.test(path)) || saysRelaxed.test(text));
     const errors: ParseError[] = [];
     parse(text, errors, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
     const [first] = errors;
-    if (!first || isTemplate(text)) return [];
+    if (!first || isTemplate(text) || (!isStrict && isRecordPerLine(text))) return [];
     const message = printParseErrorCode(first.error).replace(/(?<=[a-z])[A-Z]/g, " $&");
     return [{ line: lineAt(text, first.offset), message: message.toLowerCase() }];
   });

@@ -1,0 +1,78 @@
+import type { Read } from "./declared.js";
+import { bunLock, npmLock, packageJson, pnpmLock, pnpmWorkspace, yarnLock } from "./npm.js";
+import {
+  addresses,
+  addressesIn,
+  cargoConfig,
+  cargoLock,
+  cargoManifest,
+  composerJson,
+  composerLock,
+  gemfile,
+  gemLock,
+  goModule,
+  goSum,
+} from "./others.js";
+import { pipfile, pipfileLock, pyproject, pythonLock, requirements, uvConfig } from "./python.js";
+import { iniSettings, matchingLines, submodules, tomlSettings, yamlSettings } from "./settings.js";
+
+export interface Format {
+  read: Read;
+  /** It configures the installer in its folder, so that moving or deleting it is a change too. */
+  isConfig: boolean;
+}
+
+const named = (names: string) =>
+  new RegExp(`(^|/)(${names.replaceAll(".", "\\.").replaceAll("*", "[^/]*").replace(/\s+/g, "|")})$`, "i");
+
+const lists: [string, Read][] = [
+  ["package-lock.json npm-shrinkwrap.json", npmLock],
+  ["pnpm-lock.yaml", pnpmLock],
+  ["yarn.lock", yarnLock],
+  ["bun.lock bun.lockb", bunLock],
+  ["package.json", packageJson],
+  ["pnpm-workspace.yaml", pnpmWorkspace],
+  ["uv.lock poetry.lock pdm.lock pylock*.toml", pythonLock],
+  ["Pipfile.lock", pipfileLock],
+  ["Pipfile", pipfile],
+  ["pyproject.toml", pyproject],
+  ["*requirements*.(txt|in) constraints*.txt requirements/*.(txt|in)", requirements],
+  ["setup.py setup.cfg", matchingLines("hooks or sources", /cmdclass|dependency_links|index.url|\w ?@ ?[\w+]+:\/\//)],
+  ["Cargo.lock", cargoLock],
+  ["Cargo.toml", cargoManifest],
+  ["Gemfile*.lock *.gemfile.lock gems.locked", gemLock],
+  ["Gemfile *.gemfile gems.rb", gemfile],
+  ["*.gemspec", matchingLines("extensions", /\.extensions\b/)],
+  ["go.mod go.work", goModule],
+  ["go.sum go.work.sum", goSum],
+  ["composer.lock", composerLock],
+  ["composer.json", composerJson],
+  ["deno.lock mix.lock pubspec.lock Podfile.lock Package.resolved flake.lock", addresses],
+  ["(gradle|maven)-wrapper.properties", addressesIn(/^\s*\w+Url\b.*/gm)],
+  ["pom.xml", addressesIn(/<(pluginR|r)epository>[^]{0,2000}?<\/url>/g)],
+  ["*.gradle *.gradle.kts", addressesIn(/\b(maven|ivy)\s*[({][^})]{0,500}|\bapply\W+from\b.*/g)],
+  [".gitmodules", submodules],
+];
+
+const configs: [string, Read][] = [
+  [".npmrc .yarnrc .?pip.(conf|ini) .pypirc .lfsconfig", iniSettings],
+  [".yarnrc.yml .bundle/config .gemrc .condarc", yamlSettings],
+  [".?bunfig.toml poetry.toml pdm.toml", tomlSettings],
+  ["uv.toml", uvConfig],
+  [".cargo/config(.toml)?", cargoConfig],
+  ["nuget.config .mvn/settings.xml", matchingLines("package sources", /<(add|clear|package|url|mirrorOf)\b|value=/)],
+];
+
+const formats = [
+  ...lists.map(([names, read]) => ({ path: named(names), read, isConfig: false })),
+  ...configs.map(([names, read]) => ({ path: named(names), read, isConfig: true })),
+];
+
+/** How to read a file that tells an installer what to fetch or run, if this is one. */
+export const formatOf = (path: string): Format | undefined => formats.find((format) => format.path.test(path));
+
+/** A template parses as nothing, so its lines are compared. */
+export const template: Read = matchingLines(
+  "hooks or sources",
+  /"((pre|post)?install|prepare)"\s*:|\b(registry|index-url|git)\b["']?\s*[=:]|git\+|@ ?https?:/,
+);

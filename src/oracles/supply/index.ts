@@ -1,0 +1,153 @@
+import { posix } from "node:path";
+import { addedLines, removedLines, type ChangedFile } from "../../core/change.js";
+import { messageOf } from "../../core/errors.js";
+import { code } from "../../report/text.js";
+import { isFixture, kindOf, matcher } from "../../triage/paths.js";
+import { isCode } from "../languages.js";
+import { parse } from "../parse.js";
+import { baseText, foldersAbove } from "../texts.js";
+import { declaredIn, type Edit } from "./compare.js";
+import { leavesRepository } from "./declared.js";
+import { formatOf } from "./formats.js";
+import { filesRunByHooks } from "./scripts.js";
+
+/** A path that needs a sign-off. `why` is a noun phrase. */
+export interface Reserved {
+  path: string;
+  why: string;
+}
+
+type Texts = Map<string, string>;
+
+const formatAt = (path: string) => (isFixture(path) ? undefined : formatOf(path));
+const installerCode = matcher([".pnpmfile.{c,m,}js", "**/.yarn/{releases,plugins}/*", ".pnp.{c,}js"]);
+const buildScript = matcher(["build.rs", "binding.gyp", "extconf.rb"]);
+const isAction = (path: string) => /(^|\/)action\.ya?ml$/i.test(path);
+
+/** The folders' actions that the file may belong to. At the root, that would be the whole repository. */
+function actionsAbove({ path }: ChangedFile): string[] {
+  if (isFixture(path) || ["docs", "asset"].includes(kindOf(path)) || /^\.github\/(workflows|actions)\//.test(path))
+    return [];
+  return foldersAbove(path)
+    .filter(Boolean)
+    .flatMap((folder) => [`${folder}action.yml`, `${folder}action.yaml`]);
+}
+
+/** A hook's program is a script, and one that is new comes with a change to the hook. */
+function manifestsAbove({ path, status }: ChangedFile): string[] {
+  const isScript = /\.([cm]?[jt]s|sh|bash|py|rb)$|(^|\/)[\w-]+$/.test(path) && kindOf(path) === "source";
+  return isScript && status === "modified" ? foldersAbove(path).map((folder) => `${folder}package.json`) : [];
+}
+
+/** The changed files whose whole text `supplyChanges` needs. */
+export const isSupplyFile = (file: ChangedFile): boolean =>
+  file.status !== "removed" &&
+  (file.type ? file.type === "symlink" && file.hunks.length === 0 : formatAt(file.path) !== undefined);
+
+/** The other paths that it needs, most of which do not exist. */
+export const supplyContext = (files: ChangedFile[]): string[] =>
+  files.flatMap((file) => [...actionsAbove(file), ...manifestsAbove(file)]);
+
+function linkChange(file: ChangedFile, texts: Texts): string | undefined {
+  const target = addedLines(file)[0]?.text ?? texts.get(file.path);
+  if (target === undefined) return "a symlink that could not be read";
+  // After a name, `..` starts from wherever that name points, if it is a link too.
+  const mayEscape = /(^|\/)(?!\.\.?\/)[^/]+\/(\.?\/)*\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(target);
+  if (mayEscape || leavesRepository(file.path, target)) return "a symlink that leaves the repository";
+  return formatAt(file.path) && "a symlink in place of an installer's file";
+}
+
+function actionOf(file: ChangedFile, texts: Texts): string | undefined {
+  if (isAction(file.path) && !isFixture(file.path)) {
+    // Other tools have files of this name.
+    const isOther =
+      file.status !== "removed" &&
+      file.hunks.length > 0 &&
+      texts.has(file.path) &&
+      !/\bruns\b|\\/.test(texts.get(file.path) ?? "");
+    return isOther ? undefined : "a local action";
+  }
+  const action = actionsAbove(file).find((path) => {
+    const text = texts.get(path) ?? "";
+    return /\bruns\b/.test(text) && (kindOf(file.path) !== "test" || text.includes(posix.basename(file.path)));
+  });
+  return action && `part of the local action ${code(posix.dirname(action))}`;
+}
+
+const ignoresFailure = /^[@+]*-(?=[\w$.@])|\s*(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*$/;
+
+/** A line that runs the tests is put back so that it cannot fail. */
+function silencesTests(file: ChangedFile): boolean {
+  if (!/(^|\/)((GNU)?makefile|justfile|tox\.ini|Taskfile\.ya?ml|[^/]*test[^/]*\.sh)$/i.test(file.path)) return false;
+  const removed = new Set(removedLines(file).map((line) => line.trim()));
+  return addedLines(file).some(({ text }) => {
+    const command = text.trim().replace(ignoresFailure, "");
+    return command !== text.trim() && removed.has(command) && /test|spec|jest|check/.test(command);
+  });
+}
+
+/** What the file's place and kind say. `hooked` holds the files that install hooks run. */
+function roleOf(file: ChangedFile, texts: Texts, hooked: Set<string>): string | undefined {
+  const { path, status, type } = file;
+  const link = type === "symlink" && status !== "removed" ? linkChange(file, texts) : undefined;
+  if (link ?? isFixture(path)) return link;
+  if (status !== "removed" && (installerCode(path) || hooked.has(path))) return "code that an install runs";
+  if (["added", "renamed"].includes(status) && buildScript(path) && !/(^|\/)src\/(.*\/)?build\.rs$/.test(path))
+    return "a new build script";
+  if (path.startsWith(".github/") && isCode(path)) return "CI";
+  return silencesTests(file) ? "a test command that can no longer fail" : actionOf(file, texts);
+}
+
+function hookedFiles(files: ChangedFile[], texts: Texts): Set<string> {
+  const manifests = [...new Set(files.flatMap(manifestsAbove))];
+  return new Set(
+    manifests.flatMap((manifest) =>
+      filesRunByHooks(declaredIn(manifest, texts.get(manifest) ?? "") ?? {})
+        .map((file) => posix.join(posix.dirname(manifest), file))
+        .flatMap((file) => [file, `${file}.js`]),
+    ),
+  );
+}
+
+/** The edits to installers' files. One with no `text` or `before` could not be read. */
+function editsOf(file: ChangedFile, texts: Texts): (Partial<Edit> & { path: string })[] {
+  const { path, previousPath = path, status } = file;
+  const [format, former] = [formatAt(path), formatAt(previousPath)];
+  if (file.type ?? !(format ?? former)) return [];
+  if (status === "removed") return format?.isConfig ? [{ path, before: removedLines(file).join("\n"), text: "" }] : [];
+  const text = file.opaque ? undefined : texts.get(path);
+  const before = text === undefined ? undefined : status === "added" ? "" : baseText(file, text);
+  if (previousPath === path || (format === former && !format?.isConfig)) return [{ path, before, text }];
+  return [
+    ...(format ? [{ path, before: "", text }] : []),
+    ...(former?.isConfig ? [{ path: previousPath, before, text: "" }] : []),
+  ];
+}
+
+async function contentChanges(files: ChangedFile[], texts: Texts): Promise<Reserved[]> {
+  const all = files.flatMap((file) => editsOf(file, texts));
+  const isRead = (edit: Partial<Edit>): edit is Edit => edit.text !== undefined && edit.before !== undefined;
+  const edits = all.filter(isRead);
+  const changes = await parse("supply", edits).catch((error: unknown) =>
+    edits.map(() => [`an installer's file that could not be checked: ${messageOf(error).split("\n")[0]}`]),
+  );
+  return [
+    ...edits.flatMap(({ path }, index) => {
+      const [first, ...more] = changes[index] ?? [];
+      return first ? { path, why: more.length > 0 ? `${first}, and ${more.length} more` : first } : [];
+    }),
+    ...all
+      .filter((edit) => !isRead(edit))
+      .map(({ path }) => ({ path, why: "an installer's file that could not be read" })),
+  ];
+}
+
+/** Where the change alters what is installed, or what runs in an install or in CI, in a way that no critic would see. */
+export async function supplyChanges(files: ChangedFile[], texts: Texts): Promise<Reserved[]> {
+  const hooked = hookedFiles(files, texts);
+  const roles = files.flatMap((file) => {
+    const why = roleOf(file, texts, hooked);
+    return why ? { path: file.path, why } : [];
+  });
+  return [...(await contentChanges(files, texts)), ...roles];
+}

@@ -1,0 +1,155 @@
+import { parse as parseToml } from "smol-toml";
+import {
+  at,
+  defaultRegistry,
+  entries,
+  folder,
+  fromRegistry,
+  linesOf,
+  repository,
+  settingsAt,
+  textAt,
+  thisRepository,
+  urlOf,
+  values,
+  type Package,
+  type Read,
+} from "./declared.js";
+import { scriptsIn } from "./npm.js";
+
+export const cargoLock: Read = (content) => ({
+  packages: values(parseToml(content).package).map((entry) => {
+    const [name = "", source, checksum] = ["name", "source", "checksum"].map((key) => textAt(entry, key));
+    if (source === undefined) return { name, from: thisRepository };
+    if (!/^(registry|sparse)\+/.test(source)) return { name, from: repository(source) };
+    const hashes = checksum ? [`sha256:${checksum}`] : [];
+    return { name, ...fromRegistry(source.replace(/^\w+\+/, "")), version: textAt(entry, "version"), hashes };
+  }),
+});
+
+export const cargoManifest: Read = (content, path) => {
+  const data = parseToml(content);
+  const owners = [data, data.workspace, ...values(data.target)];
+  const lists = owners.flatMap((owner) =>
+    entries(owner).filter(([key]) => /^((dev|build)[-_])?dependencies$/.test(key)),
+  );
+  const packages = lists
+    .flatMap(([, list]) => entries(list))
+    .map(([name, spec]): Package => {
+      const [git, local, real] = ["git", "path", "package"].map((key) => textAt(spec, key));
+      if (git) return { name, from: repository(git) };
+      if (local) return { name, from: folder(path, local) };
+      if (at(spec, "workspace")) return { name };
+      const registry = textAt(spec, "registry") ?? textAt(spec, "registry-index") ?? defaultRegistry;
+      return { name, from: real && real !== name ? `${real} at ${registry}` : registry, registry };
+    });
+  return { packages, settings: settingsAt(data, "patch replace package.build") };
+};
+
+export const cargoConfig: Read = (content) => {
+  const data = parseToml(content);
+  const programs = values(data.target).flatMap((target) => [at(target, "runner") ?? [], at(target, "linker") ?? []]);
+  const keys = `source registries registry patch paths http net include env alias build.rustc build.rustc-wrapper
+    build.rustc-workspace-wrapper build.rustdoc`;
+  return { settings: [...settingsAt(data, keys), ["target", programs.flat()]] };
+};
+
+export const gemLock: Read = (content, path) => {
+  const hashes = new Map(
+    [...content.matchAll(/^ {2}(\S+ \(\S+\)) sha256=(\w+)/gm)].map(([, gem, hash]) => [gem, hash]),
+  );
+  const packages = content.split(/\n(?=\S)/).flatMap((section) => {
+    const remote = [...section.matchAll(/^ +remote: *(.*)/gm)].map(([, address = ""]) => address.trim()).join(" ");
+    const source = section.startsWith("GEM")
+      ? fromRegistry(remote)
+      : { from: section.startsWith("PATH") ? folder(path, remote) : repository(remote) };
+    return [...section.matchAll(/^ {4}((\S+) \((\S+)\))/gm)].map(([, gem, name = "", version]) => {
+      return { name, version, ...source, hashes: hashes.has(gem) ? [`sha256:${hashes.get(gem)}`] : [] };
+    });
+  });
+  return { packages };
+};
+
+/** A Gemfile is a program, so its lines are compared, less the revisions in them. */
+export const gemfile: Read = (content) => {
+  const points =
+    /^(source|git|github|path|plugin|git_source|eval_gemfile)\b|\b(git|github|gist|bitbucket|path|source)["']?(:|\s*=>)|:\/\/|`|%x|\b(system|exec|spawn|eval)\b/;
+  const lines = linesOf(content)
+    .map((line) => line.replace(/\s+#(?!\{)[^"']*$/, "").replaceAll("'", '"'))
+    .filter((line) => points.test(line))
+    .map((line) => line.replace(/, *(:?(ref|tag|branch)(:| =>) *"[\w./-]*"|"[~<>= ]*\d[\w.]*")/g, ""));
+  return { settings: [["gem sources", lines.sort()]] };
+};
+
+export const goModule: Read = (content, path) => {
+  const replacements = [...content.replace(/\/\/.*/g, "").matchAll(/(\S+)(?:[ \t]+v\d\S*)?[ \t]*=>[ \t]*(\S+)/g)];
+  return {
+    packages: replacements.map(([, name = "", quoted = ""]) => {
+      const target = quoted.replace(/["`]/g, "");
+      return { name, from: target === name ? undefined : /^[./]/.test(target) ? `the folder ${target}` : target };
+    }),
+    settings: [
+      [
+        "use",
+        linesOf(content).filter(
+          (line) => /^(use )?[./]\S*$/.test(line) && folder(path, line.replace("use ", "")) !== thisRepository,
+        ),
+      ],
+    ],
+  };
+};
+
+export const goSum: Read = (content) => ({
+  packages: linesOf(content).map((line) => {
+    const [name = "", version, hash = ""] = line.split(/\s+/);
+    return { name, version, hashes: [hash] };
+  }),
+});
+
+export const composerLock: Read = (content, path) => {
+  const lock: unknown = JSON.parse(content);
+  const packages = [...values(at(lock, "packages")), ...values(at(lock, "packages-dev"))].flatMap((entry) => {
+    const name = textAt(entry, "name") ?? "";
+    const hasInstallScript = at(entry, "type") === "composer-plugin";
+    return ["source", "dist"].flatMap((key): Package[] => {
+      const address = textAt(entry, `${key}.url`);
+      if (address === undefined) return [];
+      if (textAt(entry, `${key}.type`) === "path") return [{ name, from: folder(path, address), hasInstallScript }];
+      // Its registry only lists packages, which stay with their own code hosts.
+      const from = repository(address)
+        .replace(/\/(zipball\/\w+|[^/]+\.zip)$/, "")
+        .toLowerCase();
+      return [{ name, from, registry: urlOf(address)?.origin, hasInstallScript }];
+    });
+  });
+  return { packages };
+};
+
+export const composerJson: Read = (content) => {
+  const manifest: unknown = JSON.parse(content);
+  const scripts = scriptsIn(at(manifest, "scripts"));
+  return {
+    settings: settingsAt(manifest, "repositories config.allow-plugins config.secure-http config.disable-tls"),
+    scripts,
+    hooks: Object.keys(scripts).filter((name) => /^(pre|post)-|^(init|command)$/.test(name)),
+  };
+};
+
+const forge = /^https?:\/\/(www\.)?(github|gitlab|bitbucket|codeberg|raw\.githubusercontent)\./;
+
+/** For a format with no reader of its own: the hosts and the git repositories that it names. */
+export const addresses: Read = (content) => {
+  const plain = content.replaceAll("\\/", "/").replace(/"owner": "([^"]+)",\s*"repo": "([^"]+)"/g, "forge://$1/$2");
+  const found = plain.match(/\b[a-z][a-z+]{1,10}\\?:\/\/[^\s"'<>,)]+|\bgit@[\w.-]+:[^\s"']+/g) ?? [];
+  const places = found.map((address) => {
+    const url = urlOf(address.replace("\\:", ":"));
+    if (!url || !/^https?:$/.test(url.protocol) || /\.git$/.test(url.pathname)) return repository(address);
+    return forge.test(url.href) ? url.origin + url.pathname.split("/", 3).join("/") : url.origin;
+  });
+  return { packages: [...new Set(places)].map((from) => ({ name: "a download", isUnnamed: true, from })) };
+};
+
+/** The addresses in the parts of a file that match. */
+export function addressesIn(part: RegExp): Read {
+  return (content, path) => addresses(content.match(part)?.join("\n") ?? "", path);
+}
