@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { isUntouched, summariesOf } from "../core/marks.js";
-import { verdictOf } from "../core/report.js";
+import { decidingGates, verdictOf } from "../core/report.js";
+import { readStatusLink } from "../core/status-link.js";
 import type { Hint } from "../engine/events.js";
 import { recall } from "../engine/memory.js";
 import { gatePull, type Outcome } from "../engine/pull.js";
@@ -11,7 +12,7 @@ import { explain, persist } from "../github/errors.js";
 import type { OpenPull } from "../github/pulls.js";
 import { readGlance } from "../github/snapshot.js";
 import { modelsFrom } from "../models/index.js";
-import { asksAbout, failureStatus, statusFor } from "../report/status.js";
+import { failureStatus, statusFor } from "../report/status.js";
 
 /** A first verdict takes about three writes, and GitHub allows 500 an hour. The sweeps take the rest. */
 const mostUnjudged = 100;
@@ -75,7 +76,7 @@ function isOutOfDate(outcome: Outcome): boolean {
 function differsOnlyByKeys({ report, snapshot: { status, url } }: Outcome & { kind: "judged" }): boolean {
   const gates = report.gates.filter(({ id, state }) => id !== "G7" || state !== "needs-human");
   if (!status || status.state === "success" || gates.length === report.gates.length) return false;
-  return asksAbout(status, "G7")
-    ? asksAbout(statusFor(report, url), "G7")
+  return readStatusLink(status.url).asks === "G7"
+    ? decidingGates(report)[0]?.id === "G7"
     : statusFor({ gates, verdict: verdictOf(gates) }, url).description === status.description;
 }

@@ -4,14 +4,41 @@ import { z } from "zod";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { configPath } from "../core/policy.js";
-import { Config, defaultConfig } from "./schema.js";
+import { unquote } from "./globs.js";
+import { Config } from "./schema.js";
 
-/** No file, an empty file and an empty section all mean the defaults. */
-export function parseConfig(text: string | undefined): Config {
-  if (!text?.trim()) return defaultConfig;
-  const result = Config.safeParse(readYaml(text) ?? {});
-  if (result.success) return result.data;
-  throw invalid(result.error.issues.slice(0, 5).map(explain).join(" "));
+type Schema = z.core.JSONSchema.JSONSchema;
+
+export const parseConfig = (text: string | undefined): Config => Config.parse(readSettings(text));
+
+/** The valid settings that a file gives, with no defaults. No file, an empty file and an empty section give none. */
+export function readSettings(text: string | undefined, where = configPath): Record<string, unknown> {
+  if (!text?.trim()) return {};
+  try {
+    const settings = asMeant(readYaml(text) ?? {}, configJsonSchema());
+    const { error } = Config.safeParse(settings);
+    if (error) throw new Error(error.issues.slice(0, 5).map(explain).join(" "));
+    return settings as Record<string, unknown>;
+  } catch (error) {
+    throw new ConvergeError(`${where} is not valid: ${messageOf(error)}`);
+  }
+}
+
+/** `High` is `high`, and `"3"` is 3, wherever the schema allows only the latter. */
+function asMeant(value: unknown, schema: Schema): unknown {
+  if (Array.isArray(value)) return value.map((item) => asMeant(item, childOf(schema, 0)));
+  if (typeof value === "object" && value) {
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asMeant(item, childOf(schema, key))]));
+  }
+  if (typeof value === "number" && schema.type === "string") return String(value);
+  if (typeof value !== "string") return value;
+  const word = unquote(value).toLowerCase();
+  const forms = schema.anyOf ?? [schema];
+  if (forms.some((form) => form.enum?.includes(word))) return word;
+  if (forms.some((form) => form.const === false) && ["false", "no", "off"].includes(word)) return false;
+  const isNumeric =
+    forms.some(({ type }) => type === "integer" || type === "number") && /^(\d+([_,]\d{3})*|\d*\.\d+)$/.test(word);
+  return isNumeric ? Number(word.replace(/[_,]/g, "")) : value;
 }
 
 /** What is wrong with a config, if anything. */
@@ -24,24 +51,22 @@ export function configProblem(text: string | undefined): string | undefined {
   }
 }
 
-const invalid = (cause: string) => new ConvergeError(`${configPath} is not valid: ${cause}`);
-
 function readYaml(text: string): unknown {
-  if (text.length > limits.configBytes) throw invalid(`it is over ${limits.configBytes} bytes. Shorten it.`);
-  if (text.includes("\0")) throw invalid("it is not UTF-8 text. Save it as UTF-8.");
+  if (text.length > limits.configBytes) throw new Error(`it is over ${limits.configBytes} bytes. Shorten it.`);
+  if (text.includes("\0")) throw new Error("it is not UTF-8 text. Save it as UTF-8.");
   const document = parseDocument(text, { merge: true });
   const [error] = document.errors;
-  if (error) throw invalid(`${error.message.split("\n")[0]?.replace(/:$/, "")}. Correct the YAML.`);
+  if (error) throw new Error(`${error.message.split("\n")[0]?.replace(/:$/, "")}. Correct the YAML.`);
   try {
     return document.toJS({ reviver: (_key, value) => value ?? undefined });
   } catch (error) {
-    throw invalid(`${messageOf(error)}. Put quotes around a glob that starts with "*".`);
+    throw new Error(`${messageOf(error)}. Put quotes around a glob that starts with "*".`, { cause: error });
   }
 }
 
 function explain(issue: z.core.$ZodIssue): string {
   const name = (...keys: string[]) => `\`${z.core.toDotPath([...issue.path, ...keys])}\``;
-  const schema = schemaAt(issue.path);
+  const schema = issue.path.reduce(childOf, configJsonSchema());
   if (issue.code === "unrecognized_keys") {
     const known = Object.keys(schema.properties ?? {});
     return issue.keys.map((key) => `Unknown key ${name(key)}. Did you mean ${name(closest(key, known))}?`).join(" ");
@@ -51,12 +76,11 @@ function explain(issue: z.core.$ZodIssue): string {
   return `${name()}: ${cause}. ${schema.description ?? ""}`.trim();
 }
 
-export const configJsonSchema = (): z.core.JSONSchema.JSONSchema =>
-  z.toJSONSchema(Config, { io: "input", target: "draft-7" });
+let jsonSchema: Schema | undefined;
+export const configJsonSchema = (): Schema =>
+  (jsonSchema ??= z.toJSONSchema(Config, { io: "input", target: "draft-7" }));
 
-function schemaAt(path: PropertyKey[]): z.core.JSONSchema.JSONSchema {
-  return path.reduce((schema, key) => {
-    const child = typeof key === "number" ? schema.items : schema.properties?.[String(key)];
-    return typeof child === "object" && !Array.isArray(child) ? child : {};
-  }, configJsonSchema());
+function childOf(schema: Schema, key: PropertyKey): Schema {
+  const child = typeof key === "number" ? schema.items : schema.properties?.[String(key)];
+  return typeof child === "object" && !Array.isArray(child) ? child : {};
 }

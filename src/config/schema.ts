@@ -1,8 +1,24 @@
 import { z } from "zod";
+import { globsIn, unquote } from "./globs.js";
 import { severities } from "../core/finding.js";
 
 const name = z.string().trim().min(1);
-const names = (description: string) => z.array(name).default([]).describe(description);
+const quotable = name.overwrite(unquote).min(1);
+const names = (description: string) => z.array(quotable).default([]).describe(description);
+/** A nested list is matched by itself. */
+const globs = (description: string) =>
+  names(description).overwrite((typed) => typed.flatMap(globsIn)) as z.ZodDefault<z.ZodType<(string | string[])[]>>;
+const accounts = (description: string) =>
+  z
+    .array(quotable.refine((account) => !account.includes("/"), "a team cannot be named here, so list its members"))
+    .overwrite((typed) =>
+      typed
+        .flatMap((each) => each.split(/[\s,;]+/))
+        .map(unquote)
+        .filter(Boolean),
+    )
+    .default([])
+    .describe(description);
 const whole = (min: number, max: number, fallback: number, description: string) =>
   z.int().min(min).max(max).default(fallback).describe(description);
 const rate = (fallback: number, description: string) =>
@@ -16,10 +32,11 @@ export const Config = z.strictObject({
     .union([z.enum(["low", "normal", "high"]), z.number().min(0).max(1)])
     .default("normal")
     .describe("How readily the panel sits: `low`, `normal`, `high`, or the risk (0 to 1) from which it does."),
-  sensitivePaths: names("Globs that convene the panel at any size, on top of the built-in ones."),
-  ignore: names("Globs that the panel does not read and risk does not count. Oracles and G8 still see them."),
+  sensitivePaths: globs("Globs that convene the panel at any size, on top of the built-in ones."),
+  ignore: globs("Globs that the panel does not read and risk does not count. Oracles and G8 still see them."),
   instructions: z
     .array(z.strictObject({ path: name, text: name }))
+    .overwrite((typed) => typed.flatMap(({ path, text }) => globsIn(path).map((each) => ({ path: each, text }))))
     .default([])
     .describe("Extra guidance for the critics: a list of `path` (a glob) and `text`."),
   noise: z
@@ -35,7 +52,12 @@ export const Config = z.strictObject({
         .max(6)
         .default([])
         .describe("The critics: a list of `model` (`vendor:name`) and an optional `lens`. Empty seats a default trio."),
-      maxRounds: whole(1, 50, 6, "Panel rounds for one pull request, after which a person decides."),
+      maxRounds: whole(
+        1,
+        50,
+        6,
+        "Panel rounds that may leave a finding open on one pull request, after which a person decides.",
+      ),
       tokenBudget: whole(
         1000,
         100_000_000,
@@ -56,19 +78,19 @@ export const Config = z.strictObject({
     .prefault({}),
   bots: z
     .strictObject({
-      expected: names("Review bots that must have reviewed the head."),
+      expected: accounts("Review bots that must have reviewed the head."),
       deadlineMinutes: whole(1, 10_080, 30, "How long to wait for them before asking a person."),
     })
     .prefault({}),
   signOff: z
     .strictObject({
-      accounts: names("When set, only these accounts have sign-off rights. They still need write access."),
+      accounts: accounts("When set, only these accounts have sign-off rights. They still need write access."),
     })
     .prefault({}),
   humanDomain: z
     .strictObject({
-      paths: names("Globs that need a sign-off, on top of the built-in ones."),
-      exemptBots: names("Bots whose version-only bumps need no sign-off."),
+      paths: globs("Globs that need a sign-off, on top of the built-in ones."),
+      exemptBots: accounts("Bots whose version-only bumps need no sign-off."),
     })
     .prefault({}),
   commands: z

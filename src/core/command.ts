@@ -42,9 +42,11 @@ export type Command =
 
 const commandsPerComment = 10;
 
-/** A bot cannot command, and neither can an edit: whoever edits need not be the author. */
+/** A bot cannot command. Whoever edits a comment need not be its author, so an edited one can only hold. */
 export function commandsIn(post: Post): Command[] {
-  return isBot(post.author) || post.edit || post.body.startsWith("<!-- converge:") ? [] : parseCommands(post.body);
+  if (isBot(post.author) || post.body.startsWith("<!-- converge:")) return [];
+  const refusal = invalid("An edited comment can only hold. Give the command in a new comment.");
+  return parseCommands(post.body).map((command) => (post.edit && command.verb !== "hold" ? refusal : command));
 }
 
 export function parseCommands(body: string): Command[] {

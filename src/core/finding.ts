@@ -24,6 +24,8 @@ export const Finding = z.object({
   quote: z.string().optional(),
   /** Replaces lines `line` to `endLine` whole. */
   suggestion: z.string().optional(),
+  /** A brand other than the one that wrote the suggestion approved it. */
+  suggestionVerified: z.boolean().optional(),
   state: z.enum(["open", "fixed", "rejected"]),
   /** How many critics raised it independently. */
   votes: z.number().optional(),

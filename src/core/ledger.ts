@@ -28,11 +28,20 @@ export const Ledger = z.object({
     commands: z.array(Finding).optional(),
     /** How often the commands were started. */
     commandTries: z.number().optional(),
+    pushes: z
+      .array(z.object({ by: z.string(), before: z.string().optional(), after: z.string().optional() }))
+      .optional(),
+    /** The threads that Converge has tried to resolve. */
+    triedToResolve: z.array(z.string()).optional(),
   }),
   assessment: Assessment.optional(),
+  /** What blocked when the whole change was last scanned. It stands while the change cannot be read whole. */
+  lastScan: z.array(Finding).optional(),
   panel: PanelRecord,
   /** A round that is not done is under way, or crashed. */
-  rounds: z.array(z.object({ code: z.string(), done: z.boolean() })),
+  rounds: z.array(z.object({ code: z.string(), done: z.boolean(), leftOpen: z.boolean().optional() })),
+  /** Rounds that a maintainer granted past `panel.maxRounds`. */
+  extraRounds: z.number().optional(),
   /** A writer asked for the panel, and it has not sat since. */
   request: z.enum(["due", "forced"]).optional(),
   /** A forced panel has sat, so selectivity stays fired. */
@@ -103,6 +112,7 @@ const bare = (finding: Finding): Finding => ({ ...finding, detail: "", suggestio
 const trims: ((ledger: Ledger) => Ledger)[] = [
   (ledger) => ({ ...ledger, audit: [] }),
   (ledger) => ({ ...ledger, assessment: undefined }),
+  (ledger) => ({ ...ledger, lastScan: ledger.lastScan?.map(bare) }),
   (ledger) => ({ ...ledger, lessons: [], repair: emptyRepairRecord }),
   (ledger) =>
     withFindings(

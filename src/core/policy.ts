@@ -13,3 +13,17 @@ export type Policy = ReadonlyMap<string, string>;
 
 export const configText = (policy: Policy): string | undefined =>
   configPaths.map((path) => policy.get(path)).find((text) => text !== undefined);
+
+/** Where a policy keeps the config from the owner's `.github` repository. */
+export const ownerConfigKey = "owner:config";
+
+/** A token cannot tell a private `.github` repository from none: both are "unseen". */
+export type OwnerConfig = "read" | "none" | "unseen";
+
+/** Those of the paths that look like the config, in a place or a spelling that is not read. */
+export const misnamedConfigs = (paths: string[]): string[] =>
+  paths.filter(
+    (path) =>
+      /^(\.github\/)?\.?converge(\.config|rc)?\.(ya?ml|json|toml)(\.txt|\.ya?ml)?\s*$/i.test(path) &&
+      !configPaths.includes(path),
+  );

@@ -17,7 +17,17 @@ export type GateId = keyof typeof gateNames;
 export type Verdict = "pass" | "blocked" | "needs-human" | "pending";
 
 /** What a person can do about a gate that needs one. */
-export type Remedy = "sign-off" | "convene" | "settle" | "release" | "approve" | "run-ci" | "refresh";
+export type Remedy =
+  | "sign-off"
+  | "convene"
+  | "grant-round"
+  | "recheck"
+  | "settle"
+  | "release"
+  | "approve"
+  | "run-ci"
+  | "waive-ci"
+  | "refresh";
 
 /** `reason` and `cure` are plain text with code spans. They hold names that users chose. */
 export type Ruling = { reason: string; lookAgainAt?: number } & (
@@ -36,10 +46,16 @@ export interface Report {
   selectivity: { fired: boolean; risk: number; reasons: string[] };
   /** Open and ranked. */
   findings: Finding[];
+  /** How many blocking findings there are besides those. */
+  moreBlocking: number;
   closed: { finding: Finding; how: string }[];
   panel: { seats: string[]; notes: string[]; rounds: number };
   scanner: string;
   unscanned: string[];
+  /** Who can sign off, in a sentence. None for a local branch. */
+  signers?: string;
+  /** How it was judged, a sentence each. */
+  notes: string[];
   /** For the pull request as a whole. */
   usage: Usage;
   audit: Ledger["audit"];

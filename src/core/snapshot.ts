@@ -1,5 +1,5 @@
 import type { Intent } from "./change.js";
-import type { Policy } from "./policy.js";
+import type { OwnerConfig, Policy } from "./policy.js";
 
 export const statusContext = "converge/gate";
 
@@ -26,6 +26,9 @@ export interface Review extends Post {
 }
 
 export interface Thread {
+  nodeId: string;
+  /** The review that opened it. */
+  reviewId?: number;
   path: string;
   line?: number;
   outdated: boolean;
@@ -46,9 +49,12 @@ export interface Check {
   /** Grows with each attempt. */
   id: number;
   name: string;
+  description?: string;
   appId?: number;
+  /** The account that reported it. */
+  by?: string;
   run?: { id: number; workflow: string; workflowId: string; event: string };
-  state: "passed" | "failed" | "running" | "awaiting-approval";
+  state: "passed" | "skipped" | "failed" | "cancelled" | "running" | "awaiting-approval";
   /** GitHub says that the branch requires it. */
   required: boolean;
   startedAt?: number;
@@ -60,6 +66,8 @@ export interface BranchRules {
   checks: { name: string; appId?: number }[];
   upToDate: boolean;
   approvals: number;
+  /** Every thread must be resolved. */
+  conversations: boolean;
 }
 
 export interface Status {
@@ -74,7 +82,13 @@ export interface Snapshot {
   nodeId: string;
   url: string;
   intent: Intent;
+  createdAt: number;
+  /** As owner/name. None once a fork is deleted. */
+  headRepository?: string;
   head: string;
+  headMessage: string;
+  /** The newest ones. A merge has no author. */
+  commits: { sha: string; author?: string }[];
   base: string;
   open: boolean;
   draft: boolean;
@@ -86,7 +100,7 @@ export interface Snapshot {
   mergeable: "yes" | "conflict" | "unknown";
   behind: boolean;
   /** GitHub's own word, where a review rule applies. */
-  approvals?: "given" | "missing";
+  approvals?: "given" | "missing" | "refused";
   rules: BranchRules;
   checks: Check[];
   /** Signs that checks are on their way to a head that has none yet. */
@@ -96,9 +110,14 @@ export interface Snapshot {
   threads: Thread[];
   /** For those whose rights can matter. */
   permissions: ReadonlyMap<string, Permission>;
+  /** By others than its author. Read only where somebody's sign-off rights can matter. */
+  pushes: { by: string; before?: string; after?: string }[];
   policy: Policy;
+  ownerConfig: OwnerConfig;
   /** The gate's status on the head. */
   status?: Status;
+  /** What the newest status on any of its heads records. */
+  lastStatus?: { at: number; hadCi: boolean; holds: string[] };
   /** The merge queue's commit for this pull request. */
   queued?: { sha: string; status?: Status };
   /** Other pull requests that may have the same head. */

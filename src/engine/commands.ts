@@ -8,17 +8,8 @@ import { canWrite } from "../gate/rights.js";
 import { helpText } from "../report/help.js";
 import { inline } from "../report/text.js";
 import { obey } from "./obey.js";
+import { editKey, newOrdersIn, type Order } from "./orders.js";
 import type { PullWorld } from "./world.js";
-
-/** One command in one comment. */
-export interface Order<C extends Command = Command> {
-  key: string;
-  post: Post;
-  command: C;
-}
-
-export const ordersIn = (post: Post): Order[] =>
-  commandsIn(post).map((command, index) => ({ key: `${postKey(post)}.${index}`, post, command }));
 
 /** Answers where the command was given. */
 export function replyTo({ key, post }: Omit<Order, "command">, snapshot: Snapshot, body: string): Reply {
@@ -52,26 +43,35 @@ export function takeCommands(
     return undefined;
   }
 
+  // After a lost ledger, the status says who held it, even where the comment is gone.
+  const isLost = !ledger.heads.some(({ sha }) => sha);
+  const recovered = isLost ? ledger.holds : [];
+
   for (const post of posts) {
-    const key = postKey(post);
-    const isReplay = post.reacted && !facts.ledger.heads.some(({ sha }) => sha);
-    const orders = ordersIn(post).filter(({ command }) => !isReplay || replayed.includes(command.verb));
+    const [key, secondKey] = [postKey(post), editKey(post)];
+    const isReplay = post.reacted && isLost;
+    const fresh = newOrdersIn(post, facts.ledger);
+    const orders = fresh.filter(({ command }) => !isReplay || replayed.includes(command.verb));
     const has = (verb: Command["verb"]) => orders.some(({ command }) => command.verb === verb);
+    const known = facts.ledger.handled[key];
     const answer = (texts: string[]) => {
-      if (texts.length > 0 && !isReplay)
-        replies.push(replyTo({ key, post }, snapshot, [...new Set(texts)].join("\n\n")));
+      const order = { key: known === undefined ? key : (secondKey ?? key), post };
+      if (texts.length > 0 && !isReplay) replies.push(replyTo(order, snapshot, [...new Set(texts)].join("\n\n")));
     };
 
-    const known = facts.ledger.handled[key];
     const excess = recentCount(posts, post) - limits.commandsPerHour;
-    if (known !== undefined) {
-      handled[key] = known;
-    } else if (excess <= 0 || (has("hold") && canWrite(facts, post.author))) {
+    if (known !== undefined) handled[key] = known;
+    if (fresh.length > 0 && (excess <= 0 || (has("hold") && canWrite(facts, post.author)))) {
       const refusals = orders.flatMap((order) => take(order) ?? []);
       handled[key] = refusals.length === 0;
       answer(has("help") ? [...refusals, helpText] : refusals);
-    } else if (excess === 1) {
+    } else if (fresh.length > 0 && excess === 1) {
       answer([tooMany]);
+    }
+    if (secondKey && key in handled) handled[secondKey] = true;
+    if (isLost && post.createdAt < (snapshot.lastStatus?.at ?? 0) && (isReplay || post.kind === "review")) {
+      const lifted = recovered.filter(({ by }) => !ledger.holds.some((hold) => hold.by === by));
+      ledger = { ...ledger, holds: [...ledger.holds, ...lifted] };
     }
   }
   const statusOnly = verbs.length > 0 && verbs.every((verb) => verb === "status");

@@ -1,7 +1,9 @@
 import { attachment, attachmentOf, isUntouched, mark } from "../core/marks.js";
 import type { Plan } from "../core/plan.js";
+import { statusLink } from "../core/status-link.js";
 import { apply } from "../github/apply.js";
 import { explain, isPassing } from "../github/errors.js";
+import { WriteLimit } from "../github/pacing.js";
 import type { Glance } from "../github/snapshot.js";
 import { failureStatus } from "../report/status.js";
 import { renderFailure } from "../report/summary.js";
@@ -17,12 +19,21 @@ export async function reportFailure(
   glance: Glance | undefined,
   world: PullWorld,
 ): Promise<void> {
+  // A summary that must wait its turn does not make a right status wrong.
+  if (error instanceof WriteLimit && !error.leavesGreen) return;
   const mayPass = isPassing(error);
   // Trouble that will pass changes nothing, except that a green does not outlive a look that could not finish.
-  if (glance?.open === false || (mayPass && glance?.status?.state !== "success")) return;
+  if (
+    glance?.open === false ||
+    (mayPass && ![glance?.status, glance?.queued?.status].some((shown) => shown?.state === "success"))
+  )
+    return;
 
   const problem = explain(error);
-  const status = failureStatus(problem, glance?.url ?? "");
+  const status = failureStatus(
+    problem,
+    glance ? statusLink(glance.url, { ...glance.lastStatus, waiting: false, asks: undefined }) : "",
+  );
   const heads = [glance?.head ?? target.head, target.queued ?? glance?.queued?.sha].flatMap((sha) => sha ?? []);
   const plan: Plan = heads.flatMap((sha) =>
     statusWrite(sha, status, sha === glance?.head ? glance.status : glance?.queued?.status),

@@ -1,11 +1,14 @@
 import { hasCommands } from "../config/schema.js";
+import { ownerConfigNote } from "../config/layers.js";
 import { digest } from "../core/digest.js";
+import { ConvergeError } from "../core/errors.js";
+import { onePerId } from "../core/finding.js";
 import type { Ledger } from "../core/ledger.js";
 import type { Reply } from "../core/plan.js";
 import { leastTokens } from "../core/tokens.js";
 import { version } from "../core/version.js";
 import type { PanelState, PullCase } from "../gate/case.js";
-import { currentChecks, isIgnored } from "../gate/counting.js";
+import { ciChecks, countedChecks, isIgnored } from "../gate/counting.js";
 import { hasNoCi } from "../gate/g3-checks.js";
 import { commandsGaveUp } from "../gate/g4-oracles.js";
 import { canWrite } from "../gate/rights.js";
@@ -36,10 +39,15 @@ export interface Look extends PullCase, Memory {
 
 /** From a glance at a pull request to a case that can be judged, with its new commands taken. No model, no write. */
 export async function look(glance: Glance, memory: Memory, world: PullWorld, reads: Reads): Promise<Look> {
+  if (world.requireOwnerConfig && glance.ownerConfig !== "read") {
+    throw new ConvergeError(
+      `The owner's config is mandatory here. ${ownerConfigNote(glance.ownerConfig)} Add it, or use a token that can read it.`,
+    );
+  }
   const config = await configFor(glance.policy, () => reads.change(glance));
   const isNewHead = memory.ledger.heads.at(-1)?.sha !== glance.head;
-  const [snapshot] = await Promise.all([
-    reads.snapshot(glance, config, memory.ledger),
+  const [{ snapshot, notes, pushes }] = await Promise.all([
+    reads.snapshot(glance, config, atHead(memory.ledger, glance)),
     isNewHead && reads.change(glance),
   ]);
 
@@ -55,12 +63,20 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
     // What went unscanned may have been bad luck, so it is tried again.
     if (kept?.key === keyOf(previous) && kept.unscanned.length === 0)
       return { ...setting, ledger: previous, assessment: kept };
-    const { ledger, assessment: fresh } = assess(await examine(), config, previous, noCi);
-    const assessment = { ...fresh, key: keyOf(ledger) };
-    return { ...setting, ledger: { ...ledger, assessment }, assessment };
+    const examination = await examine();
+    const { ledger, assessment: fresh } = assess(examination, config, previous, noCi);
+    const findings = onePerId([...notDisproved(previous, examination), ...fresh.findings]);
+    const assessment = { ...fresh, findings, key: keyOf(ledger) };
+    const lastScan = findings.filter(({ blocking }) => blocking).slice(0, 20);
+    return {
+      ...setting,
+      ledger: { ...ledger, assessment, lastScan: lastScan.length > 0 ? lastScan : undefined },
+      assessment,
+    };
   }
 
   let ledger = atHead(memory.ledger, snapshot);
+  ledger = { ...ledger, current: { ...ledger.current, pushes } };
   if (world.sarif?.head === snapshot.head) {
     const { change, redact } = await examine();
     const errors = world.sarif.reports.filter(({ level }) => level === "error");
@@ -83,6 +99,7 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
     ...facts,
     ledger,
     panel,
+    notes: [...notes, ownerConfigNote(snapshot.ownerConfig)],
     commandsDue,
     examine,
     replies: [...memory.replies, ...taken.replies],
@@ -94,13 +111,21 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
 export const lookAtOther = (glance: Glance, world: PullWorld, reads: Reads): Promise<Look> =>
   look(glance, { ledger: recall(glance, ownSummary(glance)), replies: [] }, world, reads);
 
+/** A scan that could not read all that the last one did cannot show that its findings are gone. */
+function notDisproved({ lastScan, assessment, heads }: Ledger, { head, overLimit, change, unscanned }: Examination) {
+  const earlier = lastScan ?? assessment?.findings.filter(({ blocking }) => blocking) ?? [];
+  const isPartial = overLimit ?? (change.gaps.length > 0 || (unscanned.length > 0 && heads.at(-1)?.sha === head));
+  const opaque = change.files.filter((file) => file.opaque && file.status !== "removed").map(({ path }) => path);
+  return earlier.filter(({ source, path }) => isPartial || (source === "secrets" && opaque.includes(path)));
+}
+
 function bearingOnAssessment({ panel, forced, request, current }: Ledger): unknown[] {
   const findings = [...panel.findings, ...(current.sarif ?? [])].map(({ id, state, line }) => [id, state, line]);
   return [forced, request === "forced", panel.read, findings];
 }
 
 function annotationReports(setting: Pick<PullCase, "snapshot" | "config" | "ownJob">): ToolReport[] {
-  return currentChecks(setting)
+  return [...new Set([...ciChecks(setting), ...countedChecks(setting).checks])]
     .filter((check) => !isIgnored(setting, check))
     .flatMap((check) => check.errors.map((error) => ({ ...error, tool: check.name, level: "error" as const })));
 }

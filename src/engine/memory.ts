@@ -4,16 +4,15 @@ import { decodeLedger, emptyLedger, type Ledger } from "../core/ledger.js";
 import { attachmentOf, findingOf, isUntouched, saidIn, summariesOf } from "../core/marks.js";
 import type { Post, Snapshot } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
-import { currentChecks } from "../gate/counting.js";
+import { ciChecks } from "../gate/counting.js";
 import { allFindings } from "../gate/findings.js";
-import { asksAbout } from "../report/status.js";
 
-type Conversation = Pick<Snapshot, "comments" | "reviews" | "head" | "status">;
+type Conversation = Pick<Snapshot, "comments" | "reviews" | "head" | "status" | "lastStatus">;
 
 export const ownSummary = (snapshot: Pick<Snapshot, "comments">): Post | undefined =>
   summariesOf(snapshot).find((post) => post.mine);
 
-/** The summary's ledger, unless someone else has edited it. Without one, the reviews still hold what blocks. */
+/** The summary's ledger, unless someone else has edited it. Without one, the reviews and the status still hold what blocks. */
 export function recall(snapshot: Conversation, summary: Post | undefined): Ledger {
   const stored = summary && isUntouched(summary) ? decodeLedger(attachmentOf(summary)) : undefined;
   if (stored) return stored;
@@ -24,19 +23,21 @@ export function recall(snapshot: Conversation, summary: Post | undefined): Ledge
   const isRed = snapshot.status?.state === "failure";
   const sarif = said
     .flatMap(({ blocking, head }) => (head === snapshot.head || isRed ? blocking : []))
-    .filter(({ source }) => source !== "panel");
+    .filter(({ source }) => source !== "panel" && source !== "secrets");
+  const secrets = said.flatMap(({ blocking }) => blocking).filter(({ source }) => source === "secrets");
+  const { hadCi = false, holds = [] } = snapshot.lastStatus ?? {};
   return {
     ...emptyLedger,
-    // That an earlier head had CI is now known only from the status.
-    heads:
-      snapshot.status && asksAbout(snapshot.status, "G3") ? [{ sha: "", patch: "", base: "", at: 0, hadCi: true }] : [],
+    heads: hadCi ? [{ sha: "", patch: "", base: "", at: 0, hadCi }] : [],
+    holds: holds.map((by) => ({ by, reason: "" })),
+    lastScan: secrets.length > 0 ? onePerId(secrets) : undefined,
     current: { waits: {}, sarif: sarif.length > 0 ? sarif : undefined },
     panel: { ...emptyLedger.panel, findings: onePerId(ofPanel) },
   };
 }
 
 /** Forgets what held only for the head before. */
-export function atHead(ledger: Ledger, { head, mergeable }: Snapshot): Ledger {
+export function atHead(ledger: Ledger, { head, mergeable }: Pick<Snapshot, "head" | "mergeable">): Ledger {
   const last = ledger.heads.at(-1);
   const isSame = !last?.sha || last.sha === head;
   const current = isSame ? ledger.current : emptyLedger.current;
@@ -57,7 +58,7 @@ export function showHead(facts: Omit<PullCase, "panel">): Ledger {
   const last = ledger.heads.at(-1);
   const isShown = last?.sha === shown.sha && last.patch === shown.patch && last.base === shown.base;
   const earlier = isShown ? ledger.heads.slice(0, -1) : ledger.heads;
-  const hadCi = currentChecks(facts).length > 0 || isCiOwed(earlier, assessment);
+  const hadCi = ciChecks(facts).length > 0 || isCiOwed(earlier, assessment);
   return {
     ...ledger,
     heads: [...earlier, { ...shown, at: isShown ? last.at : now, hadCi }].slice(-20),

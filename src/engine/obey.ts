@@ -4,9 +4,9 @@ import type { PullCase } from "../gate/case.js";
 import { allFindings, canDismiss, isMajor } from "../gate/findings.js";
 import { canSignOff, canWrite } from "../gate/rights.js";
 import { code } from "../report/text.js";
-import type { Order } from "./commands.js";
+import type { Order } from "./orders.js";
 import { ownSummary } from "./memory.js";
-import { forcePanel, panelRefusal, seatingFor } from "./panel.js";
+import { forcePanel, grantRound, isOutOfRounds, panelRefusal, seatingFor } from "./panel.js";
 import type { PullWorld } from "./world.js";
 
 type Facts = Omit<PullCase, "panel">;
@@ -18,7 +18,7 @@ const needsWrite = "That command needs write access to this repository.";
 
 function needsSignOff({ config }: Facts): string {
   const named = config.signOff.accounts.length > 0 ? ", among those in `signOff.accounts`" : "";
-  return `That needs sign-off rights: a writer who is not the author, or an admin${named}.`;
+  return `That needs sign-off rights: a writer who neither opened this pull request nor pushed to it, or an admin${named}.`;
 }
 
 /** The ledger after one command, or why the command is refused. */
@@ -47,7 +47,11 @@ export function obey(facts: Facts, { key, post, command }: Order, { models, chec
     }
     case "review": {
       const seating = seatingFor(facts, models);
-      return panelRefusal(facts, seating) ?? { ...forcePanel(ledger, seating), cause: key };
+      const isGrant = isOutOfRounds(facts) && canSignOff(facts, by);
+      const granted = isGrant ? grantRound(facts) : ledger;
+      return (
+        panelRefusal({ ...facts, ledger: granted }, seating)?.why ?? { ...forcePanel(granted, seating), cause: key }
+      );
     }
     case "hold":
       // A second hold must not hand the release to someone else.

@@ -1,5 +1,6 @@
 import type { Finding } from "../core/finding.js";
 import { tokensLeft, type Ledger } from "../core/ledger.js";
+import type { Remedy } from "../core/report.js";
 import { estimateTokens, leastTokens } from "../core/tokens.js";
 import type { Case, PanelState } from "../gate/case.js";
 import { dismissedIds, openFindings } from "../gate/findings.js";
@@ -16,16 +17,31 @@ type Facts = Omit<Case, "panel" | "now">;
 export const seatingFor = ({ assessment, config }: Facts, models: Models): Seating =>
   seatPanel(models.available, assessment.authorship, config);
 
-/** Why no command can make the panel sit, if that is so. */
-export function panelRefusal({ ledger, config, assessment }: Facts, seating: Seating): string | undefined {
-  const { maxRounds, tokenBudget } = config.panel;
-  if (assessment.overLimit) return assessment.overLimit;
-  if (seating.kind === "none") return seating.why;
-  if (ledger.rounds.length >= maxRounds)
-    return `The panel has had its ${plural(maxRounds, "round")} (\`panel.maxRounds\`).`;
+const withheld = (why: string, remedy: Remedy = "sign-off") => ({ state: "withheld", why, remedy }) as const;
+
+/** The cap is on going back and forth over findings. A round that does not say how it ended counts if there are any. */
+const roundsUsed = ({ rounds, panel }: Ledger) =>
+  rounds.filter(({ done, leftOpen }) => leftOpen ?? (done && panel.findings.length > 0)).length;
+
+export const isOutOfRounds = ({ ledger, config }: Facts): boolean =>
+  roundsUsed(ledger) >= config.panel.maxRounds + (ledger.extraRounds ?? 0);
+
+export const grantRound = ({ ledger, config }: Facts): Ledger => ({
+  ...ledger,
+  extraRounds: roundsUsed(ledger) + 1 - config.panel.maxRounds,
+});
+
+/** Why a request cannot make the panel run, if that is so. */
+export function panelRefusal(facts: Facts, seating: Seating): ReturnType<typeof withheld> | undefined {
+  const { ledger, config, assessment } = facts;
+  const { tokenBudget } = config.panel;
+  if (assessment.overLimit) return withheld(assessment.overLimit);
+  if (seating.kind === "none") return withheld(seating.why);
   if (tokensLeft(ledger, tokenBudget) < leastTokens)
-    return `Too few of its ${tokenBudget} tokens are left (\`panel.tokenBudget\`).`;
-  return undefined;
+    return withheld(`Too few of its ${tokenBudget} tokens are left (\`panel.tokenBudget\`).`);
+  if (!isOutOfRounds(facts)) return undefined;
+  const used = plural(roundsUsed(ledger), "round");
+  return withheld(`${used} left a finding open (\`panel.maxRounds\`). Another takes sign-off rights.`, "grant-round");
 }
 
 /** Asking for a review makes the panel's word count from then on, unless all it can give is advice. */
@@ -39,11 +55,6 @@ export const forcePanel = (ledger: Ledger, seating: Seating): Ledger => ({
 export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): PanelState {
   const { ledger, assessment } = facts;
   const { request, rounds } = ledger;
-  const withheld = (why: string, remedy: "convene" | "sign-off" = "sign-off"): PanelState => ({
-    state: "withheld",
-    why,
-    remedy,
-  });
 
   const isUnchecked =
     ledger.panel.checked !== assessment.code && openFindings(facts).some(({ source }) => source === "panel");
@@ -54,7 +65,7 @@ export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): P
   const attempts = rounds.slice(rounds.findLastIndex((round) => round.code !== assessment.code) + 1);
   const hasSat = attempts.some((round) => round.done);
   const refusal = panelRefusal(facts, seating);
-  if (refusal) return withheld(refusal);
+  if (refusal) return refusal;
   if (request === "forced") return { state: "due" };
   if (seating.kind === "advice" && (hasSat || mayBeOwnBrand(facts, seating))) return withheld(seating.why);
   if (request) return { state: "due" };
@@ -67,10 +78,11 @@ function mayBeOwnBrand({ assessment: { authorship } }: Facts, seating: Seating &
   return authorship.hidden || seating.seats.some(({ model }) => authorship.brands.includes(model.brand));
 }
 
-/** Room for the trio to read what is unread twice over, and for all that can follow. */
-export function tokensForRound({ config, ledger }: Facts, examination: Examination): number {
+/** `most` is room for the critics to read the change twice over, and for all that can follow. */
+export function tokensForRound({ config, ledger }: Facts, examination: Examination): { first: number; most: number } {
   const lines = filesToRead(examination, config, ledger).flatMap((file) => file.hunks.flatMap((hunk) => hunk.lines));
-  return 300_000 + 6 * estimateTokens(lines.join("\n"));
+  const diff = estimateTokens(lines.join("\n"));
+  return { first: 3 * (diff + 2000), most: 400_000 + 6 * diff };
 }
 
 /** One round. The panel's code is loaded only now, as most runs never need it. */

@@ -1,8 +1,9 @@
 import { encodeLedger } from "../core/ledger.js";
 import { attachment, isUntouched, mark, repliedTo, summariesOf } from "../core/marks.js";
 import type { Plan, Reply, Write } from "../core/plan.js";
-import { verdictOf, type Report, type Verdict } from "../core/report.js";
-import { allPosts, postKey, type Snapshot, type Status } from "../core/snapshot.js";
+import { decidingGates, type Report, type Verdict } from "../core/report.js";
+import { allPosts, postKey, type Status } from "../core/snapshot.js";
+import { statusLink } from "../core/status-link.js";
 import { requiresGate, sameName } from "../gate/counting.js";
 import type { Judgement } from "../gate/judge.js";
 import { canWrite } from "../gate/rights.js";
@@ -16,31 +17,39 @@ import type { Rival } from "./siblings.js";
 
 const longestBody = 65_000;
 
+export const isGreen = (write: Write): boolean =>
+  write.kind === "auto-merge" || (write.kind === "status" && write.status.state === "success");
+
+interface Around {
+  rivals: Rival[];
+  /** The statuses of merge-queue commits. */
+  queue: Write[];
+  pushesStartCi: boolean;
+}
+
 /** Pure. A status that is not green goes first, and a green one last: after all that it rests on is saved. */
-export function planFor(seen: Look, judgement: Judgement, rivals: Rival[], queued = seen.snapshot.queued?.sha): Plan {
+export function planFor(seen: Look, judgement: Judgement, { rivals, queue, pushesStartCi }: Around): Plan {
   const { snapshot } = seen;
   const { report } = judgement;
   if (!snapshot.open) return [];
 
-  const status = sharedStatus({ snapshot, report }, rivals);
-  const statuses = [...statusWrite(snapshot.head, status, snapshot.status), ...queueWrite(snapshot, report, queued)];
-  const isGreen = (write: Write) => write.kind === "status" && write.status.state === "success";
+  const status = sharedStatus({ snapshot, ledger: seen.ledger, report }, rivals);
+  const statuses = [...statusWrite(snapshot.head, status, snapshot.status), ...queue];
+  const obstacle = seen.config.autoMerge && !snapshot.autoMerge ? whyNoAutoMerge(seen, pushesStartCi) : undefined;
   return [
     ...statuses.filter((write) => !isGreen(write)),
     ...replyWrites(seen),
-    ...summaryWrites(seen, judgement),
+    ...summaryWrites(seen, judgement, obstacle),
     ...reviewWrite(seen, report),
     ...reactionWrites(seen),
     ...labelWrite(seen, report),
-    ...(status.state === "success" ? autoMergeWrite(seen) : []),
+    ...(status.state === "success" && !obstacle ? autoMergeWrite(seen) : []),
     ...statuses.filter(isGreen),
   ];
 }
 
 export function statusWrite(sha: string, status: Status, shown: Status | undefined): Write[] {
-  // The link matters only where it names the pull requests that share the head.
-  const isLinked = shown?.url === status.url || !status.url.includes("#");
-  const isShown = shown?.state === status.state && shown.description === status.description && isLinked;
+  const isShown = shown?.state === status.state && shown.description === status.description && shown.url === status.url;
   return isShown ? [] : [{ kind: "status", sha, status }];
 }
 
@@ -52,17 +61,15 @@ function sharedStatus(own: Rival, rivals: Rival[]): Status {
   const [worst = own, ...others] = [own, ...rivals].sort(
     (a, b) => rank(a) - rank(b) || a.snapshot.number - b.snapshot.number,
   );
-  if (others.length === 0) return statusFor(own.report, own.snapshot.url);
-  const url = `${worst.snapshot.url}#with-${others.map(({ snapshot }) => snapshot.number).join("-")}`;
-  return statusFor(worst.report, url, worst.snapshot.number);
-}
-
-/** The queue itself sees to G1 and G2. */
-function queueWrite(snapshot: Snapshot, report: Report, sha: string | undefined): Write[] {
-  if (!sha) return [];
-  const gates = report.gates.filter(({ id }) => id !== "G1" && id !== "G2");
-  const shown = snapshot.queued?.sha === sha ? snapshot.queued.status : undefined;
-  return statusWrite(sha, statusFor({ gates, verdict: verdictOf(gates) }, snapshot.url), shown);
+  const { snapshot, ledger, report } = worst;
+  const link = statusLink(snapshot.url, {
+    waiting: report.verdict === "pending",
+    asks: report.verdict === "needs-human" ? decidingGates(report)[0]?.id : undefined,
+    hadCi: ledger.heads.slice(-2).some(({ hadCi }) => hadCi),
+    holds: ledger.holds.map(({ by }) => by),
+    siblings: others.map((other) => other.snapshot.number),
+  });
+  return statusFor(report, link, others.length > 0 ? snapshot.number : undefined);
 }
 
 function replyWrites({ snapshot, replies }: Look): Write[] {
@@ -75,13 +82,14 @@ function replyWrites({ snapshot, replies }: Look): Write[] {
   });
 }
 
-function summaryWrites(seen: Look, { report, waits }: Judgement): Write[] {
+function summaryWrites(seen: Look, { report, waits }: Judgement, noAutoMerge?: string): Write[] {
   const { snapshot, ledger } = seen;
   const errands = errandsOf(seen).map(({ key, tries }) => ({ key, tries }));
   const stored = attachment(encodeLedger({ ...ledger, errands, current: { ...ledger.current, waits } }));
   const text = renderSummary(report, {
     url: snapshot.url,
     required: requiresGate(snapshot.rules),
+    noAutoMerge: noAutoMerge && report.verdict === "pass" ? `Auto-merge is not turned on: ${noAutoMerge}.` : undefined,
     room: longestBody - stored.length,
   });
   const body = `${mark("summary")}\n${text}\n\n${stored}`;
@@ -109,18 +117,20 @@ function labelWrite({ snapshot, config }: Look, { verdict }: Report): Write[] {
     : [{ kind: "label", name: config.label, present }];
 }
 
-/**
- * Only as the gate turns green: GitHub refuses later, and a person may have turned it off on purpose. Only where the
- * gate is required: auto-merge outlives a writer's next push.
- */
-function autoMergeWrite(seen: Look): Write[] {
-  const { snapshot, config } = seen;
-  const isDue =
-    snapshot.status?.state !== "success" &&
-    !snapshot.autoMerge &&
-    requiresGate(snapshot.rules) &&
-    canWrite(seen, snapshot.intent.author);
-  return config.autoMerge && isDue
+/** Why the config's auto-merge is not turned on, if it is not. */
+function whyNoAutoMerge(seen: Look, pushesStartCi: boolean): string | undefined {
+  const { snapshot } = seen;
+  if (!pushesStartCi) {
+    return "a merge with the workflow's token would start no deploy and stall a merge queue. Set `github-token` to an App's or a personal token";
+  }
+  // Auto-merge outlives a writer's next push.
+  if (!requiresGate(snapshot.rules)) return "the branch does not require this status";
+  return canWrite(seen, snapshot.intent.author) ? undefined : "the author has no write access";
+}
+
+/** Only as the gate turns green: GitHub refuses later, and a person may have turned it off on purpose. */
+function autoMergeWrite({ snapshot, config }: Look): Write[] {
+  return config.autoMerge && snapshot.status?.state !== "success" && !snapshot.autoMerge
     ? [{ kind: "auto-merge", nodeId: snapshot.nodeId, head: snapshot.head, method: config.autoMerge }]
     : [];
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import type { Plan } from "../core/plan.js";
+import type { Plan, Write } from "../core/plan.js";
 import type { Report } from "../core/report.js";
 import { summariesOf } from "../core/marks.js";
 import type { Snapshot } from "../core/snapshot.js";
@@ -12,7 +12,8 @@ import { readsOf } from "./reads.js";
 import { reportFailure } from "./failure.js";
 import { look, type Look, type Memory } from "./look.js";
 import { ownSummary, recall } from "./memory.js";
-import { planFor } from "./plan.js";
+import { isGreen, planFor } from "./plan.js";
+import { planQueue } from "./queue.js";
 import { rivalsOf } from "./siblings.js";
 import { nextWork } from "./work.js";
 import type { PullWorld } from "./world.js";
@@ -36,6 +37,7 @@ export type Outcome =
 
 /** Bounds one run. Whatever is left over is due at the next look. */
 const mostSteps = 8;
+const mostChecks = 3;
 const slow = 3000;
 
 /** The whole flow for one pull request: look, do the slow work that is due, look again, publish. */
@@ -57,15 +59,48 @@ export async function gatePull(target: Target, world: PullWorld): Promise<Outcom
     return look(glance, memory, world, reads);
   }
 
-  /** A write that fails may still have happened, so each retry reads first. */
-  const publish = (first: Look) =>
+  /** Makes those of the writes that are due which `isDue` lets through. After a failure it reads again first. */
+  const write = (first: Look, isDue: (write: Write, plan: Plan) => boolean = () => true) =>
     persist(patience, async (earlier) => {
       const seen = earlier === 0 ? first : await lookAgain(first);
+      const { snapshot, config } = seen;
       const judgement = judge(seen);
-      const plan = planFor(seen, judgement, await rivalsOf(seen.snapshot, world, reads), target.queued);
-      if (!world.dryRun) await apply(github, target.number, plan, world.warn);
-      return { kind: "judged", ...judgement, snapshot: seen.snapshot, config: seen.config, plan } as const;
+      const [rivals, queue] = await Promise.all([
+        rivalsOf(snapshot, world, reads),
+        planQueue(seen, target.queued ?? snapshot.queued?.sha, world, reads),
+      ]);
+      const plan = planFor(seen, judgement, { rivals, queue: queue.writes, pushesStartCi: world.pushesStartCi });
+      const due = plan.filter((each) => isDue(each, plan));
+      if (!world.dryRun) await apply(github, target.number, due, world.warn);
+      const lookAgainAt = Math.min(judgement.lookAgainAt ?? Infinity, queue.lookAgainAt ?? Infinity);
+      return {
+        kind: "judged",
+        ...judgement,
+        lookAgainAt: lookAgainAt < Infinity ? lookAgainAt : undefined,
+        snapshot,
+        config,
+        plan,
+      } as const;
     });
+
+  /**
+   * GitHub has no conditional write. Where another run may write the same status, or this run's review opens a thread
+   * that the branch wants resolved, green waits for a second read. Every write is then checked by a further one.
+   */
+  async function publish(seen: Look): Promise<Outcome> {
+    const { siblings, queued, rules } = seen.snapshot;
+    const isShared = world.mayOverlap || siblings.length > 0 || !!(queued ?? target.queued);
+    const needsCheck = (plan: Plan) =>
+      !world.dryRun && plan.some(({ kind }) => isShared || (rules.conversations && kind === "review"));
+    const first = await write(seen, (each, plan) => !needsCheck(plan) || !isGreen(each) || plan.every(isGreen));
+    let last: Outcome = first;
+    for (let checks = 0; checks < mostChecks && last.kind === "judged"; checks++) {
+      if (checks === 0 ? !needsCheck(last.plan) : !last.plan.some(({ kind }) => kind === "status")) break;
+      const again = await persist(patience, firstLook);
+      last = "kind" in again ? again : await write(again);
+    }
+    return last;
+  }
 
   try {
     const began = world.now();
@@ -78,8 +113,10 @@ export async function gatePull(target: Target, world: PullWorld): Promise<Outcom
     for (let step = 0; step < mostSteps && !target.queued && !start.statusOnly; step++) {
       const work = await persist(patience, () => nextWork(seen, world));
       if (!work) break;
-      await publish(work.reserved);
-      const memory = await work.run();
+      // Nothing is green yet that the work could still change.
+      const save = async (state: Look) => void (await write(state, (each) => !isGreen(each)));
+      if (work.reserved) await save(work.reserved);
+      const memory = await work.run(async (larger) => save(await lookAgain(larger)));
       seen = await persist(patience, () => lookAgain(memory));
     }
     return await publish(seen);

@@ -1,24 +1,24 @@
 import type { Config } from "../config/schema.js";
 import type { Change } from "../core/change.js";
-import { commandsIn } from "../core/command.js";
 import { digest } from "../core/digest.js";
 import type { Ledger } from "../core/ledger.js";
-import { findingOf } from "../core/marks.js";
-import { allPosts, isLive, postKey, standingReviews, type BranchRules, type Snapshot } from "../core/snapshot.js";
+import type { BranchRules, Snapshot } from "../core/snapshot.js";
 import { readChange } from "../github/change.js";
-import { readPermissions } from "../github/permissions.js";
 import { githubReader } from "../github/reader.js";
 import { readRules } from "../github/rules.js";
 import { completeSnapshot, type Glance } from "../github/snapshot.js";
 import type { ToolReport } from "../oracles/reports.js";
 import { examine, limitPassed, noChange, type Examination } from "./examine.js";
+import { readPeople, type People } from "./people.js";
 import type { PullWorld } from "./world.js";
+
+type Pull = Pick<Glance, "number" | "base" | "head" | "size" | "intent" | "policy">;
 
 /** What one run reads beyond a glance. However often it looks, a diff and a branch's rules are fetched once. */
 export interface Reads {
-  snapshot(pull: Glance, config: Config, ledger: Ledger): Promise<Snapshot>;
-  change(pull: Glance): Promise<Change>;
-  examination(pull: Glance, reports: ToolReport[]): Promise<Examination>;
+  snapshot(pull: Glance, config: Config, ledger: Ledger): Promise<{ snapshot: Snapshot } & Omit<People, "known">>;
+  change(pull: Pull): Promise<Change>;
+  examination(pull: Pull, reports: ToolReport[]): Promise<Examination>;
 }
 
 function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
@@ -36,7 +36,7 @@ export function readsOf(world: PullWorld): Reads {
   const rules = memo<BranchRules>();
   const changes = memo<Change>();
   const examinations = memo<Examination>();
-  const keyOf = ({ head, size, intent }: Glance) => [head, size, intent.baseBranch];
+  const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
 
   async function rulesOf({ intent, checks }: Glance): Promise<BranchRules> {
     const key = `${github.repo.owner}/${github.repo.repo}:${intent.baseBranch}`;
@@ -48,22 +48,22 @@ export function readsOf(world: PullWorld): Reads {
     return fresh;
   }
 
-  async function snapshot(pull: Glance, config: Config, ledger: Ledger): Promise<Snapshot> {
-    const [completed, permissions] = await Promise.all([
+  async function snapshot(pull: Glance, config: Config, ledger: Ledger) {
+    const [completed, { known, ...rest }] = await Promise.all([
       rulesOf(pull).then((known) => completeSnapshot(github, pull, known, patience.pause)),
-      readPermissions(github, peopleWhoMatter(pull, config, ledger)),
+      readPeople(pull, config, ledger, world),
     ]);
-    return { ...completed, permissions };
+    return { snapshot: { ...completed, ...known }, ...rest };
   }
 
-  const change = (pull: Glance) =>
+  const change = (pull: Pull) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
       const [read] = await Promise.all([readChange(github, pull), beforeScan?.()]);
       return read;
     });
 
-  async function examination(pull: Glance, reports: ToolReport[]): Promise<Examination> {
+  async function examination(pull: Pull, reports: ToolReport[]): Promise<Examination> {
     const { head, intent, policy } = pull;
     const examined = await examinations([...keyOf(pull), [...policy], reports], async () => {
       const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
@@ -72,19 +72,4 @@ export function readsOf(world: PullWorld): Reads {
     return { ...examined, intent };
   }
   return { snapshot, change, examination };
-}
-
-function peopleWhoMatter(glance: Glance, config: Config, ledger: Ledger): string[] {
-  const { threads, reviews, intent, fork } = glance;
-  const commanders = allPosts(glance).filter(
-    (post) => !(postKey(post) in ledger.handled) && commandsIn(post).length > 0,
-  );
-  return [
-    ...[...standingReviews(reviews), ...commanders].map((post) => post.author),
-    ...threads.flatMap((thread) => {
-      if (findingOf(thread) !== undefined) return thread.resolvedBy ?? [];
-      return isLive(thread) ? thread.comments.map((post) => post.author) : [];
-    }),
-    ...(fork || config.autoMerge ? [intent.author] : []),
-  ];
 }

@@ -22,12 +22,12 @@ export function reviewWrite({ snapshot, ledger, assessment, config }: Look, repo
     )
     .slice(0, config.noise.maxComments);
 
-  // The oracles would find theirs again. These come back only from a review, should the ledger be lost.
+  // Should the ledger be lost, these come back only from a review. So does a secret, once the change is too large to scan.
   const blocking = report.findings.filter(
     (finding) =>
       finding.blocking &&
       !saidBlocking.has(finding.id) &&
-      (finding.source === "panel" || ledger.current.sarif?.includes(finding)),
+      (finding.source === "panel" || finding.source === "secrets" || ledger.current.sarif?.includes(finding)),
   );
   const name = `${snapshot.head}/${ledger.cause}`;
   const isPosted = snapshot.reviews.some((review) => markOf(review, "review") === name);
@@ -39,7 +39,10 @@ export function reviewWrite({ snapshot, ledger, assessment, config }: Look, repo
     {
       kind: "review",
       head: snapshot.head,
-      body: `${mark("review", name)}\n${renderReview(report.findings.filter((finding) => listed.includes(finding)))}\n\n${attachment(pack(record))}`,
+      body: `${mark("review", name)}\n${renderReview(
+        report.findings.filter((finding) => listed.includes(finding)),
+        report.moreBlocking,
+      )}\n\n${attachment(pack(record))}`,
       comments: inline.map((finding) => ({
         path: finding.path,
         line: finding.line,

@@ -1,3 +1,4 @@
+import type { Ledger } from "../core/ledger.js";
 import type { Report } from "../core/report.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { judge } from "../gate/judge.js";
@@ -8,6 +9,7 @@ import type { PullWorld } from "./world.js";
 
 export interface Rival {
   snapshot: Snapshot;
+  ledger: Ledger;
   report: Report;
 }
 
@@ -19,7 +21,7 @@ export async function rivalsOf({ siblings, head }: Snapshot, world: PullWorld, r
       .filter((glance) => glance.open && glance.head === head)
       .map(async (glance) => {
         const seen = await lookAtOther(glance, world, reads);
-        return { snapshot: seen.snapshot, report: judge(seen).report };
+        return { snapshot: seen.snapshot, ledger: seen.ledger, report: judge(seen).report };
       }),
   );
 }

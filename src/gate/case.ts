@@ -24,6 +24,8 @@ export interface Case {
   ownJob?: OwnJob;
   /** The command oracles are to run on this head, and have not. */
   commandsDue?: boolean;
+  /** How it was judged, for the report. */
+  notes?: string[];
 }
 
 export type PullCase = Case & { snapshot: Snapshot };

@@ -1,5 +1,7 @@
 import { statusContext, type BranchRules, type Check } from "../core/snapshot.js";
+import { sourceOf, standingAttempts } from "./attempts.js";
 import type { PullCase } from "./case.js";
+import { isReviewBotCheck } from "./review-bots.js";
 
 type Facts = Pick<PullCase, "snapshot" | "config" | "ownJob">;
 
@@ -35,33 +37,19 @@ function ownTest(facts: Facts): (check: Check) => boolean {
       (check.kind === "run" || jobNames.includes(check.name)));
 }
 
-function newest(checks: Check[], keyOf: (check: Check) => unknown[]): Check[] {
-  const oldestFirst = checks.toSorted((a, b) => a.id - b.id);
-  return [...new Map(oldestFirst.map((check) => [JSON.stringify(keyOf(check)), check])).values()];
-}
-
-/** The newest attempt of each check that is not Converge's own. */
+/** The attempt that stands for each check that is not Converge's own. */
 export function currentChecks(facts: Facts): Check[] {
   const isOwn = ownTest(facts);
-  const checks = facts.snapshot.checks.filter((check) => !isOwn(check));
-  const source = ({ run }: Check) => [run?.workflowId, run?.event];
-  const attempts = newest(checks, (check) => [check.kind, check.appId, ...source(check), check.name]);
-
-  // A cancelled run can leave jobs that its successor does not have, such as an unexpanded matrix.
-  const runs = attempts.filter((check) => check.kind === "run");
-  const isSuperseded = ({ run }: Check) =>
-    runs.some(
-      (later) =>
-        later.run?.workflowId === run?.workflowId && later.run?.event === run?.event && later.id > (run?.id ?? 0),
-    );
-  // A finished run speaks through its jobs, unless it never got any, or failed before the rest had started.
-  function tellsMore(run: Check): boolean {
-    const jobs = attempts.filter((check) => check.kind === "job" && check.run?.id === run.id);
-    if (run.state === "failed") return jobs.every(({ state }) => state === "passed");
-    return run.state !== "passed" || jobs.length === 0;
-  }
-  return attempts.filter((check) => (check.kind === "run" ? tellsMore(check) : !isSuperseded(check)));
+  return standingAttempts(facts.snapshot.checks.filter((check) => !isOwn(check)));
 }
+
+const ciEvents = ["pull_request", "pull_request_target", "push", "merge_group", "deployment", "deployment_status"];
+
+/** Those that test this change: not a nightly run on the same commit, a review's workflow or a review bot. */
+export const ciChecks = (facts: Facts): Check[] =>
+  currentChecks(facts).filter(
+    (check) => ciEvents.includes(check.run?.event ?? "push") && !isReviewBotCheck(check, facts.config.bots.expected),
+  );
 
 export const isIgnored = ({ config }: Facts, check: Check): boolean =>
   config.checks.ignore.some((name) => sameName(name, check.name) || sameName(name, check.run?.workflow ?? ""));
@@ -89,11 +77,16 @@ export function countedChecks(facts: Facts): Counted {
   const meets = (check: Check, rule: (typeof required)[number]) =>
     sameName(check.name, rule.name) && (!rule.appId || !check.appId || rule.appId === check.appId);
 
-  const checks = reported.filter((check) => check.required || required.some((rule) => meets(check, rule)));
+  const named = reported.filter((check) => check.required || required.some((rule) => meets(check, rule)));
+  // A job is skipped when one that it needs fails, and GitHub does not say which those are.
+  const skipping = new Set(named.filter(({ state }) => state === "skipped").map(sourceOf));
+  const mayBeCause = (check: Check) =>
+    skipping.has(sourceOf(check)) && !["passed", "skipped"].includes(check.state) && !isIgnored(facts, check);
+  const checks = current.filter((check) => named.includes(check) || mayBeCause(check));
   const missing = required
     .filter((rule) => !reported.some((check) => meets(check, rule)) && !own.some((name) => sameName(name, rule.name)))
     .map((rule) => rule.name);
   return checks.length + missing.length > 0
     ? { checks, missing: [...new Set(missing)], named: true }
-    : { checks: current.filter((check) => !isIgnored(facts, check)), missing: [], named: false };
+    : { checks: ciChecks(facts).filter((check) => !isIgnored(facts, check)), missing: [], named: false };
 }

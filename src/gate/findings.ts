@@ -2,8 +2,8 @@ import { onePerId, rank, type Finding } from "../core/finding.js";
 import { findingOf, isUntouched } from "../core/marks.js";
 import type { Thread } from "../core/snapshot.js";
 import { code } from "../report/text.js";
-import type { Case, PullCase } from "./case.js";
-import { canSignOff, canWrite } from "./rights.js";
+import type { Case } from "./case.js";
+import { canSignOff, canWrite, type People } from "./rights.js";
 
 type Known = Omit<Case, "panel" | "now">;
 
@@ -16,7 +16,7 @@ export function allFindings({ assessment, ledger }: Known): Finding[] {
 export const isMajor = (finding: Finding): boolean =>
   finding.blocking || !!finding.needsSignOff || finding.severity === "high";
 
-export const canDismiss = (facts: Pick<PullCase, "snapshot" | "config">, login: string, finding: Finding): boolean =>
+export const canDismiss = (facts: People, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(facts, login) : canWrite(facts, login);
 
 /** Writers can edit a bot's comment, so an edited mark does not say which finding a thread is about. */
@@ -24,13 +24,16 @@ export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
   findingOf(thread) === finding.id && isUntouched(thread.comments[0]);
 
 /** How a person cleared this finding, if one did. */
-function dismissalOf({ snapshot, config, ledger }: Known, finding: Finding): string | undefined {
+function dismissalOf(known: Known, finding: Finding): string | undefined {
+  const { snapshot, ledger } = known;
   // Someone who could dismiss it while it was minor has not ruled on it as it is now.
   const dismissal = ledger.dismissals.find(({ id, major }) => id === finding.id && (major || !isMajor(finding)));
   if (dismissal) return `dismissed by ${code(dismissal.by)}: ${dismissal.reason}`;
   if (!snapshot || ledger.tidied.includes(finding.id)) return undefined;
   const resolver = snapshot.threads.find((thread) => isThreadOf(thread, finding))?.resolvedBy;
-  return resolver && canDismiss({ snapshot, config }, resolver, finding) ? `resolved by ${code(resolver)}` : undefined;
+  return resolver && canDismiss({ ...known, snapshot }, resolver, finding)
+    ? `resolved by ${code(resolver)}`
+    : undefined;
 }
 
 export const dismissedIds = (known: Known): Set<string> =>

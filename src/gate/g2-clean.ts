@@ -1,8 +1,18 @@
 import type { Ruling } from "../core/report.js";
-import { standingReviews } from "../core/snapshot.js";
-import { code } from "../report/text.js";
+import { standingReviews, type Thread } from "../core/snapshot.js";
+import { code, plural } from "../report/text.js";
 import type { PullCase } from "./case.js";
+import { isMajor, isThreadOf, openFindings } from "./findings.js";
+import { threadPlaces } from "./g5-conversations.js";
 import { canWrite } from "./rights.js";
+
+/** Where the branch demands resolved conversations, those that are open, but for ones whose finding holds a gate. */
+export function unresolvedThreads(facts: PullCase): Thread[] {
+  const { rules, threads } = facts.snapshot;
+  if (!rules.conversations) return [];
+  const major = openFindings(facts).filter(isMajor);
+  return threads.filter((thread) => !thread.resolvedBy && !major.some((finding) => isThreadOf(thread, finding)));
+}
 
 /** Computed from the parts, because GitHub's own BLOCKED includes this gate. */
 export function clean(facts: PullCase): Ruling {
@@ -15,9 +25,24 @@ export function clean(facts: PullCase): Ruling {
       cure: "Update the branch.",
     };
   }
-  const approvals = standingReviews(snapshot.reviews).filter(
-    (review) => review.state === "APPROVED" && canWrite(facts, review.author),
-  );
+  const unresolved = unresolvedThreads(facts);
+  if (unresolved.length > 0) {
+    return {
+      state: "fail",
+      reason: `${base} demands resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`,
+      cure: "Resolve each thread, then comment `/converge status`.",
+    };
+  }
+  const ofWriters = standingReviews(snapshot.reviews).filter(({ author }) => canWrite(facts, author));
+  // G5 names a writer's request. GitHub counts a bot's too.
+  if (snapshot.approvals === "refused" && !ofWriters.some(({ state }) => state === "CHANGES_REQUESTED")) {
+    return {
+      state: "fail",
+      reason: "GitHub holds it for a review that requested changes.",
+      cure: "Get a new review, or have a maintainer dismiss that one.",
+    };
+  }
+  const approvals = ofWriters.filter(({ state }) => state === "APPROVED");
   if (snapshot.approvals ? snapshot.approvals === "missing" : approvals.length < snapshot.rules.approvals) {
     return { state: "needs-human", reason: `${base} requires an approving review that it lacks.`, remedy: "approve" };
   }

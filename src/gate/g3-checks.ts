@@ -1,81 +1,121 @@
 import type { Ruling } from "../core/report.js";
 import type { Check } from "../core/snapshot.js";
 import { code, listSome, plural } from "../report/text.js";
+import { hasFailed } from "./attempts.js";
 import type { PullCase } from "./case.js";
-import { countedChecks, currentChecks } from "./counting.js";
+import { ciChecks, countedChecks, sameName } from "./counting.js";
+import { signOffsOf, type SignOff } from "./rights.js";
 
-type Facts = Omit<PullCase, "assessment" | "panel">;
+type Facts = Omit<PullCase, "panel">;
+type Setting = Omit<Facts, "assessment">;
 
 const names = (checks: Check[]) => listSome([...new Set(checks.map((check) => code(check.name)))].sort());
 
+const skipsCi =
+  /\[((skip|no) (ci|actions|azp|travis)|(ci|actions|azp|travis) skip)\]|\*{3}NO_CI\*{3}|^skip-checks: ?true/im;
+
 const noCi: Ruling = { state: "pass", reason: "No CI ran on this head, which raises the risk." };
 
-export const hasNoCi = (facts: Facts): boolean => checks(facts) === noCi;
+export function hasNoCi(setting: Setting): boolean {
+  const { checks, missing } = countedChecks(setting);
+  return checks.length + missing.length === 0 && afterSilence(setting, noCi) === noCi;
+}
 
-export const failedChecks = (facts: Facts): Check[] =>
-  countedChecks(facts).checks.filter(({ state }) => state === "failed");
+export const failedChecks = (setting: Setting): Check[] => countedChecks(setting).checks.filter(hasFailed);
 
 export function checks(facts: Facts): Ruling {
-  const { config, now } = facts;
   const { checks: counted, missing, named } = countedChecks(facts);
-  const failed = failedChecks(facts);
+  const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
     return { state: "fail", reason: `${names(failed)} did not pass.`, cure: "Fix the failed check, or re-run it." };
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.
-  const unapproved = (missing.length > 0 ? currentChecks(facts) : counted).filter(
+  const unapproved = (missing.length > 0 ? ciChecks(facts) : counted).filter(
     ({ state }) => state === "awaiting-approval",
   );
   if (unapproved.length > 0) {
     return { state: "needs-human", reason: `${names(unapproved)} awaits approval to run.`, remedy: "run-ci" };
   }
 
-  // The reason names no running check: it would change, and cost a write, as each one ends.
   const running = counted.filter(({ state }) => state === "running");
-  const waitFor = (reason: string, overdue: string): Ruling => ({
-    state: "pending",
-    reason,
-    lookAgainAt: now + 300_000,
-    deadline: {
-      minutes: config.checks.deadlineMinutes,
-      then: {
-        state: "needs-human",
-        reason: `${overdue} in ${config.checks.deadlineMinutes} minutes.`,
-        remedy: "run-ci",
-      },
-    },
-  });
-  if (running.length > 0) return waitFor("Waiting for checks.", `${names(running)} did not finish`);
-  if (missing.length > 0) {
-    const awaited = listSome(missing.map(code));
-    return waitFor(`Waiting for the required ${awaited} to report.`, `The required ${awaited} did not report`);
-  }
+  if (running.length + missing.length > 0) return waitFor(facts, running, missing);
 
-  if (counted.length === 0) return silence(facts);
-  const firstStart = Math.min(...counted.map((check) => check.startedAt ?? Infinity));
-  const passed: Ruling = {
-    state: "pass",
-    reason: `${plural(counted.length, named ? "required check" : "check")} passed.`,
-  };
-  return named ? passed : afterGrace(facts, firstStart, passed);
+  const absence = named ? undefined : whyCiIsOwed(facts);
+  if (absence) return afterGrace(facts, seenAt(facts), waivable(facts, absence));
+  if (counted.length === 0) return afterSilence(facts, noCi);
+
+  const skipped = counted.filter(({ state }) => state === "skipped");
+  const ran = counted.length - skipped.length;
+  const sentences = [
+    ran > 0 && `${plural(ran, named ? "required check" : "check")} passed.`,
+    skipped.length > 0 && `Skipped: ${names(skipped)}.`,
+  ];
+  const passed: Ruling = { state: "pass", reason: sentences.filter(Boolean).join(" ") };
+  return named ? passed : afterGrace(facts, Math.min(...counted.map((check) => check.startedAt ?? Infinity)), passed);
 }
 
-function silence(facts: Facts): Ruling {
-  const { snapshot, ledger, ownJob, now } = facts;
-  if (currentChecks(facts).length > 0) return noCi;
-  const seenAt = ledger.heads.findLast((head) => head.sha === snapshot.head)?.at ?? now;
-  if (ledger.heads.findLast((head) => head.sha !== snapshot.head)?.hadCi) {
-    const reason = "CI ran on an earlier head but not on this one.";
-    return afterGrace(facts, seenAt, { state: "needs-human", reason, remedy: "run-ci" });
+function waitFor(facts: Facts, running: Check[], missing: string[]): Ruling {
+  const { config, snapshot, ledger, now } = facts;
+  const minutes = config.checks.deadlineMinutes;
+  const awaited = listSome(missing.map(code));
+  const what = running.length > 0 ? `${names(running)} did not finish` : `The required ${awaited} did not report`;
+  const overdue = `${what} in ${minutes} minutes.`;
+
+  // A maintainer can re-run a workflow but not another service, and GitHub insists on what the branch requires.
+  const isByBranch = (name: string) => snapshot.rules.checks.some((rule) => sameName(rule.name, name));
+  const canWaive = !running.some(({ run, required }) => run ?? required) && !missing.some(isByBranch);
+  // An approval given while CI was still expected does not say that it can be done without.
+  const dueAt = (ledger.current.waits.G3 ?? now) + minutes * 60_000;
+  return {
+    state: "pending",
+    // The reason names no running check: it would change, and cost a write, as each one ends.
+    reason: running.length > 0 ? "Waiting for checks." : `Waiting for the required ${awaited} to report.`,
+    lookAgainAt: now + 300_000,
+    deadline: {
+      minutes,
+      then: canWaive
+        ? waivable(facts, overdue, ({ at }) => at >= dueAt)
+        : { state: "needs-human", reason: overdue, remedy: "run-ci" },
+    },
+  };
+}
+
+/** A sign-off of an earlier head does not count: CI may have failed there. */
+function waivable(facts: Facts, reason: string, isInformed: (signOff: SignOff) => boolean = () => true): Ruling {
+  const signOff = signOffsOf(facts).find((each) => each.onHead && isInformed(each));
+  return signOff
+    ? { state: "pass", reason: `${reason} ${code(signOff.by)} signed off.` }
+    : { state: "needs-human", reason, remedy: "waive-ci" };
+}
+
+function whyCiIsOwed(facts: Facts): string | undefined {
+  const { snapshot, ledger, assessment } = facts;
+  const { workflows, otherApps } = snapshot.ciSigns;
+  const ran = ciChecks(facts);
+  const hadCi = ledger.heads.findLast((head) => head.sha !== snapshot.head)?.hadCi;
+  // The marker stops these two events only, so a labeller or a licence bot still reports.
+  const isTested = workflows
+    ? ran.some(({ run }) => run?.event === "push" || run?.event === "pull_request")
+    : ran.length > 0;
+  if (skipsCi.test(snapshot.headMessage) && assessment.code && (workflows || otherApps || hadCi) && !isTested) {
+    return "The head commit's message skips CI.";
   }
+  return hadCi && ran.length === 0 ? "CI ran on an earlier head but not on this one." : undefined;
+}
+
+const seenAt = ({ snapshot, ledger, now }: Setting) =>
+  ledger.heads.findLast((head) => head.sha === snapshot.head)?.at ?? now;
+
+function afterSilence(setting: Setting, ruling: Ruling): Ruling {
+  const { snapshot, ownJob } = setting;
   // Workflows register together, so once the Action runs, the others would be there.
   const isExpected = snapshot.ciSigns.otherApps || (snapshot.ciSigns.workflows && !ownJob);
-  return isExpected ? afterGrace(facts, seenAt, noCi) : noCi;
+  return isExpected && ciChecks(setting).length === 0 ? afterGrace(setting, seenAt(setting), ruling) : ruling;
 }
 
 /** A start that lies far ahead is another system's wrong clock, and no reason to wait. */
-function afterGrace({ config, now }: Facts, start: number, ruling: Ruling): Ruling {
+function afterGrace({ config, now }: Setting, start: number, ruling: Ruling): Ruling {
   const grace = config.checks.graceSeconds * 1000;
   const isWithin = grace > 0 && now < start + grace && start < now + 60_000;
   return isWithin ? { state: "pending", reason: "Waiting for checks.", lookAgainAt: start + grace } : ruling;

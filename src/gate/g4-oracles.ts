@@ -10,11 +10,12 @@ import { signedOffBy } from "./rights.js";
 export const commandsGaveUp = ({ current }: Ledger): boolean => !current.commands && (current.commandTries ?? 0) >= 2;
 
 export function oracles(facts: Case): Ruling {
-  const { scanner } = facts.assessment;
+  const { scanner, moreBlocking } = facts.assessment;
   const cutShort = commandsGaveUp(facts.ledger) ? ["the project's commands were cut short twice"] : [];
   const unscanned = [...cutShort, ...facts.assessment.unscanned];
   const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source !== "panel");
-  if (blocking.length > 0) return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
+  if (blocking.length > 0)
+    return { state: "fail", reason: describeFindings(blocking, moreBlocking), cure: cureFor(blocking, moreBlocking) };
   if (facts.commandsDue) return { state: "pending", reason: "Running the project's commands." };
   const doubtful = openFindings(facts).filter((finding) => finding.needsSignOff);
   if (doubtful.length > 0 && !signedOffBy(facts)) {

@@ -38,6 +38,6 @@ export function conversations(facts: PullCase): Ruling {
   return {
     state: "fail",
     reason: `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`,
-    cure: "Reply to each thread, or resolve it.",
+    cure: "Reply to each thread, or resolve it and comment `/converge status`.",
   };
 }

@@ -1,10 +1,12 @@
 import type { Ruling } from "../core/report.js";
-import { isBot, sameAccount } from "../core/snapshot.js";
+import { isBot } from "../core/snapshot.js";
 import { cureFor, describeFindings } from "../report/finding.js";
 import { code, listSome, plural } from "../report/text.js";
 import type { Case, PullCase } from "./case.js";
+import { currentChecks } from "./counting.js";
 import { openFindings } from "./findings.js";
 import { liveThreads, repliesIn, threadPlaces } from "./g5-conversations.js";
+import { hasReviewedHead } from "./review-bots.js";
 import { canWrite, signedOffBy } from "./rights.js";
 
 /** `awaitPanel` is how a gate waits for a panel that is due, where one is. */
@@ -25,9 +27,9 @@ export function botsConverged(facts: Case, awaitPanel?: Ruling): Ruling {
     ? {
         state: "needs-human",
         reason: `${reason} ${panel.why}`,
-        remedy: panel.remedy === "convene" ? "convene" : "settle",
+        remedy: panel.remedy === "convene" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy,
       }
-    : { state: "needs-human", reason, remedy: "convene" };
+    : { state: "needs-human", reason, remedy: "recheck" };
 }
 
 function otherBots(facts: PullCase): Ruling | undefined {
@@ -44,14 +46,11 @@ function otherBots(facts: PullCase): Ruling | undefined {
     return {
       state: "fail",
       reason: `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`,
-      cure: "Resolve each thread, or have a writer reply.",
+      cure: "Have a writer reply to each thread, or resolve it and comment `/converge status`.",
     };
   }
 
-  const hasReviewed = (bot: string) =>
-    snapshot.reviews.some(
-      ({ author, commit }) => isBot(author) && sameAccount(author, bot) && commit === snapshot.head,
-    );
+  const hasReviewed = (bot: string) => hasReviewedHead(snapshot, currentChecks(facts), bot);
   const awaited = listSome(config.bots.expected.filter((bot) => !hasReviewed(bot)).map(code));
   if (!awaited) return undefined;
   const overdue = `${awaited} did not review this head in ${config.bots.deadlineMinutes} minutes.`;

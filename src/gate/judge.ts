@@ -10,6 +10,7 @@ import { conversations } from "./g5-conversations.js";
 import { botsConverged } from "./g6-bots.js";
 import { confidence } from "./g7-confidence.js";
 import { humanDomain } from "./g8-human-domain.js";
+import { describeSigners } from "./rights.js";
 
 export interface Judgement {
   report: Report;
@@ -63,10 +64,13 @@ export function judge(facts: Case): Judgement {
       gates,
       selectivity: { fired, risk, reasons },
       findings: openFindings(facts),
+      moreBlocking: assessment.moreBlocking ?? 0,
       closed: closedFindings(facts),
       panel: { seats: ledger.panel.seats, notes: ledger.panel.notes, rounds: ledger.rounds.length },
       scanner: assessment.scanner,
       unscanned: assessment.unscanned,
+      signers: snapshot && describeSigners({ ...facts, snapshot }),
+      notes: facts.notes ?? [],
       usage: ledger.spend,
       audit: ledger.audit,
     },

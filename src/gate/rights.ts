@@ -1,34 +1,67 @@
 import { isBot, sameAccount, standingReviews } from "../core/snapshot.js";
+import { code, listSome } from "../report/text.js";
 import type { Case, PullCase } from "./case.js";
 
-type People = Pick<PullCase, "snapshot" | "config">;
+export type People = Pick<PullCase, "snapshot" | "config" | "ledger" | "assessment">;
 
 export function canWrite({ snapshot }: Pick<PullCase, "snapshot">, login: string): boolean {
   return !isBot(login) && (snapshot.permissions.get(login) ?? "none") !== "none";
 }
 
+/** Whoever opened it, and whoever pushed to it. A push that left the patch as it was, as "Update branch" does, is none. */
+function authorsOf({ snapshot, ledger, assessment }: People): string[] {
+  const patchAt = (sha?: string) =>
+    sha === snapshot.head ? assessment.patch : ledger.heads.findLast((head) => head.sha === sha)?.patch;
+  const changes = snapshot.pushes.filter(({ before, after }) => !patchAt(before) || patchAt(before) !== patchAt(after));
+  return [...new Set([snapshot.intent.author, ...changes.map(({ by }) => by)])];
+}
+
 /** An admin may sign off their own pull request, so that a sole maintainer is never stuck. */
-export function canSignOff({ snapshot, config }: People, login: string): boolean {
+export function canSignOff(people: People, login: string): boolean {
+  const { snapshot, config } = people;
   const { accounts } = config.signOff;
   const named = accounts.length === 0 || accounts.some((account) => sameAccount(account, login));
-  const impartial = login !== snapshot.intent.author || snapshot.permissions.get(login) === "admin";
+  const impartial = !authorsOf(people).includes(login) || snapshot.permissions.get(login) === "admin";
   return named && impartial && canWrite({ snapshot }, login);
 }
 
-/** Who has signed off this very patch against this base branch, if anyone. */
-export function signedOffBy({ snapshot, config, ledger, assessment }: Case): string | undefined {
-  if (!snapshot) return undefined;
+/** Who has sign-off rights here, in a sentence. */
+export function describeSigners(people: People): string {
+  const { accounts } = people.config.signOff;
+  const authors = authorsOf(people);
+  if (accounts.length === 0) {
+    return `A sign-off takes an admin, or a writer who is not an author (${listSome(authors.map(code))}).`;
+  }
+  const outsiders = accounts.filter((account) => !authors.some((author) => sameAccount(author, account)));
+  return outsiders.length > 0
+    ? `A sign-off takes one of \`signOff.accounts\`: ${listSome(outsiders.map(code), 5)}.`
+    : "Everyone in `signOff.accounts` is an author. Unless one is an admin, add an account to that list.";
+}
+
+export interface SignOff {
+  by: string;
+  at: number;
+  /** Given on this very commit, and not on an earlier one with the same patch. */
+  onHead: boolean;
+}
+
+/** The sign-offs of this very patch against this base branch. */
+export function signOffsOf({ snapshot, config, ledger, assessment }: Omit<Case, "panel">): SignOff[] {
+  if (!snapshot) return [];
   const isCurrent = ({ patch, base }: { patch: string; base: string }) =>
     patch === assessment.patch && base === snapshot.intent.baseBranch;
-  const sinceRetarget = (at: number) => at > (snapshot.retargetedAt ?? 0);
-  const standing = standingReviews(snapshot.reviews);
+  const shownAt = ledger.heads.findLast(({ sha }) => sha === snapshot.head)?.at ?? Infinity;
 
-  const approval = standing.find(
-    (review) =>
-      review.state === "APPROVED" &&
-      sinceRetarget(review.createdAt) &&
-      canSignOff({ snapshot, config }, review.author) &&
-      (review.commit === snapshot.head || ledger.heads.some((head) => head.sha === review.commit && isCurrent(head))),
-  );
-  return approval?.author ?? ledger.signOffs.find((signOff) => isCurrent(signOff) && sinceRetarget(signOff.at))?.by;
+  const approvals = standingReviews(snapshot.reviews)
+    .filter(
+      ({ state, author, commit }) =>
+        state === "APPROVED" &&
+        canSignOff({ snapshot, config, ledger, assessment }, author) &&
+        (commit === snapshot.head || ledger.heads.some((head) => head.sha === commit && isCurrent(head))),
+    )
+    .map(({ author, createdAt, commit }) => ({ by: author, at: createdAt, onHead: commit === snapshot.head }));
+  const commands = ledger.signOffs.filter(isCurrent).map(({ by, at }) => ({ by, at, onHead: at >= shownAt }));
+  return [...approvals, ...commands].filter(({ at }) => at > (snapshot.retargetedAt ?? 0));
 }
+
+export const signedOffBy = (facts: Case): string | undefined => signOffsOf(facts)[0]?.by;

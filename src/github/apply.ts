@@ -1,10 +1,17 @@
 import type { InlineComment, Plan, Write } from "../core/plan.js";
 import { statusContext } from "../core/snapshot.js";
-import type { GitHub } from "./client.js";
+import { query, type GitHub } from "./client.js";
 import { explain, isPassing, Stale, statusOf } from "./errors.js";
 
 /** The verdict stands without these, so one that GitHub refuses is only worth a warning. */
-const courtesies: Write["kind"][] = ["reaction", "label", "auto-merge", "delete-comment", "thread-reply"];
+const courtesies: Write["kind"][] = [
+  "reaction",
+  "label",
+  "auto-merge",
+  "delete-comment",
+  "thread-reply",
+  "resolve-thread",
+];
 
 /** No write is repeated here. After a failure the caller reads again, and plans only what is still missing. */
 export async function apply(
@@ -60,8 +67,15 @@ function perform(github: GitHub, number: number, write: Write): Promise<unknown>
             ...issue,
             name: write.name,
           });
+    case "resolve-thread":
+      return query(
+        github,
+        "mutation($input: ResolveReviewThreadInput!) { resolveReviewThread(input: $input) { clientMutationId } }",
+        { input: { threadId: write.nodeId } },
+      );
     case "auto-merge":
-      return client.graphql(
+      return query(
+        github,
         "mutation($input: EnablePullRequestAutoMergeInput!) { enablePullRequestAutoMerge(input: $input) { clientMutationId } }",
         {
           input: { pullRequestId: write.nodeId, expectedHeadOid: write.head, mergeMethod: write.method.toUpperCase() },

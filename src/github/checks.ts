@@ -1,6 +1,9 @@
+import { z } from "zod";
 import { statusContext, type Annotation, type Check, type Status } from "../core/snapshot.js";
-import { allPages, type GitHub } from "./client.js";
-import type { RawCheckRun, RawCommit, RawProgress, RawSource, RawStatus } from "./raw.js";
+import { getAll, type GitHub } from "./client.js";
+import { loginOf } from "./conversation.js";
+import { Stale } from "./errors.js";
+import type { RawCheckRun, RawCommit, RawGated, RawProgress, RawSource, RawStatus } from "./raw.js";
 
 const isGate = ({ context }: { context?: string }) => context?.toLowerCase() === statusContext;
 
@@ -11,17 +14,23 @@ export function gateStatus(statuses: RawStatus[]): Status | undefined {
   return { state, description: status.description ?? "", url: status.targetUrl ?? "" };
 }
 
+export const gateStatusOn = (commit: RawGated | null | undefined): Status | undefined =>
+  gateStatus(commit?.status?.context ? [commit.status.context] : []);
+
 export const statusesOf = (commit: RawCommit) =>
   (commit.statusCheckRollup?.contexts.nodes ?? []).filter((node) => node.__typename === "StatusContext");
 
 function stateOf({ status, conclusion }: RawProgress): Check["state"] {
   if (status === "WAITING" || conclusion === "ACTION_REQUIRED") return "awaiting-approval";
   if (status !== "COMPLETED") return "running";
-  return ["SUCCESS", "NEUTRAL", "SKIPPED"].includes(conclusion ?? "") ? "passed" : "failed";
+  if (conclusion === "SKIPPED") return "skipped";
+  if (conclusion === "CANCELLED") return "cancelled";
+  return conclusion === "SUCCESS" || conclusion === "NEUTRAL" ? "passed" : "failed";
 }
 
-const sourceOf = ({ app, workflowRun: run }: RawSource): Pick<Check, "appId" | "run"> => ({
+const sourceOf = ({ app, workflowRun: run }: RawSource): Pick<Check, "appId" | "by" | "run"> => ({
   appId: app?.databaseId,
+  by: app ? `${app.slug}[bot]` : undefined,
   run: run
     ? { id: run.databaseId, workflow: run.workflow.name, workflowId: run.workflow.id, event: run.event }
     : undefined,
@@ -34,6 +43,7 @@ export async function readChecks(github: GitHub, commit: RawCommit): Promise<Che
       kind: "job",
       id: job.databaseId,
       name: job.name,
+      description: job.title ?? undefined,
       ...sourceOf(job.checkSuite),
       state: stateOf(job),
       required: job.isRequired,
@@ -43,10 +53,12 @@ export async function readChecks(github: GitHub, commit: RawCommit): Promise<Che
 
   const statuses = statusesOf(commit)
     .filter((status) => !isGate(status))
-    .map(({ context, state, createdAt, isRequired }): Check => ({
+    .map(({ context, state, createdAt, isRequired, creator, description }): Check => ({
       kind: "status",
       id: Date.parse(createdAt),
       name: context,
+      by: loginOf(creator),
+      description: description ?? undefined,
       state: state === "SUCCESS" ? "passed" : ["PENDING", "EXPECTED"].includes(state) ? "running" : "failed",
       required: isRequired,
       startedAt: Date.parse(createdAt),
@@ -75,7 +87,15 @@ export async function readChecks(github: GitHub, commit: RawCommit): Promise<Che
   return [...(await Promise.all(jobs)), ...statuses, ...runs];
 }
 
-async function errorsOf({ client, repo }: GitHub, { databaseId, annotations }: RawCheckRun): Promise<Annotation[]> {
+const ListedAnnotation = z.object({
+  path: z.string(),
+  message: z.string().nullable(),
+  annotation_level: z.string().nullable(),
+  start_line: z.number(),
+  end_line: z.number(),
+});
+
+async function errorsOf(github: GitHub, { databaseId, annotations }: RawCheckRun): Promise<Annotation[]> {
   if (!annotations) return [];
   if (annotations.totalCount <= annotations.nodes.length) {
     return annotations.nodes
@@ -83,9 +103,8 @@ async function errorsOf({ client, repo }: GitHub, { databaseId, annotations }: R
       .map(({ path, message, location }) => ({ path, message, line: location.start.line, endLine: location.end.line }));
   }
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
-  const all = await allPages(
-    async (paging) => (await client.request(route, { ...repo, check_run_id: databaseId, ...paging })).data,
-  );
+  const all = await getAll(github, route, { check_run_id: databaseId }, ListedAnnotation);
+  if (all.length < annotations.totalCount) throw new Stale("a check's annotations were missing");
   return all
     .filter(({ annotation_level }) => annotation_level === "failure")
     .map(({ path, message, start_line, end_line }) => ({

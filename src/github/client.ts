@@ -1,6 +1,6 @@
 import type { Octokit } from "@octokit/rest";
 import { z } from "zod";
-import { GraphqlFailure, Stale, type GraphqlProblem } from "./errors.js";
+import { GraphqlFailure, isTooHeavy, Stale, type GraphqlProblem } from "./errors.js";
 
 /** What Probot's, the Action's and the CLI's clients have in common. */
 export type Client = Pick<Octokit, "request" | "graphql" | "hook">;
@@ -35,10 +35,10 @@ export async function get<T>(
   return checked(schema, (await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters })).data);
 }
 
-/** An owner need have no `.github` repository, and a token need not see a private App or the merge queue. */
+/** An owner need have no `.github` repository, and a token need not see a private App or fork, or the merge queue. */
 const isHarmless = ({ path = [], type }: GraphqlProblem) =>
   (type === "NOT_FOUND" || type === "FORBIDDEN") &&
-  ["shared", "app", "mergeQueueEntry"].some((field) => path.includes(field));
+  ["shared", "app", "mergeQueueEntry", "refUpdateRule", "headRepository"].some((field) => path.includes(field));
 
 /** `$owner` and `$repo` are supplied. Partial data is a failure, unless all that is missing is harmless. */
 export async function query<T>(
@@ -62,11 +62,25 @@ export async function query<T>(
   }
 }
 
+/** GitHub gives up on a query that is too heavy, so `read` is tried again with smaller pages. */
+export async function inPages<T>(read: (size: number) => Promise<T>, size = 100): Promise<T> {
+  try {
+    return await read(size);
+  } catch (error) {
+    if (size < 10 || !isTooHeavy(error)) throw error;
+    return inPages(read, size / 5);
+  }
+}
+
+/** Every item of a REST list. */
+export const getAll = <T>(github: GitHub, route: `GET /${string}`, parameters: object, item: z.ZodType<T>) =>
+  allPages((paging) => get(github, route, { ...parameters, ...paging }, z.array(item)));
+
 /** Every page of a REST list, for lists whose length GitHub caps. */
 export async function allPages<T>(page: (paging: { page: number; per_page: number }) => Promise<T[]>): Promise<T[]> {
   const items: T[] = [];
   for (let number = 1; items.length === (number - 1) * 100; number++) {
-    items.push(...(await page({ page: number, per_page: 100 })));
+    items.push(...checked(z.array(z.custom<T>()), await page({ page: number, per_page: 100 })));
   }
   return items;
 }

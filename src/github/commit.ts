@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Patch } from "../core/sandbox.js";
 import { query, type GitHub } from "./client.js";
 import { GraphqlFailure } from "./errors.js";
@@ -13,6 +14,8 @@ interface NewCommit {
 
 const mutation = `mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }`;
 
+const Created = z.object({ createCommitOnBranch: z.object({ commit: z.object({ oid: z.string() }) }) });
+
 export const currentHead = async (github: GitHub, number: number): Promise<string> =>
   (await queryPull(github, number, "headRefOid")).headRefOid;
 
@@ -27,7 +30,7 @@ export async function createCommit(github: GitHub, commit: NewCommit): Promise<s
     fileChanges: { additions },
   };
   try {
-    const created = await query<{ createCommitOnBranch: { commit: { oid: string } } }>(github, mutation, { input });
+    const created = await query(github, mutation, { input }, Created);
     return created.createCommitOnBranch.commit.oid;
   } catch (error) {
     if (error instanceof GraphqlFailure && error.problem.type === "STALE_DATA") return undefined;

@@ -6,7 +6,7 @@ export const loginOf = (actor: RawActor): string =>
   actor?.__typename === "Bot" ? `${actor.login}[bot]` : (actor?.login ?? "ghost");
 
 const postOf = (kind: Post["kind"], raw: RawPost): Post => ({
-  id: Number(raw.fullDatabaseId ?? raw.databaseId),
+  id: raw.fullDatabaseId,
   kind,
   url: raw.url,
   author: loginOf(raw.author),
@@ -17,11 +17,19 @@ const postOf = (kind: Post["kind"], raw: RawPost): Post => ({
   reacted: raw.reactionGroups?.some((group) => group.viewerHasReacted) ?? false,
 });
 
+/** Those whom GitHub shows as belonging to the repository. That is only a hint of write access. */
+export function membersOf(pull: RawPull): string[] {
+  const inThreads = pull.reviewThreads.nodes.flatMap((thread) => thread.comments.nodes);
+  return [pull, ...pull.comments.nodes, ...pull.reviews.nodes, ...inThreads]
+    .filter(({ authorAssociation }) => ["OWNER", "MEMBER", "COLLABORATOR"].includes(authorAssociation))
+    .map(({ author }) => loginOf(author));
+}
+
 export function conversationOf(pull: RawPull): Pick<Snapshot, "comments" | "reviews" | "threads"> {
   const reviews = pull.reviews.nodes.map((raw): Review => ({
     ...postOf("review", raw),
     createdAt: Date.parse(raw.submittedAt ?? raw.createdAt),
-    state: raw.state as Review["state"],
+    state: raw.state,
     commit: raw.commit?.oid,
   }));
   const threads = pull.reviewThreads.nodes.flatMap((raw): Thread[] => {
@@ -30,6 +38,8 @@ export function conversationOf(pull: RawPull): Pick<Snapshot, "comments" | "revi
     const resolvedBy = raw.isResolved ? (raw.resolvedBy?.login ?? "ghost") : undefined;
     return [
       {
+        nodeId: raw.id,
+        reviewId: raw.comments.nodes[0]?.pullRequestReview?.fullDatabaseId,
         path: raw.path,
         line: raw.line ?? undefined,
         outdated: raw.isOutdated,

@@ -1,7 +1,10 @@
 import pLimit from "p-limit";
+import { z } from "zod";
 import { isBot, type Permission } from "../core/snapshot.js";
-import type { GitHub } from "./client.js";
+import { get, type GitHub } from "./client.js";
 import { statusOf } from "./errors.js";
+
+const Answer = z.object({ permission: z.enum(["admin", "write", "read", "none"]) });
 
 /** One request a person, so ask only about those who matter. */
 export async function readPermissions(github: GitHub, logins: string[]): Promise<Map<string, Permission>> {
@@ -9,13 +12,11 @@ export async function readPermissions(github: GitHub, logins: string[]): Promise
   return new Map(await pLimit(8).map(people, async (login) => [login, await readPermission(github, login)] as const));
 }
 
-async function readPermission({ client, repo }: GitHub, username: string): Promise<Permission> {
+async function readPermission(github: GitHub, username: string): Promise<Permission> {
   try {
-    const { data } = await client.request("GET /repos/{owner}/{repo}/collaborators/{username}/permission", {
-      ...repo,
-      username,
-    });
-    return data.permission === "admin" || data.permission === "write" ? data.permission : "none";
+    const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
+    const { permission } = await get(github, route, { username }, Answer);
+    return permission === "read" ? "none" : permission;
   } catch (error) {
     if (statusOf(error) === 404) return "none";
     throw error;

@@ -1,33 +1,39 @@
-import { statusContext, type Status } from "../core/snapshot.js";
-import { gateStatus } from "./checks.js";
-import { query, type GitHub } from "./client.js";
-import type { Connection, RawStatus } from "./raw.js";
+import { z } from "zod";
+import type { Status } from "../core/snapshot.js";
+import { gateStatusOn } from "./checks.js";
+import { inPages, query, type GitHub } from "./client.js";
+import { gatedFields } from "./pull-query.js";
+import { connection, RawGated } from "./raw.js";
 
 export interface OpenPull {
   number: number;
   head: string;
+  baseBranch: string;
   draft: boolean;
-  queued: boolean;
+  /** Its place in the merge queue, and the commit that the queue has made for it. */
+  queued?: { position: number; sha?: string; status?: Status };
   updatedAt: number;
   status?: Status;
 }
 
-interface RawOpenPull {
-  number: number;
-  headRefOid: string;
-  isDraft: boolean;
-  updatedAt: string;
-  mergeQueueEntry: object | null;
-  commits: { nodes: { commit: { status: { context: RawStatus | null } | null } }[] };
-}
+const RawOpenPull = z.object({
+  number: z.number(),
+  headRefOid: z.string(),
+  baseRefName: z.string(),
+  isDraft: z.boolean(),
+  updatedAt: z.string(),
+  mergeQueueEntry: z.object({ position: z.number(), headCommit: RawGated.nullable() }).nullable(),
+  commits: z.object({ nodes: z.array(z.object({ commit: RawGated })) }),
+});
+const Answer = z.object({ repository: z.object({ pullRequests: connection(RawOpenPull) }) });
 
-const text = `query OpenPulls($owner: String!, $repo: String!, $after: String) {
+const text = `query OpenPulls($owner: String!, $repo: String!, $size: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {
-    pullRequests(states: [OPEN], first: 100, after: $after, orderBy: { field: UPDATED_AT, direction: DESC }) {
+    pullRequests(states: [OPEN], first: $size, after: $after, orderBy: { field: UPDATED_AT, direction: DESC }) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        number headRefOid isDraft updatedAt mergeQueueEntry { position }
-        commits(last: 1) { nodes { commit { status { context(name: "${statusContext}") { context state description targetUrl } } } } }
+        number headRefOid baseRefName isDraft updatedAt mergeQueueEntry { position headCommit { ${gatedFields} } }
+        commits(last: 1) { nodes { commit { ${gatedFields} } } }
       }
     }
   }
@@ -35,26 +41,26 @@ const text = `query OpenPulls($owner: String!, $repo: String!, $after: String) {
 
 /** The most recently updated first. One request for each 100. */
 export async function listOpenPulls(github: GitHub): Promise<OpenPull[]> {
-  const pulls: RawOpenPull[] = [];
-  let after: string | undefined;
+  const pulls: z.infer<typeof RawOpenPull>[] = [];
+  let after: string | null = null;
   do {
-    const { repository } = await query<{ repository: { pullRequests: Connection<RawOpenPull> } }>(github, text, {
-      after,
-    });
+    const { repository }: z.infer<typeof Answer> = await inPages((size) =>
+      query(github, text, { size, after }, Answer),
+    );
     const { nodes, pageInfo } = repository.pullRequests;
     pulls.push(...nodes);
-    after = pageInfo.hasNextPage ? pageInfo.endCursor : undefined;
+    after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
   } while (after);
 
-  return pulls.map((pull) => {
-    const status = pull.commits.nodes[0]?.commit.status?.context;
-    return {
-      number: pull.number,
-      head: pull.headRefOid,
-      draft: pull.isDraft,
-      queued: Boolean(pull.mergeQueueEntry),
-      updatedAt: Date.parse(pull.updatedAt),
-      status: gateStatus(status ? [status] : []),
-    };
-  });
+  return pulls.map(({ mergeQueueEntry: entry, ...pull }) => ({
+    number: pull.number,
+    head: pull.headRefOid,
+    baseBranch: pull.baseRefName,
+    draft: pull.isDraft,
+    queued: entry
+      ? { position: entry.position, sha: entry.headCommit?.oid, status: gateStatusOn(entry.headCommit) }
+      : undefined,
+    updatedAt: Date.parse(pull.updatedAt),
+    status: gateStatusOn(pull.commits.nodes[0]?.commit),
+  }));
 }

@@ -1,22 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { configPath, configPaths, configText, policyPaths, type Policy } from "../core/policy.js";
+import { z } from "zod";
 import { statusContext, type BranchRules, type Snapshot } from "../core/snapshot.js";
-import { gateStatus, readChecks, statusesOf } from "./checks.js";
-import type { GitHub } from "./client.js";
-import { conversationOf, loginOf } from "./conversation.js";
-import { Stale } from "./errors.js";
-import { queryPull, queryWholePull } from "./pull-query.js";
-import type { RawAnswer, RawCommit, RawFiles, RawMergeability, RawPull } from "./raw.js";
+import { readStatusLink } from "../core/status-link.js";
+import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
+import { get, type GitHub } from "./client.js";
+import { conversationOf, loginOf, membersOf } from "./conversation.js";
+import { Stale, statusOf } from "./errors.js";
+import { namesIn, policyOf } from "./policy.js";
+import { queryPull, queryWholePull, type RawAnswer } from "./pull-query.js";
+import type { RawCommit, RawPull } from "./raw.js";
 
 /** What one query tells. The rest takes further requests, which `completeSnapshot` and its caller make. */
-export type Glance = Omit<Snapshot, "rules" | "permissions">;
+export type Glance = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
+  /** Classic branch protection demands that conversations be resolved. */
+  mustResolve: boolean;
+  members: string[];
+};
 
 export async function readGlance(github: GitHub, number: number): Promise<Glance> {
   const { answer, commit } = await queryWholePull(github, number);
   const pull = answer.repository.pullRequest;
   const status = gateStatus(statusesOf(commit));
   const queued = pull.mergeQueueEntry?.headCommit;
-  const retarget = pull.timelineItems.nodes[0];
+  const retarget = pull.retargets.nodes[0];
   return {
     number,
     nodeId: pull.id,
@@ -28,7 +34,14 @@ export async function readGlance(github: GitHub, number: number): Promise<Glance
       branch: pull.headRefName,
       baseBranch: pull.baseRefName,
     },
+    createdAt: Date.parse(pull.createdAt),
+    headRepository: pull.headRepository?.nameWithOwner,
     head: pull.headRefOid,
+    headMessage: commit.message,
+    commits: pull.history.nodes.map(({ commit: { oid, parents, author } }) => ({
+      sha: oid,
+      author: parents.totalCount > 1 ? undefined : author?.user?.login,
+    })),
     base: pull.baseRef?.target.oid ?? pull.baseRefOid,
     open: pull.state === "OPEN",
     draft: pull.isDraft,
@@ -42,38 +55,43 @@ export async function readGlance(github: GitHub, number: number): Promise<Glance
     checks: await readChecks(github, commit),
     ciSigns: ciSignsOf(answer),
     ...conversationOf(pull),
-    policy: policyOf(answer),
+    members: membersOf(pull),
+    mustResolve: pull.baseRef?.refUpdateRule?.requiresConversationResolution ?? false,
+    ...policyOf(answer),
     status,
-    queued: queued ? { sha: queued.oid, status: gateStatus(queued.status?.contexts ?? []) } : undefined,
+    lastStatus: lastStatusOf(pull),
+    queued: queued ? { sha: queued.oid, status: gateStatusOn(queued) } : undefined,
     siblings: siblingsOf(pull, commit, status?.url).filter((other) => other !== number),
   };
 }
 
-const approvalsBy: Record<string, Snapshot["approvals"]> = { APPROVED: "given", REVIEW_REQUIRED: "missing" };
+const approvalsBy: Record<string, Snapshot["approvals"]> = {
+  APPROVED: "given",
+  REVIEW_REQUIRED: "missing",
+  CHANGES_REQUESTED: "refused",
+};
 
-const mergeabilityOf = ({ mergeable, mergeStateStatus }: RawMergeability): Pick<Snapshot, "mergeable" | "behind"> => ({
+const mergeabilityOf = ({ mergeable, mergeStateStatus }: RawPull): Pick<Snapshot, "mergeable" | "behind"> => ({
   mergeable: ({ MERGEABLE: "yes", CONFLICTING: "conflict", UNKNOWN: "unknown" } as const)[mergeable],
   behind: mergeStateStatus === "BEHIND",
 });
 
-function policyOf({ repository, shared }: RawAnswer): Policy {
-  const read = (files: RawFiles | null, paths: string[]) =>
-    new Map(
-      paths.flatMap((path, index) => {
-        const blob = files?.[`f${index}`];
-        return blob ? [[path, blob.text ?? "\0"] as const] : [];
-      }),
-    );
-  const policy = read(repository, policyPaths);
-  const inherited = configText(read(shared, configPaths));
-  return configText(policy) === undefined && inherited !== undefined ? policy.set(configPath, inherited) : policy;
+/** A status on an earlier commit can be another pull request's. */
+function lastStatusOf({ history, forcePushes, url }: RawPull): Snapshot["lastStatus"] {
+  const commits = [...forcePushes.nodes.map((push) => push.beforeCommit), ...history.nodes.map(({ commit }) => commit)];
+  return commits
+    .flatMap((commit) => commit?.status?.context ?? [])
+    .map(({ targetUrl, createdAt }) => ({ ...readStatusLink(targetUrl ?? ""), at: Date.parse(createdAt) }))
+    .filter((note) => note.url === url)
+    .sort((a, b) => a.at - b.at)
+    .at(-1);
 }
 
-function ciSignsOf({ repository }: RawAnswer): Snapshot["ciSigns"] {
+function ciSignsOf({ repository, folders }: RawAnswer): Snapshot["ciSigns"] {
   const onBase = repository.pullRequest.baseRef?.target.statusCheckRollup?.contexts.nodes ?? [];
   const ours = ["github-actions", statusContext];
   return {
-    workflows: repository.workflows?.entries?.some(({ name }) => !/^converge/i.test(name)) ?? false,
+    workflows: namesIn(folders.workflows).some((name) => !/^converge/i.test(name)),
     otherApps: onBase.some((check) => !ours.includes(check.context ?? check.checkSuite?.app?.slug ?? "")),
   };
 }
@@ -84,10 +102,15 @@ function siblingsOf(pull: RawPull, commit: RawCommit, statusUrl = ""): number[] 
     .filter((other) => other.state === "OPEN" && other.headRefOid === pull.headRefOid)
     .map((other) => other.url);
   const prefix = pull.url.replace(/\d+$/, "");
-  const numbers = [...listed, statusUrl].flatMap(
-    (url) => (url.startsWith(prefix) && url.slice(prefix.length).match(/\d+/g)) || [],
-  );
-  return [...new Set(numbers.map(Number))];
+  const numbers = [...listed, statusUrl]
+    .map(readStatusLink)
+    .flatMap(({ url, siblings }) => (url.startsWith(prefix) ? [Number(url.slice(prefix.length)), ...siblings] : []));
+  return [...new Set(numbers.filter(Number.isInteger))];
+}
+
+/** GitHub will not compare a very large change. It still enforces its own rule at the merge. */
+function tooLarge(error: unknown): undefined {
+  if (statusOf(error) !== 422) throw error;
 }
 
 /** Settles what GitHub had not computed yet, and what its BLOCKED state can hide. */
@@ -96,8 +119,8 @@ export async function completeSnapshot(
   glance: Glance,
   rules: BranchRules,
   pause: number,
-): Promise<Omit<Snapshot, "permissions">> {
-  const snapshot = { ...glance, rules };
+): Promise<Omit<Snapshot, "permissions" | "pushes">> {
+  const snapshot = { ...glance, rules: { ...rules, conversations: rules.conversations || glance.mustResolve } };
   for (let polls = 1; snapshot.mergeable === "unknown" && snapshot.open && polls <= 2; polls++) {
     await sleep(pause * polls);
     const pull = await queryPull(github, glance.number, "headRefOid mergeable mergeStateStatus");
@@ -107,11 +130,9 @@ export async function completeSnapshot(
   if (rules.upToDate && !snapshot.behind) {
     // Only the first page carries the files.
     const paging = { basehead: `${glance.base}...${glance.head}`, per_page: 1, page: 2 };
-    const { data } = await github.client.request("GET /repos/{owner}/{repo}/compare/{basehead}", {
-      ...github.repo,
-      ...paging,
-    });
-    snapshot.behind = data.behind_by > 0;
+    const route = "GET /repos/{owner}/{repo}/compare/{basehead}";
+    const comparison = await get(github, route, paging, z.object({ behind_by: z.number() })).catch(tooLarge);
+    snapshot.behind = !!comparison?.behind_by;
   }
   return snapshot;
 }

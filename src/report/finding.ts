@@ -6,10 +6,11 @@ export const placeOf = ({ path, line }: Finding): string => (line > 0 ? `${path}
 export const weightOf = ({ blocking, severity }: Finding): string => (blocking ? "blocking" : severity);
 
 /** One sentence for a gate's row: the first finding, and how many follow. */
-export function describeFindings([first, ...rest]: Finding[]): string {
+export function describeFindings([first, ...rest]: Finding[], unlisted = 0): string {
   if (!first) return "";
   const place = first.path ? ` (${code(placeOf(first))})` : "";
-  const more = rest.length > 0 ? `, and ${plural(rest.length, "more finding")}` : "";
+  const others = rest.length + unlisted;
+  const more = others > 0 ? `, and ${plural(others, "more finding")}` : "";
   return `${first.title.replace(/\.$/, "")}${place}${more}.`;
 }
 
@@ -24,5 +25,7 @@ export function backingOf({ source, votes, ruling, advice }: Finding): string {
   return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}${advice ? "; advice only, as no independent model was at hand" : ""}`;
 }
 
-export const cureFor = (findings: Finding[]): string =>
-  `Fix the ${findings.length === 1 ? "blocking finding" : `${findings.length} blocking findings`} below, and push.`;
+export function cureFor(findings: Finding[], unlisted = 0): string {
+  const count = findings.length + unlisted;
+  return `Fix the ${count === 1 ? "blocking finding" : `${count} blocking findings`} below, and push.`;
+}

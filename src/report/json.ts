@@ -13,6 +13,8 @@ export function jsonReport(report: Report) {
     panel,
     scanner,
     unscanned,
+    moreBlocking: report.moreBlocking,
+    notes: report.notes,
     usage,
   };
 }

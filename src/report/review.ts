@@ -5,11 +5,11 @@ import { clip, code, fence, inline, plural, prose } from "./text.js";
 
 const mostListed = 20;
 
-export function renderReview(findings: Finding[]): string {
-  const blocking = findings.filter((finding) => finding.blocking).length;
-  const unlisted = findings.length - mostListed;
+export function renderReview(findings: Finding[], moreBlocking = 0): string {
+  const blocking = findings.filter((finding) => finding.blocking).length + moreBlocking;
+  const unlisted = Math.max(0, findings.length - mostListed) + moreBlocking;
   return paragraphs(
-    `**Converge** has ${plural(findings.length, "new finding")}, ${blocking > 0 ? `${blocking} blocking` : "none blocking"}.`,
+    `**Converge** has ${plural(findings.length + moreBlocking, "new finding")}, ${blocking > 0 ? `${blocking} blocking` : "none blocking"}.`,
     numbered(findings.slice(0, mostListed).map((finding) => findingLine(finding))),
     unlisted > 0 && `And ${unlisted} more.`,
   );

@@ -1,4 +1,4 @@
-import { decidingGates, type GateId, type Report, type Verdict } from "../core/report.js";
+import { decidingGates, type Report, type Verdict } from "../core/report.js";
 import type { Status } from "../core/snapshot.js";
 import { clip, plainLine } from "./text.js";
 
@@ -28,9 +28,4 @@ export const failureStatus = (problem: string, url: string): Status => ({
   url,
 });
 
-/** Whether time alone may change it. */
-export const isWaiting = ({ state, description }: Status): boolean =>
-  state === "error" || (state === "pending" && description.startsWith(verdictLabels.pending));
-
-export const asksAbout = ({ description }: Status, gate: GateId): boolean =>
-  description.startsWith(`${verdictLabels["needs-human"]} (${gate})`);
+export { isWaiting } from "../core/status-link.js";

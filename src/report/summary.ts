@@ -11,6 +11,8 @@ export interface SummaryOptions {
   url: string;
   /** Whether the branch requires the status. */
   required: boolean;
+  /** Why the config's auto-merge is not turned on. */
+  noAutoMerge?: string;
   /** In characters. */
   room: number;
 }
@@ -38,7 +40,7 @@ export const renderFailure = (problem: string): string =>
     `Once that is cured, comment ${code("/converge status")}.`,
   );
 
-function summaryWith(report: Report, { url, required }: SummaryOptions, most: number): string {
+function summaryWith(report: Report, { url, required, noAutoMerge }: SummaryOptions, most: number): string {
   const treeUrl = url.replace(/pull\/\d+$/, `blob/${report.head}`);
   const major = report.findings.filter(({ blocking, severity }) => blocking || severity !== "low");
   const minor = report.findings.filter((finding) => !major.includes(finding));
@@ -48,8 +50,9 @@ function summaryWith(report: Report, { url, required }: SummaryOptions, most: nu
   );
   return paragraphs(
     opening(report),
+    noAutoMerge,
     report.verdict === "pass" ? folded("Gates", gateTable(report)) : gateTable(report),
-    major.length > 0 && `#### Findings\n\n${findingList(major, treeUrl, most)}`,
+    major.length > 0 && `#### Findings\n\n${findingList(major, treeUrl, most, report.moreBlocking)}`,
     folded(plural(minor.length, "minor finding"), findingList(minor, treeUrl, most)),
     folded(`${closed.length} fixed, rejected or dismissed`, bullets(closed.slice(0, most))),
     folded(report.panel.rounds > 0 ? "Why the panel sat, and what it cost" : "Risk and cost", workings(report, most)),
@@ -64,8 +67,9 @@ function stepsOf(report: Report): string[] {
   if (report.verdict === "pass")
     return report.gates.filter(({ id }) => id === "G7").map((gate) => `Every gate holds. ${reasonOf(gate)}`);
   // Only a draft waits with no time to look again, and it waits for its author.
+  const refresh = ` This updates by itself, or at once with ${code("/converge status")}.`;
   if (report.verdict === "pending")
-    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.lookAgainAt ? " This updates by itself." : ""}`);
+    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.lookAgainAt ? refresh : ""}`);
   return [
     ...new Set(gates.map((gate) => (gate.state === "fail" ? `**${gate.cure}** ${reasonOf(gate)}` : reasonOf(gate)))),
   ];
@@ -84,6 +88,7 @@ function opening(report: Report): string {
     question && `**${question.text}**`,
     steps.length > 1 ? bullets(steps) : steps[0],
     options && numbered(options),
+    question && report.signers && `<sub>${inline(report.signers)}</sub>`,
   );
 }
 
@@ -95,14 +100,15 @@ function gateTable({ gates }: Report): string {
   return ["| | Gate | Why |", "|:-:|---|---|", ...rows].join("\n");
 }
 
-function findingList(findings: Finding[], treeUrl: string, most: number): string {
+function findingList(findings: Finding[], treeUrl: string, most: number, unlisted = 0): string {
   const items = findings
     .slice(0, most)
     .map((finding) => paragraphs(findingLine(finding, treeUrl), prose(clip(finding.detail, 1600))));
-  return paragraphs(numbered(items), findings.length > most && `And ${findings.length - most} more.`);
+  const more = findings.length - items.length + unlisted;
+  return paragraphs(numbered(items), more > 0 && `And ${more} more.`);
 }
 
-function workings({ selectivity, panel, usage, audit }: Report, most: number): string {
+function workings({ selectivity, panel, usage, audit, notes }: Report, most: number): string {
   const [why = "", ...terms] = selectivity.reasons.slice(0, most).map(inline);
   const tokens = (count: number) => count.toLocaleString("en");
   return paragraphs(
@@ -113,6 +119,7 @@ function workings({ selectivity, panel, usage, audit }: Report, most: number): s
     usage.modelCalls === 0
       ? "**Cost:** no model call."
       : `**Cost:** ${plural(panel.rounds, "round")}, ${plural(usage.modelCalls, "model call")}, ${tokens(usage.inputTokens)} tokens in and ${tokens(usage.outputTokens)} out.`,
+    ...notes.map(inline),
     bullets(
       audit
         .slice(-most)

@@ -56,6 +56,7 @@ export function renderReport(report: Report, subject: string, colors: Colors): s
     ...terms.map((term) => `  ${term}`),
     ...(panel.seats.length > 0 ? [`Panel: ${panel.seats.join(", ")}.`] : []),
     ...panel.notes,
+    ...report.notes,
     usage.modelCalls === 0
       ? "No model call."
       : `${plural(usage.modelCalls, "model call")}, ${usage.inputTokens} tokens in and ${usage.outputTokens} out.`,
@@ -86,6 +87,8 @@ function describeWrite(write: Write): string {
       return "react to a command";
     case "label":
       return `${write.present ? "add" : "remove"} the label "${plainLine(write.name)}"`;
+    case "resolve-thread":
+      return "resolve the thread of a closed finding";
     case "auto-merge":
       return `turn on auto-merge (${write.method})`;
   }

@@ -16,11 +16,10 @@ test("commands whose events were lost are taken in order, and each gets one reac
   expect(said.map(reactions)).toEqual([["+1"], ["+1"], ["+1"]]);
 });
 
-test("a bot, an edit, a quote and a code fence give no command", async () => {
+test("a bot, a quote and a code fence give no command", async () => {
   const t = await stage();
   const pr = await t.open(typo);
   pr.comment("other[bot]", "/converge hold");
-  pr.editComment(pr.comment("bob", "Hello"), "alice", "/converge hold");
   pr.comment("bob", "> /converge hold\n\n```\n/converge hold\n```");
   await t.look(pr);
   expect([verdict(pr), replies(pr)]).toEqual(["pass", []]);

@@ -214,7 +214,7 @@ describe("G4 Oracles", () => {
     const focused = (n) => [`test/${"long-name-".repeat(20)}${n}.test.js`, `it.only("${digest(n, 64)}", () => {});\n`];
     const pr = await t.open(Object.fromEntries(Array.from({ length: 250 }, (_, n) => focused(n))));
     expect([verdict(pr), inlineComments(pr).length]).toEqual(["blocked", 5]);
-    expect(pr.summary()).toContain("And 80 more.");
+    expect(pr.summary()).toContain("And 230 more.");
   });
 
   test("a change to the config is validated, and does not judge itself", async () => {
@@ -364,14 +364,16 @@ describe("G7 Confidence", () => {
     expect(inlineComments(pr)[0].body).toContain("advice");
   });
 
-  test("past the round cap a fix goes to a person", async () => {
+  test("past the round cap a fix goes to a person, who can grant one more round", async () => {
     const t = await stage("engine", { config: "panel:\n  maxRounds: 1\n", answer: findsDefect(defect) });
     const pr = await t.open(buggy);
     const calls = t.models.calls.length;
     await t.push(pr, risky);
-    await t.say(pr, "bob", "/converge review");
+    await t.say(pr, "alice", "/converge review");
     expect([verdict(pr), t.models.calls.length]).toEqual(["needs-human", calls]);
-    expect(pr.summary()).toContain("panel.maxRounds");
+    expect(pr.summary()).toMatch(/panel.maxRounds[^]*Grant it.*`\/converge review`/);
+    await t.say(pr, "bob", "/converge review");
+    expect(verdict(pr)).toBe("pass");
   });
 
   test("a push pays only for the files whose patch changed", async () => {
@@ -427,7 +429,7 @@ describe("G7 Confidence", () => {
 
   test("the day's cap withholds the panel", async () => {
     const t = await stage();
-    const dailyCap = { tokensLeft: async () => 3000, spend: async () => {} };
+    const dailyCap = { tokensLeft: async () => 3000, reserve: async () => 3000, settle: async () => {} };
     expect((await t.gates(t.gh.open({ files: risky }), { dailyCap })).G7.reason).toContain("today's tokens");
   });
 });

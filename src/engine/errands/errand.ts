@@ -3,7 +3,7 @@ import type { Ledger } from "../../core/ledger.js";
 import type { Reply } from "../../core/plan.js";
 import type { Report } from "../../core/report.js";
 import type { Budget } from "../../models/types.js";
-import type { Order } from "../commands.js";
+import type { Order } from "../orders.js";
 import type { Examination } from "../examine.js";
 import type { Look } from "../look.js";
 import type { PullWorld } from "../world.js";

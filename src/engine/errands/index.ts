@@ -7,7 +7,8 @@ import { judge } from "../../gate/judge.js";
 import { explain, isPassing } from "../../github/errors.js";
 import type { Budget } from "../../models/types.js";
 import { inline } from "../../report/text.js";
-import { ordersIn, replyTo, type Order } from "../commands.js";
+import { replyTo } from "../commands.js";
+import { ordersIn, type Order } from "../orders.js";
 import type { Look } from "../look.js";
 import type { PullWorld } from "../world.js";
 import type { Errand, ErrandResult } from "./errand.js";
@@ -27,7 +28,8 @@ export function errandsOf(seen: Look): Waiting[] {
   const isPremature = seen.commandsDue || panelMaySit;
   return ledger.errands.flatMap(({ key, tries }) => {
     const order = orders.find((each) => each.key === key);
-    const isWanted = order && !answered.has(key) && (order.command.verb !== "run" || isFixable || isPremature);
+    const isWanted =
+      order && !order.post.edit && !answered.has(key) && (order.command.verb !== "run" || isFixable || isPremature);
     return isWanted ? { ...order, tries } : [];
   });
 }

@@ -1,7 +1,7 @@
 import { addStatus, latestStatuses, reportCheck, sameContext, suiteFor } from "./checks.js";
 import { addComment, addReply, addReview, currentLine, deleteComment, editPost, threadOf } from "./conversation.js";
 import { mergeStateStatus } from "./mergeability.js";
-import { addLabels, baseTip, commitsOf, headKey, moveBranch, recordEvent, removeLabel } from "./pulls.js";
+import { addLabels, baseTip, commitsOf, headKey, moveBranch, queueOf, recordEvent, removeLabel } from "./pulls.js";
 import { account, resolveRef, webUrl, writeCommit } from "./state.js";
 
 const VERDICTS = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" };
@@ -63,7 +63,8 @@ function gitActions(state, pull) {
           .reduce(replay, base),
       );
     },
-    updateBranch: () => moveTo(mergeCommit([pull.headSha, baseTip(state, pull)], `Merge branch '${pull.base}'`)),
+    updateBranch: (actor?) =>
+      moveTo(mergeCommit([pull.headSha, baseTip(state, pull)], `Merge branch '${pull.base}'`), actor),
     retarget(base, actor = pull.author) {
       if (!state.branches.has(base)) state.branches.set(base, baseTip(state, pull));
       recordEvent(state, pull, "BaseRefChangedEvent", { actor, from: pull.base, to: base });
@@ -86,10 +87,12 @@ function gitActions(state, pull) {
       return pull.mergeSha;
     },
     enqueue() {
-      const [sha, baseSha, { base, number }] = [mergeIntoBase(), baseTip(state, pull), pull];
+      const { base, number } = pull;
+      const baseSha = queueOf(state, base).findLast((other) => other !== pull)?.queued ?? baseTip(state, pull);
+      const sha = mergeCommit([baseSha, pull.headSha], `Merge pull request #${number}`);
       const branch = `gh-readonly-queue/${base}/pr-${number}-${baseSha}`;
       state.branches.set(branch, sha);
-      pull.queued = sha;
+      Object.assign(pull, { queued: sha, queuedAt: state.nextId() });
       return {
         kind: "queue",
         number,

@@ -8,6 +8,12 @@ export const commitsOf = (state, pull) => state.git.between(pull.baseSha, pull.h
 export const diffOf = (state, pull, head = pull.headSha) =>
   state.git.diff(state.git.mergeBase(pull.baseSha, head), head);
 
+/** The open pull requests in a branch's merge queue, the next to merge first. */
+export const queueOf = (state, base) =>
+  state.pulls
+    .filter((pull) => pull.queued && pull.state === "OPEN" && pull.base === base)
+    .sort((a, b) => a.queuedAt - b.queuedAt);
+
 export function behindBy({ git }, base, head) {
   return git.mergeBase(base, head) === base ? 0 : git.between(head, base).length;
 }
@@ -31,6 +37,11 @@ export function recordEvent(state, pull, type, fields) {
 
 /** Moves a branch, and with it every open pull request from that branch. */
 export function moveBranch(state, key, sha, actor = "alice") {
+  const before = state.branches.get(key);
+  if (before !== sha) {
+    const push = { ref: key, actor, before: before ?? "0".repeat(40), after: sha, timestamp: state.now() };
+    state.activity.push({ ...push, activity_type: before ? "push" : "branch_creation" });
+  }
   state.branches.set(key, sha);
   for (const pull of state.pulls) {
     if (pull.state !== "OPEN" || headKey(pull) !== key || pull.headSha === sha) continue;
@@ -38,6 +49,7 @@ export function moveBranch(state, key, sha, actor = "alice") {
     Object.assign(pull, { before, headSha: sha, baseSha: baseTip(state, pull), updatedAt: state.now() });
     if (state.git.mergeBase(before, sha) !== before)
       recordEvent(state, pull, "HeadRefForcePushedEvent", { actor, before, after: sha });
+    pull.queued = undefined;
     if (!canPush(state, actor)) pull.autoMerge = null;
   }
 }

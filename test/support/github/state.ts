@@ -42,6 +42,7 @@ export function createState({ from, owner = "acme", repo = "widgets", defaultBra
     tokens: new Map(),
     downloads: new Map(),
     pulls: [],
+    activity: [],
     statuses: [],
     suites: [],
     violations: [],

@@ -106,7 +106,12 @@ export function checksOfCommit(context, sha) {
       // GitHub's order is not chronological, so "the last one wins" has to fail here too.
       const items = [...runs.toReversed(), ...statuses];
       const shape = (item) => (item.kind === "check" ? checkRun : statusContext)(context, item);
-      return items.length ? { state: combined(statuses, newestRuns(runs)), contexts: { items, shape } } : null;
+      const states = runs.map((run) => upper(run.conclusion ?? run.status));
+      const checkRunCountsByState = [...new Set(states)]
+        .sort()
+        .map((state) => ({ state, count: states.filter((each) => each === state).length }));
+      const contexts = { items, shape, checkRunCountsByState };
+      return items.length ? { state: combined(statuses, newestRuns(runs)), contexts } : null;
     }),
   };
 }

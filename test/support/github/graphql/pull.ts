@@ -2,7 +2,7 @@ import { currentLine, opinionatedReviews, REACTIONS } from "../conversation.js";
 import { total } from "../diff.js";
 import { readMergeable, reviewDecision } from "../mergeability.js";
 import { lazy } from "../published.js";
-import { baseTip, commitsOf, diffOf, headKey } from "../pulls.js";
+import { baseTip, commitsOf, diffOf, headKey, queueOf } from "../pulls.js";
 import { postUrl } from "../rest/shapes.js";
 import { associationOf, canPush, webUrl } from "../state.js";
 import { actor, identified, user } from "./common.js";
@@ -74,6 +74,7 @@ const inlineComment = (context, pull, record) => ({
 const thread = (context, pull, record) => ({
   ...identified("PullRequestReviewThread", record.id),
   ...anchor(context, pull, record),
+  id: `thread_${record.id}`,
   diffSide: record.side,
   isResolved: Boolean(record.resolvedBy),
   resolvedBy: () => user(context, record.resolvedBy),
@@ -138,7 +139,10 @@ export function pullRequest(context, pull) {
       mergeMethod: autoMerge.method,
       enabledBy: actor(context, autoMerge.by),
     },
-    mergeQueueEntry: pull.queued && { position: 1, headCommit: () => commit(context, pull.queued) },
+    mergeQueueEntry: pull.queued && {
+      position: queueOf(state, pull.base).indexOf(pull) + 1,
+      headCommit: () => commit(context, pull.queued),
+    },
     labels: () => pull.labels.map((name) => ({ name })),
     statusCheckRollup: () => commit(context, pull.headSha).statusCheckRollup(),
     commits() {

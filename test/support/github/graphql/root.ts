@@ -70,6 +70,12 @@ function addReaction({ state, auth }, { subjectId, content }) {
   return { reaction: { id: `reaction_${reaction.id}`, content } };
 }
 
+function resolveThread({ state, auth }, { threadId }) {
+  const threads = state.pulls.flatMap((pull) => pull.threads);
+  found(threads.find(({ id }) => `thread_${id}` === threadId)).resolvedBy = auth.login;
+  return {};
+}
+
 export function root(context) {
   const { state, auth } = context;
   const mutation = (need, perform) =>
@@ -84,6 +90,7 @@ export function root(context) {
     enablePullRequestAutoMerge: mutation("contents:write", enableAutoMerge),
     disablePullRequestAutoMerge: mutation("pull_requests:write", disableAutoMerge),
     createCommitOnBranch: mutation("contents:write", createCommit),
+    resolveReviewThread: mutation("contents:write", resolveThread),
     addReaction: mutation("pull_requests:write", addReaction),
   };
 }

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import type { Snapshot } from "../core/snapshot.js";
+import { get, type GitHub } from "./client.js";
+import { isPassing, statusOf } from "./errors.js";
+
+export interface Push {
+  by: string;
+  before: string;
+  after: string;
+  at: number;
+}
+
+const Activity = z.object({
+  activity_type: z.string(),
+  before: z.string(),
+  after: z.string(),
+  timestamp: z.string(),
+  actor: z.object({ login: z.string() }).nullable(),
+});
+
+/** A pull request that was merged into the branch had a review of its own. */
+const byHand = ["push", "force_push", "branch_creation"];
+
+/**
+ * The last 100 changes to the head branch, and whether they reach the head. A commit's author is whatever its maker
+ * typed, so only this says who pushed. A private fork and an older Enterprise Server show none.
+ */
+export async function readPushes(
+  github: GitHub,
+  { headRepository, intent, head }: Pick<Snapshot, "headRepository" | "intent" | "head">,
+): Promise<{ pushes: Push[]; isComplete: boolean }> {
+  const [owner, repo] = headRepository?.split("/") ?? [];
+  const parameters = { owner, repo, ref: `refs/heads/${intent.branch}`, per_page: 100 };
+  const all = !repo
+    ? []
+    : await get(github, "GET /repos/{owner}/{repo}/activity", parameters, z.array(Activity)).catch((error: unknown) => {
+        if (isPassing(error) || ![403, 404].includes(statusOf(error) ?? 0)) throw error;
+        return [];
+      });
+  return {
+    pushes: all.flatMap(({ activity_type: type, actor, before, after, timestamp }) =>
+      actor && byHand.includes(type) ? { by: actor.login, before, after, at: Date.parse(timestamp) } : [],
+    ),
+    isComplete: all.length < 100 && all.some(({ after }) => after === head),
+  };
+}
