@@ -44,7 +44,9 @@ export const countLines = (hunks: Hunk[], sign: "+" | "-"): number =>
 /** Counts without splitting, which would take far more memory than the text does. */
 export function countNewlines(content: string | Buffer): number {
   let count = 0;
-  for (let at = content.indexOf("\n"); at >= 0; at = content.indexOf("\n", at + 1)) count++;
+  const next = (from: number) =>
+    typeof content === "string" ? content.indexOf("\n", from) : content.indexOf(10, from);
+  for (let at = next(0); at >= 0; at = next(at + 1)) count++;
   return count;
 }
 

@@ -22,6 +22,7 @@ export interface ListedFile extends FilePatch {
 }
 
 export interface Listing {
+  head: string;
   files: ListedFile[];
   steps: { sha: string; files: ListedFile[]; isMerge?: boolean }[];
 }
@@ -40,6 +41,8 @@ export const hasPatch = ({ hunks }: FilePatch): boolean =>
 
 export const needsPlacement = (file: FilePatch): boolean => !file.hunks.every(isAtEdge);
 
+const shownOf = ({ status, before, after }: ListedFile) => (status === "removed" ? before : after);
+
 const isUnchanged = ({ before, after }: ListedFile) => before !== undefined && before.oid === after?.oid;
 
 /** Turns a listing into changed files. It is the same for git and GitHub, so that both give the same keys. */
@@ -50,11 +53,13 @@ export async function completeListing(
   const ownSteps = listing.steps.map((step) => (step.isMerge ? { ...step, files: step.files.filter(isOwn) } : step));
   const contents = await load(entriesToLoad({ ...listing, steps: ownSteps }));
   const factsOf = factsFrom(contents);
-  const blobOf = ({ before, after }: ListedFile) => (after ?? before)?.oid;
+  // What could not be looked up cannot be shown to be the same after a push.
+  const blobOf = (file: ListedFile) => shownOf(file)?.oid ?? listing.head;
 
   const files = listing.files.map((file) => {
     const facts = { ...factsOf(file), type: typeOf(file) };
-    return changedFile(facts, blobOf(file), [...modeChange(file), ...placement(file, facts, contents)]);
+    const blob = blobOf(file);
+    return changedFile(facts, blob, [...modeChange(file), ...placement(facts, blob, contents)]);
   });
   const steps = ownSteps.flatMap(({ sha, files: listed, isMerge }) => {
     const files = listed.flatMap((file) => {
@@ -72,9 +77,7 @@ export async function completeListing(
 /** What cannot be scanned without its content comes first, as far as `limits.changeBytes` goes. */
 function entriesToLoad({ files, steps }: Listing): Entry[] {
   const all = [...files, ...steps.flatMap((step) => step.files)];
-  const unpatched = all.filter(
-    (file) => !hasPatch(file) && !isUnchanged(file) && !(file.after ?? file.before)?.isBinary,
-  );
+  const unpatched = all.filter((file) => !hasPatch(file) && !isUnchanged(file) && !shownOf(file)?.isBinary);
   const wanted = [
     ...unpatched.flatMap(({ before, after }) => [after, before]),
     ...all.flatMap(({ others = [] }) => others),
@@ -91,9 +94,9 @@ function entriesToLoad({ files, steps }: Listing): Entry[] {
   return [...chosen.values()];
 }
 
-/** Diffs the files that came with no patch, as far as `limits.changedLines` goes. */
+/** Diffs the files that came with no patch, as far as `limits.changedLines` goes for the change and again for its history. */
 function factsFrom(contents: Contents): (file: ListedFile) => FileFacts {
-  let linesLeft: number = limits.changedLines;
+  let linesLeft = 2 * limits.changedLines;
   const textOf = (entry?: Entry): Text | undefined =>
     entry?.mode === modes.submodule ? { text: `Subproject commit ${entry.oid}\n` } : entry && contents.get(entry.oid);
 
@@ -101,7 +104,7 @@ function factsFrom(contents: Contents): (file: ListedFile) => FileFacts {
     const { path, previousPath, status } = file;
     const place = { path, previousPath, status };
     if (hasPatch(file) || isUnchanged(file)) return { ...place, hunks: file.hunks };
-    const entry = status === "removed" ? file.before : file.after;
+    const entry = shownOf(file);
     const shown = textOf(entry);
     if (!shown) {
       const isBinary = entry && (entry.isBinary || contents.has(entry.oid));
@@ -110,7 +113,7 @@ function factsFrom(contents: Contents): (file: ListedFile) => FileFacts {
 
     const [before, after] = [textOf(file.before), textOf(file.after)];
     const [from, to] = [before?.text ?? "", after?.text ?? ""];
-    if (Math.abs(countNewlines(to) - countNewlines(from)) > linesLeft)
+    if (Math.abs(countNewlines(to) - countNewlines(from)) > Math.min(linesLeft, limits.changedLines))
       return { ...place, hunks: [], opaque: "too-large" };
     // Saving a file in another encoding changes every line of it.
     const hunks = before?.encoding === after?.encoding ? diffTexts(from, to) : rewrite(from, to);
@@ -134,10 +137,10 @@ function modeChange(file: ListedFile): unknown[] {
 }
 
 /** Where the place of a hunk cannot be told, the whole content stands in: any move then changes the key. */
-function placement({ after }: ListedFile, facts: FileFacts, contents: Contents): unknown[] {
+function placement(facts: FileFacts, blob: string, contents: Contents): unknown[] {
   if (!needsPlacement(facts)) return [];
-  const head = after && contents.get(after.oid);
-  return (head && placementOf(facts.hunks, head.text)) ?? [after?.oid ?? facts.hunks.map((hunk) => hunk.newStart)];
+  const head = contents.get(blob);
+  return (head && placementOf(facts.hunks, head.text)) ?? [blob];
 }
 
 /** The hunks of a merge in which only the lines that no other parent has count as added. */

@@ -13,7 +13,7 @@ export async function readChange(dir: string, base: string, head: string): Promi
   const { steps, gaps } = await readSteps(dir, logged.length > 1 ? logged : []);
   await describe(dir, [...files, ...steps.flatMap((step) => step.files)]);
   return {
-    ...(await completeListing({ files, steps }, (entries) => mapBlobs(dir, entries, decode))),
+    ...(await completeListing({ head, files, steps }, (entries) => mapBlobs(dir, entries, decode))),
     commits: logged.map(({ sha, message, author }) => ({ sha, message, author })),
     gaps,
   };

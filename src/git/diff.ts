@@ -1,8 +1,8 @@
-import { countNewlines, parseDiff, parseHunks } from "../core/diff.js";
+import { parseDiff, parseHunks } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { hasPatch, modes, type ListedFile } from "../core/listing.js";
-import { git, gitBytes } from "./git.js";
+import { gitBytes } from "./git.js";
 import { binaryAmong, describeBlobs } from "./objects.js";
 
 /** A change that is too large to hold in memory. */
@@ -37,17 +37,17 @@ export function sizeOf(numstat: string): TooLarge["size"] {
 
 /** `input` names commits, each with the parent to diff it against, where `args` names no two trees. */
 async function diffTree(dir: string, args: string[], input?: string): Promise<string> {
-  const options = { config: diffConfig, input };
-  const patch = await gitBytes(dir, ["diff-tree", ...flags, "--raw", ...patchFlags, ...args, "--"], {
-    ...options,
-    firstBytes: limits.changeBytes,
-  });
-  const isCut = patch.length === limits.changeBytes;
-  if (isCut || countNewlines(patch) > limits.changedLines) {
-    const size = sizeOf(await git(dir, ["diff-tree", ...flags, "--numstat", ...args, "--"], options));
-    // History may add a line and take it out again.
-    if (isCut || size.lines > limits.changedLines * (input ? 2 : 1)) throw new TooLarge(size);
-  }
+  const run = (format: string[], firstBytes?: number) =>
+    gitBytes(dir, ["diff-tree", ...flags, ...format, ...args, "--"], { config: diffConfig, input, firstBytes });
+  // A line takes two bytes or more, so most patches are too short to need counting.
+  const short = await run(["--raw", ...patchFlags], 2 * limits.changedLines);
+  if (short.length < 2 * limits.changedLines) return short.toString();
+
+  const size = sizeOf(String(await run(["--numstat"])));
+  // History may add a line and take it out again.
+  if (size.lines > limits.changedLines * (input ? 2 : 1)) throw new TooLarge(size);
+  const patch = await run(["--raw", ...patchFlags], limits.changeBytes);
+  if (patch.length === limits.changeBytes) throw new TooLarge(size);
   return patch.toString();
 }
 

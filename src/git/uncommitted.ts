@@ -122,7 +122,7 @@ async function commit(root: string, run: Run, entries: Entry[], tip: string): Pr
   const readable = edited.filter(isReadable);
   const unread = edited.filter((entry) => !isReadable(entry)).map(({ path }) => bytesOf(path).toString());
   const tooLarge = await measure(root, run, readable);
-  if (tooLarge) return { head: tip, unread, tooLarge };
+  if (tooLarge || unread.length === entries.length) return { head: tip, unread, tooLarge };
 
   async function commitIndex(parent: string, message: string): Promise<string> {
     const tree = (await run(["write-tree"])).trim();

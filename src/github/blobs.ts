@@ -26,7 +26,7 @@ const perQuery = 100;
 /** GraphQL cuts a longer text short. */
 const mostInlineBytes = 500_000;
 
-/** Each file that may be binary takes a request of its own. */
+/** Each file whose text GraphQL does not give takes a request of its own. */
 const mostDownloads = 200;
 
 const binaryName =
@@ -143,7 +143,7 @@ async function download(github: GitHub, { oid }: Blob): Promise<Buffer> {
 export const ResponseBody = z.custom<AsyncIterable<Uint8Array>>((body) => Symbol.asyncIterator in Object(body));
 
 async function contentsOf(github: GitHub, blobs: Blob[]): Promise<Contents> {
-  const tooMany = new Set(blobs.filter((blob) => blob.mayBeBinary && blob.text === undefined).slice(mostDownloads));
+  const tooMany = new Set(blobs.filter((blob) => blob.text === undefined).slice(mostDownloads));
   const contents = await pLimit(4).map(
     blobs.filter((blob) => !tooMany.has(blob)),
     async (blob): Promise<[string, Text | undefined]> => [

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import type { Change } from "../core/change.js";
 import { limits } from "../core/limits.js";
+import { hasPatch } from "../core/listing.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { objectId } from "./blobs.js";
 import { allPages, get, type GitHub } from "./client.js";
@@ -34,6 +35,9 @@ type Compared = z.infer<typeof Compared>;
 /** A comparison lists no more files than this. */
 const comparedFiles = 300;
 
+/** Files in merges, and files with no patch, over all the commits. Each hundred takes a request. */
+const mostLookUps = 2 * limits.files;
+
 /** GitHub answers 422 where a diff takes too long to make. */
 const unlessTooSlow = <T>(answer: Promise<T>): Promise<T | undefined> =>
   answer.catch((error: unknown) => {
@@ -60,9 +64,14 @@ export async function readChange(github: GitHub, pull: Pull): Promise<Change> {
   // A commit message can imitate the start of another commit, and so hide its own diff.
   const plain = commits.filter(({ parents }) => parents.length < 2);
   const known = series?.size === plain.length ? series : undefined;
-  const steps = await pLimit(8).map(commits.length > 1 ? commits : [], async (commit) => {
+  const read = await pLimit(8).map(commits.length > 1 ? commits : [], async (commit) => {
     const files = commit.parents.length < 2 && known?.get(commit.sha);
     return files ? { ...edgeOf(commit), files } : readStep(github, commit);
+  });
+  let lookUps = 0;
+  const steps = read.map((step) => {
+    lookUps += step?.files.filter((file) => step.others || !hasPatch(file)).length ?? 0;
+    return lookUps <= mostLookUps ? step : undefined;
   });
   const whole = { base: compared.merge_base_commit.sha, sha: pull.head, files: patchesOf(listed ?? []) };
   return {
@@ -80,7 +89,7 @@ export async function readChange(github: GitHub, pull: Pull): Promise<Change> {
       ...(listed ? [] : ["the changed files, which GitHub does not list"]),
       ...(total > commits.length ? [`${total - commits.length} commits that GitHub does not list`] : []),
       ...steps.flatMap((step, index) =>
-        step ? [] : [`commit ${commits[index]?.sha.slice(0, 7)}, whose diff GitHub does not give in full`],
+        step ? [] : [`commit ${commits[index]?.sha.slice(0, 7)}, whose diff is too large to fetch`],
       ),
     ],
   };

@@ -99,6 +99,7 @@ export async function completeFiles(
 
   const files = listed(wholeNames);
   const listing = {
+    head: whole.sha,
     files,
     steps: steps.map(({ sha, others }, index) => ({ sha, files: listed(stepNames[index] ?? []), isMerge: !!others })),
   };

@@ -96,6 +96,22 @@ describe("a file's type and mode", () => {
     ]);
   });
 
+  test("a name with spaces or quotes is read whole, where no patch repeats it", async () => {
+    const names = ["a b/c b/d", 'q "x" é', "tab\there", "end "];
+    const each = (name, content) => Object.fromEntries(names.map((path) => [name + path, content(path)]));
+    const { read } = await open(
+      { ...each("old ", (path) => `${path}\n`), ...each("mode ", () => "x\n") },
+      {
+        ...each("old ", () => null),
+        ...each("new ", (path) => `${path}\n`),
+        ...each("mode ", () => executable("x\n")),
+        ...each("binary ", (path) => Buffer.from(`\0${path}`)),
+        ...each("empty ", () => ""),
+      },
+    );
+    expect((await read()).files).toHaveLength(16);
+  });
+
   test("a short doc costs one request, and source one more, which the reader shares", async () => {
     const { gh, pr, connect, remote } = await open({ "a.js": lines(numbered(20)) }, { "README.md": "# Gadgets\n" });
     await remote();
