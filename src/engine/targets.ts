@@ -1,7 +1,7 @@
 import { digest } from "../core/digest.js";
+import { isWaiting } from "../core/status-link.js";
 import { persist } from "../github/errors.js";
 import { listOpenPulls, type OpenPull } from "../github/pulls.js";
-import { isWaiting } from "../report/status.js";
 import type { Hint } from "./events.js";
 import type { Target } from "./pull.js";
 import type { PullWorld } from "./world.js";
@@ -31,7 +31,7 @@ export async function targetsOf(hint: Hint, world: Lister): Promise<Target[]> {
   if (hint.kind === "pull") return [hint];
   const chosen =
     hint.kind === "head"
-      ? (await openPulls(world)).filter(({ head }) => head === hint.head)
+      ? (await openPulls(world)).filter(({ head, queued }) => [head, queued?.sha].includes(hint.head))
       : await (hint.all ? allPulls(world) : pullsToSweep(world, frequentSweep));
   return chosen.map(({ number, head }) => ({ number, head }));
 }

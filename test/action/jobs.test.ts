@@ -47,6 +47,16 @@ test("a released workflow still gates every pull request, and is told once how t
   expect(stdout.match(/^::warning::.*converge init/gm)).toHaveLength(1);
 });
 
+test("require-owner-config judges nothing until the owner's config is read", async () => {
+  const t = await stage("Action");
+  const pr = t.gh.open({ files: typo });
+  await t.look(pr, inGroup(pr, { "require-owner-config": true }));
+  expect(verdict(pr)).toBe("error");
+  t.gh.ownerRepo({ ".github/converge.yml": "sensitivity: low\n" });
+  await t.look(pr, inGroup(pr, { "require-owner-config": true }));
+  expect(verdict(pr)).toBe("pass");
+});
+
 test("a pull-request input that is no number fails the job before any request", async () => {
   const t = await stage("Action");
   const { code, stdout } = await t.look(t.gh.open(), inGroup({ number: "#1" }));

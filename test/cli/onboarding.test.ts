@@ -51,6 +51,24 @@ test("doctor gives the cure for each problem, and passes once they are cured", a
   });
 });
 
+test.each([".github/Converge.yml", ".converge.yml"])("doctor names the config %s, which is not read", async (path) => {
+  const { code, stdout } = await runCli(["-C", makeRepo({ [path]: "sensitivity: high\n" }).dir, "doctor"]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining(`${path} is not read`)]);
+});
+
+test("doctor says whether the owner's config was read, and checks it", async () => {
+  const t = await stage();
+  const repo = makeRepo();
+  repo.git("remote", "add", "origin", "git@github.com:acme/widgets.git");
+  const env = { GITHUB_TOKEN: t.gh.tokenFor("carol"), GITHUB_API_URL: t.gh.url };
+  const doctor = async () => (await runCli(["-C", repo.dir, "doctor"], { env })).stdout;
+  expect(await doctor()).toContain("No owner's config was read");
+  t.gh.ownerRepo({ ".github/converge.yml": "ignor: []\n" });
+  expect(await doctor()).toMatch(/problem +config .*owner's[^]*ok +owner .*was read/);
+  t.gh.ownerRepo({ ".github/converge.yml": "" }, { private: true });
+  expect(await doctor()).toContain("a workflow's own token cannot read it");
+});
+
 test("every command's help has examples", async () => {
   const names = [...(await runCli(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
   expect(names).toHaveLength(11);

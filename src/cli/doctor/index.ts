@@ -1,5 +1,3 @@
-import { parseConfig } from "../../config/parse.js";
-import { defaultConfig } from "../../config/schema.js";
 import { messageOf } from "../../core/errors.js";
 import { openRepository } from "../../git/branch.js";
 import { installGitleaks } from "../../oracles/secrets/install.js";
@@ -7,26 +5,25 @@ import { findGitleaks } from "../../oracles/secrets/locate.js";
 import { plainLine } from "../../report/text.js";
 import { colors, inWorld } from "../terminal.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
-import { checkConfig, readConfigText } from "./config.js";
+import { checkConfig } from "./config.js";
 import { checkGitHub } from "./github.js";
 import { checkModels } from "./models.js";
 import { checkWorkflows } from "./workflows.js";
 
 export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Promise<number> {
   const { root } = await openRepository(dir);
-  const text = await readConfigText(root);
-  const config = checkConfig(text);
-  const results = await inWorld(({ models, env, progress }) => {
+  const results = await inWorld(async ({ models, env, progress }) => {
     progress("Checking the set-up");
-    const settings = config.level === "ok" ? parseConfig(text) : defaultConfig;
+    const { config, diagnoses } = await checkConfig(root);
     return Promise.all([
+      Promise.resolve(diagnoses),
       checkWorkflows(root),
-      checkModels(models, settings),
+      checkModels(models, config),
       checkGitleaks(env, fix),
       checkGitHub(root),
     ]);
   });
-  const diagnoses = [config, ...results.flat()];
+  const diagnoses = results.flat();
   console.log(diagnoses.map(render).join("\n"));
   return diagnoses.some(({ level }) => level === "problem") ? 1 : 0;
 }
