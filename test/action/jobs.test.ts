@@ -57,6 +57,17 @@ test("require-owner-config judges nothing until the owner's config is read", asy
   expect(verdict(pr)).toBe("pass");
 });
 
+test.each([{}, { "list-only": true }])("a sweep with %j stops when the rate limit runs low", async (inputs) => {
+  const t = await stage("Action");
+  t.gh.open();
+  const reset = String(Math.floor(Date.now() / 1000) + 1800);
+  const headers = { "x-ratelimit-limit": "1000", "x-ratelimit-remaining": "100", "x-ratelimit-reset": reset };
+  t.gh.intercept((_, reply) => ({ status: 200, ...reply, headers }), { after: true });
+  const { code, stdout, outputs } = await t.send("schedule", undefined, undefined, { inputs });
+  expect([code, outputs["pull-requests"] ?? "", t.gh.writes()]).toEqual([0, "", []]);
+  expect(stdout).toContain("left to the next sweep");
+});
+
 test("a pull-request input that is no number fails the job before any request", async () => {
   const t = await stage("Action");
   const { code, stdout } = await t.look(t.gh.open(), inGroup({ number: "#1" }));

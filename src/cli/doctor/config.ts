@@ -44,7 +44,12 @@ async function checkOwnerConfig(root: string): Promise<{ text?: string; diagnosi
     const github = connect(remote.owner, remote.repo, remote.host);
     const { state, text } = await readOwnerConfig(github);
     if (state !== "read") return { diagnosis: ok(ownerConfigNote(state)) };
-    const home = await get(github, "GET /repos/{owner}/{repo}", { repo: ".github" }, z.object({ private: z.boolean() }));
+    const home = await get(
+      github,
+      "GET /repos/{owner}/{repo}",
+      { repo: ".github" },
+      z.object({ private: z.boolean() }),
+    );
     const diagnosis = home.private
       ? note(
           `${ownerConfigNote(state)} That repository is private, so a workflow's own token cannot read it.`,
