@@ -15,6 +15,7 @@ default_permissions:
   pull_requests: write # the summary, reviews and reactions
   statuses: write
 
+# Left out when the App is registered with no webhook.
 default_events:
   - check_run
   - check_suite

@@ -4,7 +4,7 @@ import { clean } from "../test/panel/script.js";
 import { startGitHub } from "../test/support/github/index.js";
 import { startModels } from "../test/support/models.js";
 import { makeRepo } from "../test/support/repo.js";
-import { runAction, runCli, startApp } from "../test/support/run.js";
+import { runAction, runCli, startApp, unpaced } from "../test/support/run.js";
 import { changeOf, config, tiny } from "./changes.js";
 import { round, scannerEnv } from "./measure.js";
 
@@ -33,7 +33,7 @@ async function time(command, column, run) {
 
 async function onGitHub(mode, size, { before, after }) {
   const gh = await startGitHub({ files: { ...before, ...config }, latency: 100 });
-  const app = mode === "App" && (await startApp(gh, { env }));
+  const app = mode === "App" && (await startApp(gh, { env: { ...env, ...unpaced } }));
   const send = async (event, action, subject) => {
     const payload = gh.payload(event, action, subject);
     return app ? void (await app.deliver(event, payload).then(app.idle)) : runAction(gh, event, payload, { env });

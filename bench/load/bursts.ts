@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { startRepository, summariesOn } from "../../test/app/setup.js";
-import { startApp } from "../../test/support/run.js";
+import { startApp, unpaced } from "../../test/support/run.js";
 import { toolPath } from "../../test/tools.js";
 
 const [rounds, pullCount, seconds] = [10, 200, 10];
@@ -90,7 +90,10 @@ async function burst(gh, app, sender, pulls, round) {
 export async function bursts(target) {
   const gh = await startRepository({ latency: 100 });
   const gitleaks = toolPath("gitleaks");
-  const app = await startApp(gh, { env: { WEBHOOK_SECRET: secret, GITLEAKS_PATH: gitleaks }, timeout: 300_000 });
+  const app = await startApp(gh, {
+    env: { ...unpaced, WEBHOOK_SECRET: secret, GITLEAKS_PATH: gitleaks },
+    timeout: 300_000,
+  });
   await app.idle();
   const pulls = Array.from({ length: pullCount }, () => gh.open());
   const sender = fork(new URL("sender.ts", import.meta.url));

@@ -1,5 +1,5 @@
 import { startRepository, tell, until } from "../../test/app/setup.js";
-import { startApp } from "../../test/support/run.js";
+import { startApp, unpaced } from "../../test/support/run.js";
 
 const jobs = Array.from({ length: 20 }, (_, index) => `job ${index + 1}`);
 
@@ -13,7 +13,7 @@ const layouts = {
 async function push({ workflowOf, required = false, fork = false }) {
   const gh = await startRepository({ latency: 100, files: { ".github/workflows/ci.yml": "on: pull_request\n" } });
   if (required) gh.protect({ checks: jobs });
-  const app = await startApp(gh);
+  const app = await startApp(gh, { env: unpaced });
   const send = (event, action, subject) => app.deliver(event, gh.payload(event, action, subject));
   const pull = gh.open({ fork });
   pull.check(jobs[0], "success", { workflow: workflowOf(0) });

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { risky, startRedis, startRepository, summariesOn, tell, until } from "../../test/app/setup.js";
 import { findsDefect } from "../../test/panel/script.js";
 import { startModels } from "../../test/support/models.js";
-import { startApp } from "../../test/support/run.js";
+import { startApp, unpaced } from "../../test/support/run.js";
 import { toolPath } from "../../test/tools.js";
 
 const pullCount = 30;
@@ -21,7 +21,12 @@ export async function workers(target) {
   const [own, shared] = [await startModels(slowly), await startModels(slowly)];
   const apps = [];
   for (const models of [own, shared, shared]) {
-    const env = { REDIS_URL: redis.url, GITLEAKS_PATH: toolPath("gitleaks"), ...models.env("anthropic", "openai") };
+    const env = {
+      ...unpaced,
+      REDIS_URL: redis.url,
+      GITLEAKS_PATH: toolPath("gitleaks"),
+      ...models.env("anthropic", "openai"),
+    };
     apps.push(await startApp(gh, { env, timeout: 180_000 }));
   }
   const [victim, survivor] = apps;

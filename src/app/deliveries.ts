@@ -22,6 +22,10 @@ export function jobsOf(event: string, payload: unknown): Job[] {
   return hintsOf(event, payload).map((hint): Job => {
     const { installation, repository } = Located.parse(payload);
     const place = { installation: installation.id, owner: repository.owner.login, repo: repository.name };
+    // The owner's config is part of every repository's.
+    if (hint.kind === "sweep" && place.repo === ".github") {
+      return { subject: { kind: "installation", installation: installation.id, all: hint.all }, reason: {} };
+    }
     if (hint.kind === "sweep") return { subject: { kind: "repository", all: hint.all, ...place }, reason: {} };
     const { head } = hint;
     return hint.kind === "head"

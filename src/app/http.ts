@@ -24,7 +24,7 @@ export function boundBodies(server: Server): void {
   server.maxConnections = 2000;
 }
 
-/** Probot registers the App with the server's root as its webhook URL, and then does not listen there. */
+/** An App that Probot's own page registered has the server's root as its webhook URL. */
 export function acceptAtRoot(server: Server, webhookPath: string): void {
   server.prependListener("request", (request: IncomingMessage) => {
     if (request.method === "POST" && request.url === "/") request.url = webhookPath;

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { Probot } from "probot";
 import { githubOf, type Client, type GitHub } from "../github/client.js";
 import { rateLimitWait, statusOf } from "../github/errors.js";
+import { lowUntil, openPacer, type Pacer, type Priority, type WriteLimits } from "../github/pacing.js";
 import type { Place } from "./jobs.js";
 import type { Metrics } from "./metrics.js";
 import type { Store } from "./queue/types.js";
@@ -10,15 +11,21 @@ import type { Store } from "./queue/types.js";
 /** For each installation and process. GitHub allows an installation 100 requests at once. */
 const mostRequests = 20;
 const mostTurns = 16;
-/** The share of the hourly rate limit that sweeps leave to webhooks. */
-const reserve = 0.25;
+const hour = 60 * 60_000;
 
 export type Installations = ReturnType<typeof openInstallations>;
 
 type Headers = Record<string, string | number | undefined>;
 
+/** The run that a request belongs to. */
+export interface Caller {
+  /** No request starts once this is aborted. */
+  signal: AbortSignal;
+  priority(): Priority;
+}
+
 /** Access to GitHub, paced for each installation. Installation 0 is the App itself. */
-export function openInstallations(probot: Probot, store: Store, metrics: Metrics) {
+export function openInstallations(probot: Probot, store: Store, metrics: Metrics, writeLimits: WriteLimits) {
   const lanes = new LRUCache<number, { requests: LimitFunction; turns: LimitFunction }>({
     max: 10_000,
     memoMethod: () => ({ requests: pLimit(mostRequests), turns: pLimit(mostTurns) }),
@@ -28,12 +35,21 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
     memoMethod: (_key, _stale, { context }) => connect(context),
   });
 
+  const pacerOf = (id: number): Pacer =>
+    openPacer(writeLimits, {
+      read: async () => (await store.get<number[]>(`writes:${id}`)) ?? [],
+      // A write matters more than its count.
+      update: (change) => store.update<number[]>(`writes:${id}`, hour, (times = []) => change(times)).catch(() => {}),
+    });
+
   async function connect({ installation, owner, repo }: Place): Promise<GitHub> {
     const github = githubOf(await probot.auth(installation), owner, repo);
     // Added last, so that the wait for a lane does not count towards the request's time limit.
     github.client.hook.wrap("request", (send, options) => {
-      function start() {
-        (options.request.stop as AbortSignal | undefined)?.throwIfAborted();
+      async function start() {
+        const caller = options.request.caller as Caller | undefined;
+        caller?.signal.throwIfAborted();
+        await pacerOf(installation).admit(options, caller?.priority() ?? "event");
         return watch(installation, async () => send(options));
       }
       // Every request in the lane may be waiting for this token.
@@ -49,8 +65,7 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
       throw error;
     });
     metrics.requests.inc({ status: response.status });
-    const rate = (name: string) => Number(response.headers[`x-ratelimit-${name}`]);
-    if (rate("remaining") < rate("limit") * reserve) await remember(`scarce:${id}`, rate("reset") * 1000);
+    await remember(`scarce:${id}`, lowUntil(response.headers) ?? 0);
     return response;
   }
 
@@ -63,10 +78,9 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
     remember(`paused:${id}`, Date.now() + (rateLimitWait(error) ?? 0));
 
   return {
-    /** No request starts once `stop` is aborted. */
-    async github(place: Place, stop: AbortSignal): Promise<GitHub> {
+    async github(place: Place, caller: Caller): Promise<GitHub> {
       const { client, repo } = await clients.memo(JSON.stringify(place), { context: place });
-      const defaults = { request: { stop } };
+      const defaults = { request: { caller } };
       const [request, graphql] = [client.request.defaults(defaults), client.graphql.defaults(defaults)];
       return { repo, client: { request, graphql, hook: client.hook } satisfies Client };
     },
@@ -75,6 +89,12 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
       new Promise<() => void>((begin) => void lanes.memo(id).turns(() => new Promise<void>((end) => begin(end)))),
     obeyRateLimit,
     pausedUntil: (id: number) => store.get<number>(`paused:${id}`),
+    /** When work that gives way to events may start. */
+    async readyAt(id: number, priority: Priority): Promise<number> {
+      const scarceUntil = priority === "sweep" && (await store.get<number>(`scarce:${id}`));
+      const wait = await pacerOf(id).wait(priority);
+      return Math.max(scarceUntil || 0, wait && Date.now() + wait);
+    },
     isScarce: async (id: number) => (await store.get(`scarce:${id}`)) !== undefined,
   };
 }

@@ -1,3 +1,4 @@
+import type { Priority } from "../github/pacing.js";
 import type { Progress } from "./progress.js";
 
 export interface Place {
@@ -9,7 +10,9 @@ export interface Place {
 /** What to look at. Jobs on one subject merge, and never run at the same time. */
 export type Subject =
   | { kind: "app" }
-  | { kind: "installation"; installation: number }
+  | { kind: "installation"; installation: number; all?: boolean }
+  /** Installation 0 is the App, whose poll finds the installations. */
+  | { kind: "poll"; installation: number }
   | ({ kind: "repository"; all: boolean } & Place)
   | ({ kind: "head"; head: string } & Place)
   | ({ kind: "pull"; number: number } & Place);
@@ -24,6 +27,14 @@ export interface Reason {
   timed?: boolean;
   /** Failed runs so far. */
   failures?: number;
+  /** For work that gives way to events. */
+  priority?: Extract<Priority, "sweep" | "backlog">;
+}
+
+/** A run is as urgent as the most urgent of its reasons. */
+export function priorityOf(reasons: Reason[]): Reason["priority"] {
+  if (reasons.some(({ priority }) => !priority)) return undefined;
+  return reasons.some(({ priority }) => priority === "backlog") ? "backlog" : "sweep";
 }
 
 export interface Job {

@@ -1,4 +1,5 @@
 import type { Probot } from "probot";
+import { ZodError } from "zod";
 import { jobsOf } from "./deliveries.js";
 import type { Job } from "./jobs.js";
 import { problemOf } from "./log.js";
@@ -15,7 +16,8 @@ export function receiveDeliveries(probot: Probot, { queue, log, metrics, rush }:
   function read(event: string, payload: unknown): Job[] {
     try {
       return jobsOf(event, payload);
-    } catch {
+    } catch (error) {
+      if (!(error instanceof ZodError)) log.error({ event, ...problemOf(error) }, "Could not read a delivery.");
       throw refusal(400, `This is not a GitHub App's ${event} payload.`);
     }
   }

@@ -3,65 +3,98 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { Probot, ProbotOctokit, Server } from "probot";
 import { version } from "../core/version.js";
-import { Stale } from "../github/errors.js";
+import { Retryable } from "../github/errors.js";
 import { modelsFrom } from "../models/index.js";
 import { findGitleaks } from "../oracles/secrets/locate.js";
+import { withDotEnv } from "./dot-env.js";
 import { acceptAtRoot, answerProbe, boundBodies } from "./http.js";
 import { openInstallations } from "./installations.js";
 import { openLog, probotLog, problemOf, type Log } from "./log.js";
 import { openMetrics } from "./metrics.js";
+import { startPolling } from "./poll.js";
 import { memoryBackend } from "./queue/memory.js";
 import { mostRuns, type Backend } from "./queue/types.js";
 import { receiveDeliveries } from "./receive.js";
 import { register } from "./register.js";
+import { openRelay } from "./relay.js";
 import { watchRush } from "./rush.js";
 import type { Services } from "./services.js";
-import { listenFailure, settingsFrom, withDotEnv, type Settings } from "./settings.js";
+import { listenFailure, settingsFrom, type Settings } from "./settings.js";
 import { startSweeping } from "./sweep.js";
 import { workerOf } from "./worker.js";
 import { openWorlds } from "./world.js";
 
 /** Resolves once the App is listening. It runs until the process is told to end. */
 export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
+  if (!withDotEnv(given).APP_ID) await register(given);
   const env = withDotEnv(given);
-  if (!env.APP_ID) return register(env);
   const settings = settingsFrom(env);
   // On a large machine V8 lets garbage pile up to four times the live heap, and a burst of webhooks is all garbage.
   setFlagsFromString("--heap-growing-percent=50");
   const log = openLog(settings.logLevel);
+  // Node would print the whole error, with the body of any request that it holds.
+  process.on("uncaughtException", (error) => {
+    log.fatal(problemOf(error), "The App crashed.");
+    process.exit(1);
+  });
   const server = serverOf(settings, log);
   const probot = await new Promise<Probot>((resolve, reject) => void server.load(resolve).catch(reject));
 
   const backend = await backendOf(settings, log);
   const metrics = openMetrics();
-  const installations = openInstallations(probot, backend.store, metrics);
-  const services = { ...backend, installations, log, metrics, rush: watchRush() };
+  const installations = openInstallations(probot, backend.store, metrics, settings.writeLimits);
+  const services = {
+    ...backend,
+    installations,
+    log,
+    metrics,
+    rush: watchRush(),
+    pollPeriod: settings.pollSeconds * 1000,
+  };
   receiveDeliveries(probot, services);
   server.addHandler((request, response) => answerProbe(request, response, services));
 
-  const stopSweeping = await startSweeping(services);
-  const http = await server.start().catch((error: unknown) => {
-    // Redis's connections would keep the process alive.
-    setTimeout(() => process.exit(), 100);
-    throw listenFailure(error, settings);
-  });
-  boundBodies(http);
-  acceptAtRoot(http, settings.webhookPath);
-
+  const stops = [await startSweeping(services), await startPolling(services)];
   const shutdown = new AbortController();
   setMaxListeners(mostRuns, shutdown.signal);
-  services.queue.start(workerOf(services, openWorlds(settings, services), shutdown.signal));
-  onceToldToEnd(async () => {
-    stopSweeping();
+  const end = ending(async () => {
+    for (const stop of stops) stop();
     await drain(server.stop(), services, shutdown, settings.drainSeconds);
   });
 
+  try {
+    const http = await server.start().catch((error: unknown) => {
+      throw listenFailure(error, settings);
+    });
+    boundBodies(http);
+    acceptAtRoot(http, settings.webhookPath);
+    if (settings.relayUrl) {
+      const closeRelay = await openRelay(settings.relayUrl, {
+        // Probot logs and counts a delivery that it refuses.
+        onDelivery: (delivery) => void probot.webhooks.verifyAndReceive(delivery).catch(() => {}),
+        onLost(error) {
+          log.fatal(problemOf(error), "The relay is lost.");
+          end(2);
+        },
+      });
+      stops.push(closeRelay);
+    }
+  } catch (error) {
+    // The timers, the server and Redis's connections would keep the process alive.
+    setTimeout(() => process.exit(), 100);
+    throw error;
+  }
+
+  services.queue.start(workerOf(services, openWorlds(settings, services), shutdown.signal));
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => end(0));
+
   const models = modelsFrom(env).available.map(({ name }) => name);
   const setUp = { version, queue: settings.redisUrl ? "redis" : "memory", models, gitleaks: !!findGitleaks(env) };
-  log.info(setUp, `Converge is listening on http://${settings.host}:${settings.port}.`);
+  const polling = settings.pollSeconds ? `, and polls GitHub every ${settings.pollSeconds} s` : "";
+  log.info(setUp, `Converge is listening on http://${settings.host}:${settings.port}${polling}.`);
 }
 
-function serverOf({ host, port, webhookPath, webhookProxy, appId, privateKey, secret, baseUrl }: Settings, log: Log) {
+function serverOf({ host, port, webhookPath, appId, privateKey, secret, baseUrl }: Settings, log: Log) {
   // Probot's retries would repeat a write that may have happened. The engine reads again first.
   const Octokit = ProbotOctokit.defaults((options: object) => ({
     ...options,
@@ -69,7 +102,7 @@ function serverOf({ host, port, webhookPath, webhookProxy, appId, privateKey, se
     throttle: { enabled: false },
   }));
   return new Server({
-    ...{ host, port, webhookPath, webhookProxy },
+    ...{ host, port, webhookPath },
     log: probotLog(log),
     enableStaticFiles: false,
     Probot: Probot.defaults({ appId, privateKey, secret, baseUrl, Octokit }),
@@ -82,12 +115,10 @@ async function backendOf({ redisUrl, appId }: Settings, log: Log): Promise<Backe
   return (await import("./queue/redis.js")).redisBackend(redisUrl, `converge:${appId}`, onError);
 }
 
-/** A terminal's Ctrl-C arrives twice under npm, so a second signal means nothing. */
-function onceToldToEnd(finish: () => Promise<void>): void {
+/** A terminal's Ctrl-C arrives twice under npm, so a second call means nothing. */
+function ending(finish: () => Promise<void>): (exitCode: number) => void {
   let finishing: Promise<void> | undefined;
-  for (const signal of ["SIGTERM", "SIGINT"]) {
-    process.on(signal, () => void (finishing ??= finish().finally(() => process.exit(0))));
-  }
+  return (exitCode) => void (finishing ??= finish().finally(() => process.exit(exitCode)));
 }
 
 async function drain(closed: Promise<unknown>, { queue, log }: Services, shutdown: AbortController, seconds: number) {
@@ -97,6 +128,6 @@ async function drain(closed: Promise<unknown>, { queue, log }: Services, shutdow
   if (await isDrainedIn(seconds * 1000)) return;
   log.warn("Cutting off the runs that are left. They will be done again.");
   // A failure that will pass, so that no pull request is told of it.
-  shutdown.abort(new Stale("the App is shutting down"));
+  shutdown.abort(new Retryable("The App is shutting down. The run will be done again."));
   await isDrainedIn(5000);
 }

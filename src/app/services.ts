@@ -10,4 +10,6 @@ export interface Services extends Backend {
   log: Log;
   metrics: Metrics;
   rush: Rush;
+  /** Milliseconds between polls. 0 where webhooks bring the events. */
+  pollPeriod: number;
 }

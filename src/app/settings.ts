@@ -1,9 +1,8 @@
-import { createPrivateKey } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { parseEnv } from "node:util";
+import { createPrivateKey, randomUUID } from "node:crypto";
 import { getPrivateKey } from "@probot/get-private-key";
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
+import { writeLimits } from "../github/pacing.js";
 
 const whole = (least: number, most: number, error: string) =>
   z
@@ -17,20 +16,21 @@ const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
     .toLowerCase()
     .pipe(z.enum(values, { error: `must be one of: ${values.join(", ")}.` }));
 
-const Address = z.object({
+const writeLimit = whole(10, 100_000, "must be a whole number of writes, from 10 to 100000.");
+
+const webUrl = (error: string) => z.url({ protocol: /^https?$/, error });
+
+/** All that can be checked before the App is registered. */
+const Variables = z.object({
   HOST: z.string().default("localhost"),
   PORT: whole(1, 65_535, "must be a port number, from 1 to 65535.").default(3000),
-});
-
-const Variables = Address.extend({
-  APP_ID: whole(1, Number.MAX_SAFE_INTEGER, "must be the number shown as App ID in the App's settings."),
-  WEBHOOK_SECRET: z
-    .string({ error: "is not set, so anyone could send events. Set it to the webhook secret in the App's settings." })
-    .refine((secret) => secret !== "development", {
-      error: 'is "development", which everyone knows. Put a long random value here and in the App\'s settings.',
-    }),
   WEBHOOK_PATH: z.string().startsWith("/", { error: "must start with /." }).default("/api/github/webhooks"),
-  WEBHOOK_PROXY_URL: z.url({ error: "must be the URL of a smee.io channel." }).optional(),
+  WEBHOOK_PROXY_URL: webUrl("must be the URL of a smee.io channel.").optional(),
+  CONVERGE_PUBLIC_URL: webUrl("must look like https://converge.example.com.").optional(),
+  GH_ORG: z
+    .string()
+    .regex(/^[\w.-]+$/, { error: "must be an organisation's name alone, such as acme." })
+    .optional(),
   GHE_HOST: z
     .string()
     .regex(/^[^\s/]+$/, { error: "must be a host name alone, such as github.example.com." })
@@ -42,14 +42,23 @@ const Variables = Address.extend({
   LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal").default("info"),
   CONVERGE_DAILY_TOKENS: whole(0, Number.MAX_SAFE_INTEGER, "must be a whole number of tokens.").default(10_000_000),
   CONVERGE_DRAIN_SECONDS: whole(0, 3600, "must be a whole number of seconds, up to 3600.").default(20),
+  CONVERGE_POLL_SECONDS: whole(0, 3600, "must be a whole number of seconds, up to 3600.").default(0),
+  CONVERGE_WRITES_PER_MINUTE: writeLimit.default(writeLimits.minute),
+  CONVERGE_WRITES_PER_HOUR: writeLimit.default(writeLimits.hour),
+  CONVERGE_REQUIRE_OWNER_CONFIG: z.stringbool({ error: "must be true or false." }).default(false),
 });
 
-/** The environment wins over `.env`, and a blank value is unset. */
-export function withDotEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const saved = existsSync(".env") ? parseEnv(new TextDecoder().decode(readFileSync(".env"))) : {};
-  const entries = [...Object.entries(saved), ...Object.entries(env)].map(([name, value]) => [name, value?.trim()]);
-  return Object.fromEntries(entries.filter(([, value]) => value)) as NodeJS.ProcessEnv;
-}
+const Registered = Variables.extend({
+  APP_ID: whole(1, Number.MAX_SAFE_INTEGER, "must be the number shown as App ID in the App's settings."),
+  WEBHOOK_SECRET: z
+    .string({
+      error:
+        "is not set, so anyone could send events. Set it to the webhook secret in the App's settings. For an App with no webhook, set CONVERGE_POLL_SECONDS=10 instead.",
+    })
+    .refine((secret) => secret !== "development", {
+      error: 'is "development", which everyone knows. Put a long random value here and in the App\'s settings.',
+    }),
+});
 
 function read<T>(schema: z.ZodType<T>, env: NodeJS.ProcessEnv): T {
   const result = schema.safeParse(env);
@@ -57,29 +66,40 @@ function read<T>(schema: z.ZodType<T>, env: NodeJS.ProcessEnv): T {
   throw new ConvergeError(result.error.issues.map(({ path, message }) => `${String(path[0])} ${message}`).join(" "));
 }
 
-export function addressFrom(env: NodeJS.ProcessEnv): { host: string; port: number } {
-  const { HOST: host, PORT: port } = read(Address, env);
-  return { host, port };
+export type Setup = ReturnType<typeof setupFrom>;
+
+/** The settings other than the App's credentials. */
+export function setupFrom(env: NodeJS.ProcessEnv) {
+  const variables = read(Variables, env);
+  const enterpriseUrl = variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}`;
+  return {
+    env,
+    host: variables.HOST,
+    port: variables.PORT,
+    webhookPath: variables.WEBHOOK_PATH,
+    relayUrl: variables.WEBHOOK_PROXY_URL,
+    publicUrl: variables.CONVERGE_PUBLIC_URL,
+    organisation: variables.GH_ORG,
+    enterpriseUrl,
+    baseUrl: enterpriseUrl ? `${enterpriseUrl}/api/v3` : "https://api.github.com",
+    redisUrl: variables.REDIS_URL,
+    logLevel: variables.LOG_LEVEL,
+    dailyTokens: variables.CONVERGE_DAILY_TOKENS,
+    drainSeconds: variables.CONVERGE_DRAIN_SECONDS,
+    pollSeconds: variables.CONVERGE_POLL_SECONDS,
+    writeLimits: { minute: variables.CONVERGE_WRITES_PER_MINUTE, hour: variables.CONVERGE_WRITES_PER_HOUR },
+    requireOwnerConfig: variables.CONVERGE_REQUIRE_OWNER_CONFIG,
+  };
 }
 
 export type Settings = ReturnType<typeof settingsFrom>;
 
 export function settingsFrom(env: NodeJS.ProcessEnv) {
-  const variables = read(Variables, env);
-  return {
-    env,
-    ...addressFrom(env),
-    appId: variables.APP_ID,
-    privateKey: privateKeyFrom(env),
-    secret: variables.WEBHOOK_SECRET,
-    webhookPath: variables.WEBHOOK_PATH,
-    webhookProxy: variables.WEBHOOK_PROXY_URL,
-    baseUrl: variables.GHE_HOST && `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}/api/v3`,
-    redisUrl: variables.REDIS_URL,
-    logLevel: variables.LOG_LEVEL,
-    dailyTokens: variables.CONVERGE_DAILY_TOKENS,
-    drainSeconds: variables.CONVERGE_DRAIN_SECONDS,
-  };
+  const setup = setupFrom(env);
+  // An App that only polls has no secret. With one that nobody knows, it refuses every delivery.
+  const onlyPolls = setup.pollSeconds > 0 && !setup.relayUrl;
+  const variables = read(Registered, { WEBHOOK_SECRET: onlyPolls ? randomUUID() : undefined, ...env });
+  return { ...setup, appId: variables.APP_ID, privateKey: privateKeyFrom(env), secret: variables.WEBHOOK_SECRET };
 }
 
 function privateKeyFrom(env: NodeJS.ProcessEnv): string {

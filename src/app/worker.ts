@@ -1,6 +1,8 @@
-import { isPassing, rateLimitWait } from "../github/errors.js";
-import { placeOf, type Reason, type Subject } from "./jobs.js";
+import { isPassing, rateLimitWait, Retryable } from "../github/errors.js";
+import { WriteLimit } from "../github/pacing.js";
+import { placeOf, priorityOf, type Reason, type Subject } from "./jobs.js";
 import { problemOf } from "./log.js";
+import { pollApp, pollInstallation } from "./poll.js";
 import { runHead, runPull } from "./pulls.js";
 import type { Run } from "./queue/types.js";
 import type { Services } from "./services.js";
@@ -11,6 +13,8 @@ import type { Turn, Worlds } from "./world.js";
 const mostFailures = 20;
 const backoff = (failures: number) => Math.min(1000 * 2 ** failures, 5 * 60_000) * (1 + Math.random() / 4);
 
+const ended = new Retryable("The run has ended.");
+
 const installationOf = (subject: Subject) => (subject.kind === "app" ? 0 : subject.installation);
 
 /** `shutdown` is aborted when the process can wait no longer. */
@@ -19,43 +23,53 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
 
   async function perform(subject: Subject, reasons: Reason[], turn: Turn): Promise<string> {
     turn.signal.throwIfAborted();
-    if (subject.kind === "app" || subject.kind === "installation") {
-      const installation = installationOf(subject);
-      const { client } = await installations.github({ installation, owner: "", repo: "" }, turn.signal);
-      return subject.kind === "app" ? sweepApp(client, services) : sweepInstallation(installation, client, services);
+    const installation = installationOf(subject);
+    if (subject.kind === "app" || subject.kind === "installation" || subject.kind === "poll") {
+      const caller = { signal: turn.signal, priority: () => "event" as const };
+      const { client } = await installations.github({ installation, owner: "", repo: "" }, caller);
+      if (subject.kind === "app") return sweepApp(client, services);
+      if (subject.kind === "installation") return sweepInstallation(subject, client, services);
+      return installation ? pollInstallation(installation, client, turn.log, services) : pollApp(client, services);
     }
     const world = await worlds(placeOf(subject), turn);
-    if (subject.kind === "repository") return sweepRepository(subject, world, services);
+    if (subject.kind === "repository") return sweepRepository(subject, priorityOf(reasons), world, services);
     return subject.kind === "head"
       ? runHead(subject, reasons, world, services)
       : runPull(subject, reasons, world, services);
   }
 
   /** The later look is a full one, so of the reasons only the merge-queue commits need keeping. */
-  async function postpone(subject: Subject, reasons: Reason[], time: number, failures?: number): Promise<void> {
-    const head = reasons.findLast((reason) => reason.head)?.head;
+  async function postpone(subject: Subject, reasons: Reason[], time: number, more: Reason): Promise<string> {
+    const [head, priority] = [reasons.findLast((reason) => reason.head)?.head, priorityOf(reasons)];
     for (const queued of new Set(reasons.map((reason) => reason.queued))) {
-      await queue.addAt({ subject, reason: { head, queued, failures } }, time);
+      await queue.addAt({ subject, reason: { head, queued, priority, ...more } }, time);
     }
+    return "postponed";
   }
 
   async function attempt(subject: Subject, reasons: Reason[], turn: Turn): Promise<string> {
     const installation = installationOf(subject);
     const failures = Math.min(...reasons.map((reason) => reason.failures ?? 0));
+    const { priority } = turn;
     try {
-      const pausedUntil = await installations.pausedUntil(installation);
-      if (!pausedUntil) return await perform(subject, reasons, turn);
-      await postpone(subject, reasons, pausedUntil + backoff(0), failures);
-      return "postponed";
+      const readyAt =
+        (await installations.pausedUntil(installation)) ??
+        (priority && subject.kind === "pull" && (await installations.readyAt(installation, priority)));
+      if (!readyAt) return await perform(subject, reasons, turn);
+      return await postpone(subject, reasons, readyAt + backoff(0), { failures });
     } catch (error) {
+      const time = Date.now() + (rateLimitWait(error) ?? 0) + backoff(failures);
+      if (error instanceof WriteLimit) {
+        turn.log.warn(problemOf(error), "A run waits for room to write.");
+        return postpone(subject, reasons, time, { failures, priority: priority ?? "backlog" });
+      }
       if (!isPassing(error) || failures >= mostFailures) {
         turn.log.error(problemOf(error), "A run failed.");
         return "failed";
       }
       turn.log.warn(problemOf(error), "A run will be tried again.");
       await installations.obeyRateLimit(installation, error);
-      await postpone(subject, reasons, Date.now() + (rateLimitWait(error) ?? 0) + backoff(failures), failures + 1);
-      return "postponed";
+      return postpone(subject, reasons, time, { failures: failures + 1 });
     }
   }
 
@@ -69,7 +83,7 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
       if (reasons.length === 0) return;
       const log = services.log.child(subject);
       const timer = metrics.seconds.startTimer({ kind: subject.kind });
-      const result = await attempt(subject, reasons, { log, signal: stop.signal, end });
+      const result = await attempt(subject, reasons, { log, signal: stop.signal, priority: priorityOf(reasons), end });
       const ms = Math.round(timer() * 1000);
       metrics.runs.inc({ kind: subject.kind, result });
       log[subject.kind === "pull" && result !== "skipped" ? "info" : "debug"]({ result, ms }, "A run ended.");
@@ -90,6 +104,9 @@ function stopOn(...sources: (AbortSignal | undefined)[]): { signal: AbortSignal;
   follow();
   return {
     signal: stop.signal,
-    release: () => sources.forEach((source) => source?.removeEventListener("abort", follow)),
+    release() {
+      for (const source of sources) source?.removeEventListener("abort", follow);
+      stop.abort(ended);
+    },
   };
 }

@@ -85,6 +85,9 @@ describeWith("redis-server")("several processes on one Redis", () => {
     await redis.stop();
     expect((await tell(app, gh, pull)).status).toBe(503);
     expect(await health()).toBe(503);
+    await until(() => app.logs.includes("Could not queue a delivery."));
+    expect(app.logs).toContain("Redis failed (");
+    expect(app.logs).not.toMatch(/GitHub did not answer|unexpectedly/);
 
     await startRedis(redis.port);
     await until(async () => (await health()) === 200);

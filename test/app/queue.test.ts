@@ -249,6 +249,8 @@ function behaviour(backend) {
     await until(() => models.calls.length > 0);
     expect((await app.stop()).code).toBe(0);
     expect(pull.status()).toMatchObject({ state: "pending", description: expect.stringMatching(/reviewing/) });
+    expect(app.logs).toContain("The App is shutting down.");
+    expect(app.logs).not.toContain("GitHub did not answer");
 
     models.release();
     await start(models.env);

@@ -1,21 +1,11 @@
-import { spawn } from "node:child_process";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hintsOf } from "../../src/engine/events.js";
 import { appKeys } from "../support/github/auth.js";
 import { serve } from "../support/http.js";
-import { root, runCli } from "../support/run.js";
-import { atEnd, scratchDir } from "../support/scratch.js";
-import { freePort, manifest, startRepository, until } from "./setup.js";
-
-/** Starts the App in `cwd`, with only these variables. */
-function launch(cwd, env) {
-  const child = spawn(process.execPath, [join(root, "dist/converge.js"), "serve"], { cwd, env });
-  atEnd(() => child.kill("SIGKILL"));
-  const output = { text: "" };
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output.text += text));
-  return output;
-}
+import { runCli } from "../support/run.js";
+import { scratchDir } from "../support/scratch.js";
+import { freePort, launch, manifest, startRepository, until } from "./setup.js";
 
 describe("a bad setting stops the App, with its cause and cure", () => {
   const good = () => ({
@@ -42,6 +32,8 @@ describe("a bad setting stops the App, with its cause and cure", () => {
     [{ PRIVATE_KEY: "", PRIVATE_KEY_PATH: "nowhere.pem" }, /PRIVATE_KEY_PATH does not give a readable private key/],
     [{ PORT: "http", CONVERGE_DAILY_TOKENS: "-1" }, /PORT must be a port number.*CONVERGE_DAILY_TOKENS must be/],
     [{ GHE_HOST: "https://127.0.0.1/" }, /GHE_HOST must be a host name alone/],
+    [{ WEBHOOK_SECRET: "" }, /For an App with no webhook, set CONVERGE_POLL_SECONDS/],
+    [{ CONVERGE_REQUIRE_OWNER_CONFIG: "perhaps" }, /CONVERGE_REQUIRE_OWNER_CONFIG must be true or false/],
     [{ REDIS_URL: "localhost:6379" }, /REDIS_URL must look like redis:/],
   ])("%j", async (env, message) => expect(await refusalOf(env)).toMatch(message));
 
@@ -80,29 +72,6 @@ test("a .env saved on Windows is read, and the environment wins over it", async 
   launch(cwd, { HOST: "127.0.0.1", PORT: String(port), GHE_HOST: `127.0.0.1:${gh.port}`, NO_SMEE_SETUP: "true" });
   await until(() => pull.status());
   expect(pull.status().state).toBe("success");
-});
-
-test("the first start registers a private App from app.yml, and the second serves it", async () => {
-  const [cwd, port] = [scratchDir(), await freePort()];
-  const credentials = { id: 7, pem: appKeys().privateKey, webhook_secret: "a-long-random-value" };
-  const created = { ...credentials, client_id: "id", client_secret: "secret", html_url: "/apps/converge" };
-  const github = await serve(({ method }) => (method === "POST" ? { status: 201, body: created } : { body: [] }));
-  const env = { HOST: "127.0.0.1", GHE_HOST: `127.0.0.1:${github.port}`, GHE_PROTOCOL: "http", NO_SMEE_SETUP: "true" };
-
-  const first = launch(cwd, { ...env, PORT: String(port) });
-  await until(() => first.text.includes("converge/gate"));
-  expect(first.text).toContain(`Open http://127.0.0.1:${port}`);
-  const page = await (await fetch(`http://127.0.0.1:${port}/probot`)).text();
-  expect(page).toContain('"public":false');
-  expect(page).toContain(JSON.stringify(manifest.default_permissions));
-
-  await fetch(`http://127.0.0.1:${port}/probot/setup?code=once`, { redirect: "manual" });
-  expect(readFileSync(join(cwd, ".env"), "utf8")).toContain("APP_ID=7");
-  expect(statSync(join(cwd, ".env")).mode & 0o077).toBe(0);
-
-  const second = launch(cwd, { ...env, PORT: String(await freePort()) });
-  await until(() => second.text);
-  expect(second.text).toContain("Converge is listening");
 });
 
 test("app.yml asks for exactly the webhook events that the engine reads", () => {

@@ -50,6 +50,16 @@ export async function until(holds, timeout = 60_000) {
   }
 }
 
+/** Starts the App in `cwd` as `npm start` does, with only these variables. */
+export function launch(cwd, env) {
+  const child = spawn(process.execPath, [join(root, "dist/converge.js"), "serve"], { cwd, env });
+  atEnd(() => child.kill("SIGKILL"));
+  const exited = once(child, "close").then(([code]) => code);
+  const app = { text: "", exited, stop: () => (child.kill("SIGTERM"), exited) };
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (app.text += text));
+  return app;
+}
+
 export async function freePort() {
   const { port, close } = await serve(() => ({}));
   await close();

@@ -140,6 +140,9 @@ export async function runAction(gh, event, payload, options = {}) {
   };
 }
 
+/** For measuring the App's own speed: the local GitHub does not limit writes. */
+export const unpaced = { CONVERGE_WRITES_PER_MINUTE: "100000", CONVERGE_WRITES_PER_HOUR: "100000" };
+
 /** Starts the App against `gh`, in the Enterprise Server layout, and waits until it answers. */
 export async function startApp(gh, { env, timeout = 60_000 } = {}) {
   const { port, url, close } = await serve(() => ({}));

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { Retryable } from "../../github/errors.js";
 import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
 import { mostRuns, timerOf, type Backend, type Queue, type Store } from "./types.js";
 
@@ -43,7 +44,7 @@ function memoryQueue(onError: (error: unknown) => void): Queue {
   function add({ subject, reason }: Job, delay = 0): Promise<void> {
     const key = keyOf(subject);
     const known = entries.get(key);
-    if (!known && entries.size >= mostSubjects) return Promise.reject(new Error("the queue is full"));
+    if (!known && entries.size >= mostSubjects) return Promise.reject(new Retryable("The queue is full."));
     const entry = known ?? { subject, reasons: new Map<string, Reason>(), delay };
     entry.reasons.set(JSON.stringify(reason), reason);
     entry.delay = delay;
@@ -77,14 +78,19 @@ function memoryQueue(onError: (error: unknown) => void): Queue {
 function memoryStore(): Store {
   const values = new LRUCache<string, object | number>({ max: 20_000 });
   // Apart, so that a busy day cannot push a count out.
-  const counts = new LRUCache<string, number>({ max: 20_000 });
+  const counts = new LRUCache<string, object | number>({ max: 20_000 });
   return {
-    get: <T>(key: string) => Promise.resolve(values.get(key) as T | undefined),
+    get: <T>(key: string) => Promise.resolve((values.get(key) ?? counts.get(key)) as T | undefined),
     set: (key, value, ttl) => Promise.resolve(void values.set(key, value, { ttl })),
     count(key, amount, ttl) {
-      const total = (counts.get(key) ?? 0) + amount;
+      const total = Number(counts.get(key) ?? 0) + amount;
       counts.set(key, total, { ttl });
       return Promise.resolve(total);
+    },
+    update<T extends object>(key: string, ttl: number, change: (value: T | undefined) => T) {
+      const value = change(counts.get(key) as T | undefined);
+      counts.set(key, value, { ttl });
+      return Promise.resolve(value);
     },
   };
 }

@@ -1,7 +1,8 @@
 import { Queue as BullQueue, Worker, type Job as BullJob } from "bullmq";
 import { Redis, type ChainableCommander } from "ioredis";
+import pLimit from "p-limit";
 import { ConvergeError, messageOf } from "../../core/errors.js";
-import { Stale } from "../../github/errors.js";
+import { Retryable } from "../../github/errors.js";
 import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
 import { mostRuns, timerOf, type Backend, type Queue, type Run, type Store } from "./types.js";
 
@@ -26,16 +27,16 @@ export async function redisBackend(url: string, prefix: string, onError: OnError
   return { queue: redisQueue(redis, prefix, onError), store: redisStore(redis, prefix) };
 }
 
-/** Gives each command's reply. A failure is one that will pass, so it is retried and not shown on a pull request. */
+/** A failure that will pass, so it is retried. */
+const redisFailure = (error: unknown) => new Retryable(`Redis failed (${messageOf(error)}). Check that it is running.`);
+const failed = (error: unknown) => Promise.reject(redisFailure(error));
+
+/** Gives each command's reply. */
 async function transact(commands: ChainableCommander): Promise<unknown[]> {
-  try {
-    return ((await commands.exec()) ?? []).map(([error, reply]) => {
-      if (error) throw error;
-      return reply;
-    });
-  } catch (error) {
-    throw new Stale(`Redis failed: ${messageOf(error)}`);
-  }
+  return ((await commands.exec().catch(failed)) ?? []).map(([error, reply]) => {
+    if (error) throw redisFailure(error);
+    return reply;
+  });
 }
 
 /**
@@ -44,15 +45,18 @@ async function transact(commands: ChainableCommander): Promise<unknown[]> {
  */
 function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
   const options = { connection: redis, prefix, defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
-  const runs = new BullQueue<Subject>("runs", options).on("error", onError);
-  const timers = new BullQueue<Job>("timers", options).on("error", onError);
+  const onRedisError = (error: unknown) => onError(redisFailure(error));
+  const runs = new BullQueue<Subject>("runs", options).on("error", onRedisError);
+  const timers = new BullQueue<Job>("timers", options).on("error", onRedisError);
   const leases = new Map<string | undefined, NodeJS.Timeout>();
   const inboxOf = (subject: Subject) => `${prefix}:reasons:${keyOf(subject)}`;
   let workers: Worker[] = [];
 
   async function add({ subject, reason }: Job, delay = 0): Promise<void> {
     await transact(redis.multi().sadd(inboxOf(subject), JSON.stringify(reason)).pexpire(inboxOf(subject), day));
-    await runs.add(subject.kind, subject, { delay, deduplication: { id: keyOf(subject), keepLastIfActive: true } });
+    await runs
+      .add(subject.kind, subject, { delay, deduplication: { id: keyOf(subject), keepLastIfActive: true } })
+      .catch(failed);
   }
 
   /** The reasons stay in Redis until the run ends, for whoever takes it over. */
@@ -64,12 +68,13 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
     }
 
     const lost = new AbortController();
-    const giveUp = () => lost.abort(new Stale("the run's lock in Redis ended"));
+    const giveUp = () =>
+      lost.abort(new Retryable("The run's lock in Redis ended, so another process may take it over."));
     const lease = setTimeout(giveUp, locking.lockDuration - locking.stalledInterval);
     leases.set(id, lease);
     try {
       await work({ subject, takeReasons, lost: lost.signal });
-      if (!lost.signal.aborted) await redis.del(taken);
+      if (!lost.signal.aborted) await redis.del(taken).catch(failed);
     } finally {
       clearTimeout(lease);
       if (leases.get(id) === lease) leases.delete(id);
@@ -87,7 +92,7 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
     const runner = new Worker<Subject>("runs", (job) => runJob(job, work), settings);
     runner.on("locksRenewed", ({ jobIds }) => jobIds.forEach((id) => leases.get(id)?.refresh()));
     workers = [runner, new Worker<Job>("timers", (job) => add(job.data), settings)];
-    for (const worker of workers) worker.on("error", onError).on("failed", (_job, error) => onError(error));
+    for (const worker of workers) worker.on("error", onRedisError).on("failed", (_job, error) => onError(error));
   }
 
   return {
@@ -95,7 +100,9 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
     add,
     async addAt(job, time) {
       const deduplication = { id: timerOf(job), replace: true };
-      await timers.add(job.subject.kind, job, { delay: Math.max(0, Math.ceil(time - Date.now())), deduplication });
+      await timers
+        .add(job.subject.kind, job, { delay: Math.max(0, Math.ceil(time - Date.now())), deduplication })
+        .catch(failed);
     },
     async load() {
       const { waiting = 0, delayed = 0, active = 0 } = await runs.getJobCounts("waiting", "delayed", "active");
@@ -105,13 +112,27 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
   };
 }
 
+const setIfUnchanged = `if (redis.call("GET", KEYS[1]) or "") ~= ARGV[1] then return 0 end
+redis.call("SET", KEYS[1], ARGV[2], "PX", ARGV[3])
+return 1`;
+
 function redisStore(redis: Redis, prefix: string): Store {
   const named = (key: string) => `${prefix}:store:${key}`;
+  const read = async (key: string) => (await redis.get(named(key)).catch(failed)) ?? "";
+  const parsed = <T>(text: string) => (text ? (JSON.parse(text) as T) : undefined);
+  // So that a process contends only with other processes.
+  const oneAtATime = pLimit(1);
   return {
-    async get<T>(key: string) {
-      const [text] = await transact(redis.pipeline().get(named(key)));
-      return typeof text === "string" ? (JSON.parse(text) as T) : undefined;
-    },
+    get: async <T>(key: string) => parsed<T>(await read(key)),
+    update: <T extends object>(key: string, ttl: number, change: (value: T | undefined) => T) =>
+      oneAtATime(async () => {
+        for (;;) {
+          const text = await read(key);
+          const value = change(parsed<T>(text));
+          if (await redis.eval(setIfUnchanged, 1, named(key), text, JSON.stringify(value), ttl).catch(failed))
+            return value;
+        }
+      }),
     set: async (key, value, ttl) =>
       void (await transact(redis.pipeline().set(named(key), JSON.stringify(value), "PX", Math.ceil(ttl)))),
     async count(key, amount, ttl) {

@@ -26,6 +26,8 @@ export interface Store {
   set(key: string, value: object | number, ttl: number): Promise<void>;
   /** Adds to a counter, and gives its new value. */
   count(key: string, amount: number, ttl: number): Promise<number>;
+  /** Changes a value atomically, and gives the new one. `change` runs again if another process came between. */
+  update<T extends object>(key: string, ttl: number, change: (value: T | undefined) => T): Promise<T>;
 }
 
 export interface Backend {
@@ -36,4 +38,6 @@ export interface Backend {
 /** In each process. Most of them only wait, for a model or for their installation's turn. */
 export const mostRuns = 500;
 
-export const timerOf = ({ subject, reason }: Job): string => keyOf(subject) + (reason.queued ?? "");
+/** A sweep that is put off for long must not take the place of a look that is due sooner. */
+export const timerOf = ({ subject, reason }: Job): string =>
+  keyOf(subject) + (reason.queued ?? "") + (reason.priority ?? "");

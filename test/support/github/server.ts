@@ -3,6 +3,7 @@ import { serve } from "../http.js";
 import { authenticate } from "./auth.js";
 import { ApiError } from "./errors.js";
 import { prepareGraphql } from "./graphql/index.js";
+import { webPage } from "./registration.js";
 import { prepareRest } from "./rest/index.js";
 
 export async function startServer(state) {
@@ -33,6 +34,8 @@ export async function startServer(state) {
 
   const server = await serve(async ({ method, url: target, headers }, text) => {
     const url = new URL(target, state.url);
+    const page = webPage(state, method, url, text);
+    if (page) return page;
     const path = url.pathname.replace(/^\/api\/v3(?=\/(?!graphql$))|^\/api(?=\/graphql$)/, "");
     const violate = (problem) => void state.violations.push(`${method} ${path}: ${problem}`);
     const auth = authenticate(state, headers.authorization);

@@ -1,10 +1,11 @@
 import { issueToken } from "../auth.js";
 import { ApiError, forbidden, found } from "../errors.js";
+import { convertManifest } from "../registration.js";
 import { created, page } from "./replies.js";
 import * as shapes from "./shapes.js";
 
 function createToken({ state, params }) {
-  found(params.installation_id === state.app.installationId);
+  found(params.installation_id === state.app.installationId && !state.app.awaitsInstallation);
   return created({
     token: issueToken(state, "app"),
     expires_at: new Date(Date.now() + 3_600_000).toISOString(),
@@ -26,8 +27,12 @@ function listRepositories(call) {
 }
 
 export const apps = {
+  "apps/create-from-manifest": ["metadata:read", ({ state, params }) => created(convertManifest(state, params.code))],
   "apps/get-authenticated": ["jwt", ({ state }) => ({ body: shapes.app(state.app) })],
-  "apps/list-installations": ["jwt", (call) => page(call, [call.state], shapes.installation)],
+  "apps/list-installations": [
+    "jwt",
+    (call) => page(call, call.state.app.awaitsInstallation ? [] : [call.state], shapes.installation),
+  ],
   "apps/get-repo-installation": ["jwt", ({ state }) => ({ body: shapes.installation(state) })],
   "apps/create-installation-access-token": ["jwt", createToken],
   "apps/list-repos-accessible-to-installation": ["metadata:read", listRepositories],

@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { PullWorld } from "../engine/world.js";
+import type { Place } from "./jobs.js";
+import { problemOf } from "./log.js";
+import type { Services } from "./services.js";
+import type { Turn } from "./world.js";
+
+interface Reservation {
+  id: string;
+  tokens: number;
+  /** Its run renews it. Past this time the run is taken for dead, and the tokens for spent. */
+  until: number;
+}
+
+interface Account {
+  day: string;
+  used: number;
+  reservations: Reservation[];
+}
+
+const term = 30_000;
+const twoDays = 48 * 60 * 60_000;
+
+const isLive = ({ until }: Reservation) => until > Date.now();
+const total = (reservations: Reservation[]) => reservations.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** A panel that runs over midnight counts against the new day. */
+function today(account?: Account): Account {
+  const day = new Date().toISOString().slice(0, 10);
+  return account?.day === day ? account : { day, used: 0, reservations: account?.reservations.filter(isLive) ?? [] };
+}
+
+/** One run's access to a repository's tokens for the day. What is used and reserved never adds up to more than `cap`. */
+export function openDailyCap(
+  { owner, repo }: Place,
+  cap: number,
+  turn: Turn,
+  { store, metrics }: Pick<Services, "store" | "metrics">,
+): NonNullable<PullWorld["dailyCap"]> {
+  const key = `tokens:${owner}/${repo}`;
+  const update = (change: (account: Account) => Account) =>
+    store.update<Account>(key, twoDays, (account) => change(today(account)));
+  /** Live reservations are left out: most of each comes back, so they are a reason to wait and not to refuse. */
+  const leftIn = ({ used, reservations }: Account) =>
+    Math.max(0, cap - used - total(reservations.filter((each) => !isLive(each))));
+  const mine: { id: string; tokens: number; stopRenewing(): void }[] = [];
+
+  async function tryReserve(id: string, wanted: number): Promise<number | undefined> {
+    const { reservations } = await update((account) => {
+      const tokens = Math.min(wanted, leftIn(account));
+      if (tokens + total(account.reservations.filter(isLive)) > leftIn(account) && tokens > 0) return account;
+      return { ...account, reservations: [...account.reservations, { id, tokens, until: Date.now() + term }] };
+    });
+    return reservations.find((each) => each.id === id)?.tokens;
+  }
+
+  function keepRenewing(id: string): () => void {
+    const renewed = (each: Reservation) => (each.id === id ? { ...each, until: Date.now() + term } : each);
+    const renew = () => update((account) => ({ ...account, reservations: account.reservations.map(renewed) }));
+    const timer = setInterval(() => void renew().catch(() => {}), term / 4);
+    const stop = () => clearInterval(timer);
+    turn.signal.addEventListener("abort", stop);
+    return stop;
+  }
+
+  return {
+    tokensLeft: async () => leftIn(today(await store.get<Account>(key))),
+
+    async reserve(wanted) {
+      const id = randomUUID();
+      for (;;) {
+        turn.signal.throwIfAborted();
+        const tokens = await tryReserve(id, wanted);
+        if (tokens !== undefined) {
+          mine.push({ id, tokens, stopRenewing: keepRenewing(id) });
+          return tokens;
+        }
+        turn.end();
+        await sleep(250);
+      }
+    },
+
+    async settle(reserved, used) {
+      metrics.tokens.inc(used);
+      const index = mine.findIndex(({ tokens }) => tokens === reserved);
+      const [ended] = index < 0 ? [] : mine.splice(index, 1);
+      ended?.stopRenewing();
+      // What the tokens bought must still be published.
+      await update((account) => ({
+        ...account,
+        used: account.used + used,
+        reservations: account.reservations.filter(({ id }) => id !== ended?.id),
+      })).catch((error: unknown) => turn.log.warn(problemOf(error), "The whole reservation will count as used."));
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import pLimit from "p-limit";
+import { readActivity, type Activity } from "../github/activity.js";
+import type { Client } from "../github/client.js";
+import { rateLimitWait } from "../github/errors.js";
+import { listInstallations, listRepositories, type Repository } from "../github/installations.js";
+import type { Job, Place } from "./jobs.js";
+import { problemOf, type Log } from "./log.js";
+import { repeat } from "./repeat.js";
+import type { Services } from "./services.js";
+
+const hour = 60 * 60_000;
+/** Of an installation's 5,000 or more. The runs that polls lead to need the rest. */
+const pointsPerHour = 2000;
+
+/** Gives the function that stops it. */
+export const startPolling = async (services: Services): Promise<() => void> =>
+  services.pollPeriod ? repeat({ kind: "poll", installation: 0 }, services.pollPeriod, services) : () => {};
+
+export async function pollApp(client: Client, { queue }: Services): Promise<string> {
+  for (const installation of await listInstallations(client)) {
+    await queue.add({ subject: { kind: "poll", installation }, reason: {} });
+  }
+  return "done";
+}
+
+/** Queues what has changed since the last poll. Polls that cost much are spaced out, to stay within the rate limit. */
+export async function pollInstallation(
+  installation: number,
+  client: Client,
+  log: Log,
+  { queue, store, installations, pollPeriod }: Services,
+): Promise<string> {
+  const restKey = `polled:${installation}`;
+  if (await store.get(restKey)) return "skipped";
+  const began = Date.now();
+
+  /** Gives the points that it cost. */
+  async function poll({ owner, repo, mayHavePulls }: Repository): Promise<number> {
+    const key = `activity:${installation}:${owner}/${repo}`;
+    const before = await store.get<Activity>(key);
+    const { activity, points } = mayHavePulls
+      ? await readActivity({ client, repo: { owner, repo } }, before?.pulls.length ?? 0)
+      : { activity: { pulls: [] }, points: 0 };
+    for (const job of jobsFor({ installation, owner, repo }, before, activity)) await queue.add(job);
+    // Last, so that a change whose job was not queued is seen again.
+    await store.set(key, activity, 24 * hour);
+    return points;
+  }
+
+  const repositories = await listRepositories(client);
+  const limit = pLimit(4);
+  const costs = await limit.map(repositories, (repository) =>
+    poll(repository).catch((error: unknown) => {
+      if (rateLimitWait(error) !== undefined) {
+        limit.clearQueue();
+        throw error;
+      }
+      log.warn({ owner: repository.owner, repo: repository.repo, ...problemOf(error) }, "Could not poll a repository.");
+      return 1;
+    }),
+  );
+
+  // Listing the repositories counts against a limit of its own, of the same size.
+  const points = Math.max(
+    costs.reduce((sum, cost) => sum + cost, 0),
+    Math.ceil(repositories.length / 100),
+  );
+  // Slower, but never stopped: nothing else would bring a hold.
+  const rest = ((points * hour) / pointsPerHour) * ((await installations.isScarce(installation)) ? 4 : 1);
+  const left = began + rest - Date.now();
+  if (rest > pollPeriod && left > 0) await store.set(restKey, 1, left);
+  return "done";
+}
+
+function jobsFor(place: Place, before: Activity | undefined, now: Activity): Job[] {
+  if (now.pulls.length === 0) return [];
+  const everyPull = { kind: "repository", all: true, ...place } as const;
+  // Anything may have happened while nobody was polling.
+  if (!before) return [{ subject: everyPull, reason: { priority: "sweep" } }];
+  const known = new Set(before.pulls.map(({ digest }) => digest));
+  const jobs = now.pulls
+    .filter(({ digest }) => !known.has(digest))
+    .map(({ number, head }): Job => ({ subject: { kind: "pull", number, ...place }, reason: { head } }));
+  return before.policy && before.policy !== now.policy ? [...jobs, { subject: everyPull, reason: {} }] : jobs;
+}

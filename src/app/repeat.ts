@@ -1,0 +1,26 @@
+import type { Subject } from "./jobs.js";
+import { problemOf } from "./log.js";
+import type { Services } from "./services.js";
+
+/** Queues a job once in each period, in whichever process claims it first. Gives the function that stops it. */
+export async function repeat(
+  subject: Subject,
+  period: number,
+  { queue, store, log }: Services,
+  { atOnce = true } = {},
+): Promise<() => void> {
+  const claim = async () =>
+    (await store.count(`claim:${subject.kind}:${Math.floor(Date.now() / period)}`, 1, 2 * period)) === 1;
+  const add = () => queue.add({ subject, reason: {} });
+  async function tick(): Promise<void> {
+    try {
+      if (await claim()) await add();
+    } catch (error) {
+      log.error({ kind: subject.kind, ...problemOf(error) }, "Could not queue a timed job.");
+    }
+  }
+  await claim();
+  if (atOnce) await add();
+  const timer = setInterval(() => void tick(), period);
+  return () => clearInterval(timer);
+}

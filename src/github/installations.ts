@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { allPages, checked, type Client } from "./client.js";
+
+const Installations = z.array(z.object({ id: z.int(), suspended_at: z.string().nullish() }));
+
+/** The ids of those that are not suspended. `client` is the App's own. */
+export async function listInstallations(client: Client): Promise<number[]> {
+  const all = await allPages(async (paging) =>
+    checked(Installations, (await client.request("GET /app/installations", paging)).data),
+  );
+  return all.filter(({ suspended_at }) => !suspended_at).map(({ id }) => id);
+}
+
+const Repositories = z.object({
+  repositories: z.array(
+    z.object({
+      name: z.string(),
+      owner: z.object({ login: z.string() }),
+      archived: z.boolean().optional(),
+      disabled: z.boolean().optional(),
+      open_issues_count: z.int().optional(),
+    }),
+  ),
+});
+
+export interface Repository {
+  owner: string;
+  repo: string;
+  mayHavePulls: boolean;
+}
+
+/** Those that an installation's `client` can write to. */
+export async function listRepositories(client: Client): Promise<Repository[]> {
+  const all = await allPages(
+    async (paging) =>
+      checked(Repositories, (await client.request("GET /installation/repositories", paging)).data).repositories,
+  );
+  // GitHub counts pull requests among the open issues.
+  return all
+    .filter(({ archived, disabled }) => !archived && !disabled)
+    .map(({ owner, name, open_issues_count: open }) => ({ owner: owner.login, repo: name, mayHavePulls: open !== 0 }));
+}

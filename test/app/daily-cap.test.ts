@@ -1,0 +1,88 @@
+import { jest } from "@jest/globals";
+import { openDailyCap } from "../../src/app/daily-cap.js";
+import { memoryBackend } from "../../src/app/queue/memory.js";
+import { startApp } from "../support/run.js";
+import { describeWith } from "../tools.js";
+import { risky, startRedis, startRepository, startSlowModels, tell, until } from "./setup.js";
+
+const runs = [];
+afterEach(() => {
+  for (const run of runs.splice(0)) run.abort();
+  jest.useRealTimers();
+});
+
+/** Gives a function that starts a run under a cap of 1,000. */
+function repository() {
+  const services = { store: memoryBackend(console.error).store, metrics: { tokens: { inc() {} } } };
+  return () => {
+    const [run, end] = [new AbortController(), jest.fn()];
+    runs.push(run);
+    const cap = openDailyCap({ owner: "acme", repo: "widgets" }, 1000, { signal: run.signal, end }, services);
+    return { ...cap, end, die: () => run.abort(new Error("cut off")) };
+  };
+}
+
+test("panels that start together and spend all that they get stay within the cap", async () => {
+  const start = repository();
+  async function panel() {
+    const run = start();
+    const granted = await run.reserve(300);
+    await run.settle(granted, granted);
+    return granted;
+  }
+  expect(await Promise.all(Array.from({ length: 6 }, panel))).toEqual([300, 300, 300, 100, 0, 0]);
+  expect(await start().tokensLeft()).toBe(0);
+});
+
+test("a panel waits for others' reservations, without holding a turn, and then gets all that it asked for", async () => {
+  const start = repository();
+  const [first, second] = [start(), start()];
+  await first.reserve(1000);
+  expect(await second.tokensLeft()).toBe(1000);
+  const granted = second.reserve(600);
+  await until(() => second.end.mock.calls.length > 0);
+  await first.settle(1000, 50);
+  expect(await granted).toBe(600);
+});
+
+test("a shutdown ends the wait", async () => {
+  const start = repository();
+  await start().reserve(1000);
+  const waiting = start();
+  const granted = waiting.reserve(600);
+  waiting.die();
+  await expect(granted).rejects.toThrow("cut off");
+});
+
+test("a dead run costs its reservation and no more, a slow one keeps it, and a new day starts afresh", async () => {
+  jest.useFakeTimers({ now: new Date("2030-01-01T23:00:00Z") });
+  const start = repository();
+  const [dead, slow] = [start(), start()];
+  await dead.reserve(300);
+  await slow.reserve(500);
+  dead.die();
+  await jest.advanceTimersByTimeAsync(10 * 60_000);
+  expect(await start().tokensLeft()).toBe(700);
+  await jest.advanceTimersByTimeAsync(60 * 60_000);
+  await slow.settle(500, 100);
+  expect(await start().tokensLeft()).toBe(900);
+});
+
+describeWith("redis-server")("on Redis", () => {
+  test("two processes run one panel at a time under a cap that fits one reservation, and every panel runs", async () => {
+    const [gh, redis, models] = [await startRepository(), await startRedis(), await startSlowModels()];
+    const env = { ...models.env, REDIS_URL: redis.url, CONVERGE_DAILY_TOKENS: "200000" };
+    const apps = [await startApp(gh, { env }), await startApp(gh, { env })];
+    await apps[0].idle();
+    const pulls = ["a", "b", "c", "d"].map((name) => gh.open(risky(name)));
+    await Promise.all(pulls.map((pull, index) => tell(apps[index % 2], gh, pull)));
+    await until(() => models.calls.length >= 3 && pulls.every((pull) => pull.summary()));
+    expect(models.calls).toHaveLength(3);
+
+    models.release();
+    await apps[0].idle();
+    expect(models.calls.length).toBeGreaterThanOrEqual(12);
+    for (const pull of pulls) expect(pull.summary()).not.toMatch(/today's tokens|budget/);
+    await Promise.all(apps.map((app) => app.stop("SIGKILL")));
+  });
+});
