@@ -17,12 +17,17 @@ function rows(schema, defaults, prefix = ""): string[] {
 
 const page = `# Config
 
-\`.github/converge.yml\` is optional. It is read from the default branch (by the CLI, from the base), and otherwise from
-the owner's \`.github\` repository, where the token can read that. Model keys and endpoints never come from it: see
-[Models](models.md).
+\`.github/converge.yml\` is optional. It is read from the default branch (by the CLI, from the base). Model keys and
+endpoints never come from it: see [Models](models.md).
 
-An unknown key is an error that names the nearest one. A pull request that changes the config is judged by the old
-one, has the new one validated, and needs a sign-off. One that only repairs a broken config is judged by the defaults.
+On GitHub it is layered over the file of the same name in the owner's \`.github\` repository. The repository's value wins,
+unless it is an empty list. \`sensitivePaths\`, \`humanDomain.paths\`, \`checks.required\`, \`bots.expected\` and \`instructions\`
+are joined. A workflow's token cannot see a private \`.github\` repository, so the summary and \`converge doctor\` say whether
+the owner's config was read. The Action's \`require-owner-config\` and the App's \`CONVERGE_REQUIRE_OWNER_CONFIG\` make it mandatory.
+
+Letter case, quotes around numbers, curly quotes, backslashes in globs and several globs in one entry are read as meant. An
+unknown key is an error that names the nearest one, and so is a config under another name, such as \`.converge.yml\`. A pull request that changes the config is judged by the old
+one, has the new one validated, and needs a sign-off. One that only repairs a broken config is judged without it.
 
 \`\`\`yaml
 sensitivity: high

@@ -58,8 +58,8 @@ export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): P
 
   const isUnchecked =
     ledger.panel.checked !== assessment.code && openFindings(facts).some(({ source }) => source === "panel");
-  const isBoardCutShort = ledger.panel.board?.read.length === 0;
-  const isUnread = assessment.triage.fired && (!standingOf(facts).covered || isBoardCutShort);
+  const { covered, boardOwed } = standingOf(facts);
+  const isUnread = assessment.triage.fired && !covered;
   if (assessment.code === undefined || !(isUnchecked || isUnread || request === "forced")) return { state: "idle" };
 
   const attempts = rounds.slice(rounds.findLastIndex((round) => round.code !== assessment.code) + 1);
@@ -69,9 +69,10 @@ export function panelStateOf(facts: Facts, seating: Seating, isGuest = false): P
   if (request === "forced") return { state: "due" };
   if (seating.kind === "advice" && (hasSat || mayBeOwnBrand(facts, seating))) return withheld(seating.why);
   if (request) return { state: "due" };
-  if (hasSat) return { state: "idle" };
+  if (hasSat && !boardOwed) return { state: "idle" };
   if (isGuest) return withheld("The author cannot push here, so the panel waits for a writer.", "convene");
-  return attempts.length < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");
+  const crashes = attempts.filter(({ done }) => !done).length;
+  return crashes < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");
 }
 
 function mayBeOwnBrand({ assessment: { authorship } }: Facts, seating: Seating & { kind: "advice" }): boolean {

@@ -30,13 +30,13 @@ export function confidence(facts: Case, awaitPanel?: Ruling): Ruling {
         remedy: "sign-off",
       };
     }
-    const { clears, why } = standingOf(facts);
+    const { covered, clears, why } = standingOf(facts);
     if (clears) return { state: "pass", reason: why };
     const open = openFindings(facts).filter(({ source }) => source === "panel");
     if (facts.ledger.panel.checked === assessment.code && open.some(({ blocking }) => blocking)) {
       return { state: "pending", reason: "Judged again once G6 holds." };
     }
-    const remedy = assessment.coverage.unreadCount > 0 ? "convene" : open.some(isUnsettled) ? "settle" : "sign-off";
+    const remedy = open.some(isUnsettled) && assessment.coverage.unreadCount === 0 ? "settle" : covered ? "sign-off" : "convene";
     return { state: "needs-human", reason: why, remedy };
   }
 }

@@ -1,0 +1,226 @@
+import { risky, typo, workflowChange } from "./changes.js";
+import { stage, verdict } from "./stage.js";
+
+const source = { "src/cart.js": "export const total = (items) => items.size;\n" };
+const again = { newRun: true };
+
+describe("which results count", () => {
+  const cases = {
+    "a failure stands when a later run skips the job": [
+      "fail",
+      (pr) => [pr.check("test", "failure"), pr.check("test", "skipped", again)],
+    ],
+    "a failure in a matrix stands when a later run skips it unexpanded": [
+      "fail",
+      (pr) => [pr.check("test (linux)", "failure"), pr.check("test", "skipped", again)],
+    ],
+    "a failure stands when a later run is skipped whole": [
+      "fail",
+      (pr) => [pr.check("test", "failure"), pr.workflow("CI", "skipped", again)],
+    ],
+    "a failure to start stands when a later run is skipped": [
+      "fail",
+      (pr) => [pr.workflow("CI", "startup_failure"), pr.check("test", "skipped", again)],
+    ],
+    "a job that a label's run cancelled and then skipped has not passed": [
+      "fail",
+      (pr) => [pr.check("test", "cancelled"), pr.check("label", "success", again), pr.check("test", "skipped")],
+    ],
+    "a running job is awaited though a later run skips it": [
+      "pending",
+      (pr) => [pr.check("test", "in_progress"), pr.check("test", "skipped", again)],
+    ],
+    "a real run after the skip replaces the failure": [
+      "pass",
+      (pr) => [pr.check("test", "failure"), pr.check("test", "skipped", again), pr.check("test", "success", again)],
+    ],
+    "a cancelled run that was done again is forgotten": [
+      "pass",
+      (pr) => [
+        pr.check("test", "cancelled"),
+        pr.check("deploy", "cancelled"),
+        pr.check("test", "success", again),
+        pr.check("deploy", "skipped"),
+      ],
+    ],
+    "a failed nightly does not count": [
+      "pass",
+      (pr) => [pr.check("test"), pr.check("fuzz", "failure", { workflow: "Nightly", event: "schedule" })],
+    ],
+    "a review bot's workflow does not count": [
+      "pass",
+      (pr) => [
+        pr.check("test"),
+        pr.check("Agent", "failure", { workflow: "Copilot", event: "dynamic" }),
+        pr.check("review", "failure", { workflow: "Claude Code Review" }),
+      ],
+    ],
+    "a review bot's status does not count": [
+      "pass",
+      (pr) => [pr.check("test"), pr.setStatus("CodeRabbit", "failure", { creator: "coderabbitai[bot]" })],
+    ],
+    "a review's run that awaits approval does not count": [
+      "pass",
+      (pr) => [pr.check("test"), pr.workflow("Labels", "action_required", { event: "pull_request_review" })],
+    ],
+  };
+  test.each(Object.entries(cases))("%s", async (_, [state, arrange]) => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    arrange(pr);
+    expect((await t.gates(pr)).G3.state).toBe(state);
+  });
+
+  test("a required job that is skipped blocks on the job that failed, and alone it passes and is named", async () => {
+    const t = await stage();
+    t.gh.protect({ checks: ["test", "converge/gate"] });
+    const pr = t.gh.open({ files: typo });
+    pr.check("build", "failure");
+    pr.check("test", "skipped");
+    expect((await t.gates(pr)).G3).toMatchObject({ state: "fail", reason: "`build` did not pass." });
+    pr.check("build", "queued");
+    expect((await t.gates(pr)).G3.state).toBe("pending");
+    pr.check("build");
+    expect((await t.gates(pr)).G3).toMatchObject({ state: "pass", reason: "Skipped: `test`." });
+  });
+
+  test("a nightly counts where it is required", async () => {
+    const t = await stage("engine", { config: "checks: { required: [fuzz] }" });
+    const pr = t.gh.open({ files: typo });
+    pr.check("fuzz", "failure", { event: "schedule" });
+    expect((await t.gates(pr)).G3.state).toBe("fail");
+  });
+});
+
+describe("CI that does not report", () => {
+  test.each(["Tidy [skip ci]", "Tidy\n\n[CI SKIP]", "Tidy\n\n\nskip-checks: true"])(
+    "%j needs a sign-off on source, though a labeller ran",
+    async (message) => {
+      const t = await stage("engine", { files: workflowChange });
+      const [pr, docs] = [source, typo].map((files) => t.gh.open({ files, message }));
+      pr.check("label", "success", { workflow: "Labels", event: "pull_request_target" });
+      expect([(await t.gates(pr)).G3.state, (await t.gates(docs)).G3.state]).toEqual(["needs-human", "pass"]);
+      await t.say(pr, "bob", "/converge approve only a rename");
+      expect(verdict(pr)).toBe("pass");
+    },
+  );
+
+  test("a push that no workflow matches is cleared by a sign-off, and the summary says so", async () => {
+    const t = await stage();
+    const pr = await t.open({ ...typo, "backend/a.md": "A.\n" });
+    pr.push({ "backend/a.md": null });
+    await t.look(pr);
+    expect([verdict(pr), pr.summary()]).toEqual(["needs-human", expect.stringContaining("/converge approve")]);
+    pr.review("bob");
+    await t.look(pr);
+    expect(verdict(pr)).toBe("pass");
+  });
+
+  test("an approval of the head on which CI failed does not clear an empty commit that CI ignores", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    pr.check("test", "failure");
+    pr.review("bob");
+    await t.look(pr);
+    pr.push({});
+    await t.look(pr);
+    expect(verdict(pr)).toBe("needs-human");
+  });
+
+  test.each([
+    ["a push", {}],
+    ["a force-push", { amend: true }],
+  ])("a summary deleted before %s changes nothing", async (_, how) => {
+    const t = await stage();
+    const pr = await t.open(risky);
+    pr.review("bob");
+    pr.deleteComment(pr.summaryComment());
+    pr.push({ "docs/more.md": "More.\n" }, how);
+    expect((await t.gates(pr)).G3).toMatchObject({
+      state: "needs-human",
+      reason: expect.stringContaining("earlier head"),
+    });
+  });
+
+  test("a dead outside status is cleared by a sign-off past its deadline, and not by an earlier one", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    pr.setStatus("ci/other", "pending");
+    pr.review("bob");
+    await t.look(pr);
+    expect(pr.summary()).toContain("/converge status");
+    t.wait(121);
+    await t.look(pr);
+    expect(verdict(pr)).toBe("needs-human");
+    await t.say(pr, "bob", "/converge approve that service is gone");
+    expect(verdict(pr)).toBe("pass");
+  });
+});
+
+describe("a merge-queue commit", () => {
+  test("waits for its own CI, and fails with it", async () => {
+    const t = await stage();
+    const pr = await t.open(typo);
+    const entry = pr.enqueue();
+    const verdicts = [];
+    for (const result of ["in_progress", "failure", "success"]) {
+      entry.check("test", result, { event: "merge_group" });
+      await t.look(pr);
+      verdicts.push(verdict(entry));
+    }
+    expect([...verdicts, verdict(pr)]).toEqual(["pending", "blocked", "pass", "pass"]);
+  });
+
+  test("is not green while a pull request ahead of it is held", async () => {
+    const t = await stage();
+    const [first, second] = [await t.open(typo), await t.open({ "docs/b.md": "B.\n" })];
+    const entries = [first.enqueue(), second.enqueue()];
+    const hold = first.comment("bob", "/converge hold");
+    await t.look(second);
+    expect(entries[1].status()).toMatchObject({ state: "pending", description: expect.stringContaining("#1") });
+
+    first.deleteComment(hold);
+    await t.look(first);
+    expect(entries.map(verdict)).toEqual(["pass", "pass"]);
+    await t.say(first, "bob", "/converge hold");
+    expect(entries.map(verdict)).toEqual(["needs-human", "needs-human"]);
+  });
+});
+
+describe("an expected bot", () => {
+  const bot = "coderabbitai[bot]";
+  const status = (description) => (pr) => pr.setStatus("CodeRabbit", "success", { creator: bot, description });
+  const cases = {
+    "a reply in an old thread is no review": ["pending", (pr, thread) => pr.reply(thread, bot, "Thanks!")],
+    "a notice of a spent quota is no review": [
+      "pending",
+      (pr) => pr.review(bot, "COMMENT", "Unable to review this: the user has reached their quota limit."),
+    ],
+    "a green status that says so is none": ["pending", status("Review rate limited")],
+    "a skipped review is none": ["pending", status("Review skipped")],
+    "a green status beside a notice is none": [
+      "pending",
+      (pr) => [pr.comment(bot, "> ## Review limit reached"), status("")(pr)],
+    ],
+    "another account's status is none": [
+      "pending",
+      (pr) => pr.setStatus("CodeRabbit", "success", { creator: "alice" }),
+    ],
+    "a clean review that is only a status counts": ["pass", status("Review completed")],
+    "so does a check run": ["pass", (pr) => pr.check("Review", "success", { app: "coderabbitai" })],
+    "so does a review about rate limiting": [
+      "pass",
+      (pr) => pr.review(bot, "COMMENT", "This adds rate limiting. No comments."),
+    ],
+  };
+  test.each(Object.entries(cases))("%s", async (_, [state, arrange]) => {
+    const t = await stage("engine", { config: "bots: { expected: [coderabbitai] }" });
+    const pr = t.gh.open({ files: typo });
+    const thread = pr.thread(bot, "README.md", 3, "A comma?");
+    pr.reply(thread, "alice", "No.");
+    expect((await t.gates(pr)).G6.state).toBe("pass");
+    pr.push({ "docs/more.md": "More.\n" });
+    arrange(pr, thread);
+    expect((await t.gates(pr)).G6.state).toBe(state);
+  });
+});
