@@ -36,7 +36,8 @@ export function confidence(facts: Case, awaitPanel?: Ruling): Ruling {
     if (facts.ledger.panel.checked === assessment.code && open.some(({ blocking }) => blocking)) {
       return { state: "pending", reason: "Judged again once G6 holds." };
     }
-    const remedy = open.some(isUnsettled) && assessment.coverage.unreadCount === 0 ? "settle" : covered ? "sign-off" : "convene";
+    const remedy =
+      open.some(isUnsettled) && assessment.coverage.unreadCount === 0 ? "settle" : covered ? "sign-off" : "convene";
     return { state: "needs-human", reason: why, remedy };
   }
 }
