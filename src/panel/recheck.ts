@@ -85,9 +85,11 @@ function stillOpen({ change }: Sitting, finding: Finding, quote?: string | null)
 /** Closing a finding whose code still stands takes two answers that each cite a cure. */
 async function recheckStanding(sitting: Sitting, finding: Finding, models: Model[]): Promise<Result> {
   const cited: ChangedFile[] = [];
+  let answers = 0;
   for (const model of models) {
     const answer = await ask(sitting, finding, model, cited.length > 0 ? secondStance : "");
     if (!answer) continue;
+    answers++;
     if (!answer.fixed) return { finding: stillOpen(sitting, finding, answer.quote), isDecided: true };
     const file = citedFile(sitting, finding, answer);
     if (!file) sitting.notes.add(`${model.name} called ${finding.id} fixed, but cited no cure that is in the change.`);
@@ -99,7 +101,7 @@ async function recheckStanding(sitting: Sitting, finding: Finding, models: Model
   sitting.notes.add(
     `The code of ${finding.id} is unchanged, and two models did not cite a cure; if it is fixed, a maintainer can dismiss it.`,
   );
-  return { finding: stillOpen(sitting, finding), isDecided: false };
+  return { finding: stillOpen(sitting, finding), isDecided: answers === models.length };
 }
 
 /** The finding as it stands at this head. `cure` names the patches on whose strength it was closed. */

@@ -7,7 +7,7 @@ export interface Case {
   finding: Finding;
   /** Each critic's own account. They can differ, and the finding stands if any one holds. */
   claims: Claim[];
-  /** The brands that raised it. */
+  /** The brand behind each claim, where that is known. */
   brands: string[];
 }
 
@@ -107,8 +107,11 @@ export function tally(raised: Raised[], known: Finding[], dismissed: ReadonlySet
     };
     if (old && (dismissed.has(old.id) || !deservesHearing(old, finding, isNewRound))) continue;
     const earlier = cases.get(finding.id);
-    if (earlier) earlier.claims.push(...claims);
-    else cases.set(finding.id, { finding, claims, brands: group.map(({ by }) => by.model.brand) });
+    cases.set(finding.id, {
+      finding: earlier?.finding ?? finding,
+      claims: [...(earlier?.claims ?? []), ...claims],
+      brands: [...(earlier?.brands ?? []), ...group.map(({ by }) => by.model.brand)],
+    });
   }
   return rank([...cases.values()].map(({ finding }) => finding)).flatMap(({ id }) => cases.get(id) ?? []);
 }

@@ -75,14 +75,17 @@ function outcomeOf({ finding, claims }: Case, { verdict, severity }: Verdict): R
   return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 
-export function upheld(sitting: Sitting, { finding, claims }: Case, verdict: Verdict, by: Model): Finding {
+export function upheld(sitting: Sitting, { finding, claims, brands }: Case, verdict: Verdict, by: Model): Finding {
   const claim = claims[verdict.claim - 1];
   // It takes both a critic and the verifier to call a finding high.
   const severity =
     severityRank(verdict.severity) > severityRank(finding.severity) ? verdict.severity : finding.severity;
   const suggestion = verdict.fixIsRight ? claim?.suggestion : undefined;
+  const isByOtherBrand = brands.some((brand, index) => brand !== by.brand && claims[index]?.suggestion === suggestion);
+  const suggestionVerified =
+    (suggestion !== undefined && isByOtherBrand && sitting.seating.kind === "independent") || undefined;
   const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;
-  return ruled(sitting, { ...finding, ...claim, severity, suggestion }, ruling);
+  return ruled(sitting, { ...finding, ...claim, severity, suggestion, suggestionVerified }, ruling);
 }
 
 export function withVerdict(sitting: Sitting, one: Case, verdict: Verdict, by: Model): Finding {

@@ -54,7 +54,7 @@ function player(moves) {
     const answer = {
       review: () => review(move.findings),
       verify: () => verdict(move.verdict, { reason: move.words, severity: move.severity, claim: move.number }),
-      recheck: () => rechecked(move.yes, move.words),
+      recheck: () => rechecked(move.yes, move.words, { path: lock.path, quote: "write(total);" }),
       board: () => ({ ...minute(move.yes, move.findings), minute: move.words }),
       debate: () => speech(call, Number(move.yes), move.number, move.words),
     }[stepOf(call)]();

@@ -178,6 +178,13 @@ describe("tally and verify", () => {
     expect(clears).toBe(true);
   });
 
+  test("a suggestion counts as verified only where another brand wrote it", async () => {
+    const answer = findsDefect({ ...defect, suggestion: "  return 0;" });
+    expect((await round([cart], answer)).findings).toMatchObject([{ suggestionVerified: true }]);
+    const [alone] = (await round([cart], answer, { vendors: ["openai"] })).findings;
+    expect([alone.suggestion, alone.suggestionVerified]).toEqual(["  return 0;", undefined]);
+  });
+
   test("a high finding with no ruling neither blocks nor passes, unless it is dismissed", async () => {
     const first = await round([cart], by({ verify: () => refusal() }, findsDefect(defect)));
     expect(first).toMatchObject({ covered: false, findings: [{ state: "open", blocking: false }] });
