@@ -13,8 +13,8 @@ export async function headTexts(
   const paths = [...new Set([...files.map((file) => file.path), ...others])].filter((path) => !added.has(path));
   const texts = new Map(paths.length > 0 ? await reader.read(paths) : []);
   for (const [path, { hunks }] of added) {
-    const lines = hunks.flatMap((hunk) => hunk.lines.filter((line) => line.startsWith("+")));
-    texts.set(path, lines.map((line) => `${line.slice(1)}\n`).join(""));
+    const marked = hunks.map((hunk) => hunk.lines.filter((line) => line.startsWith("+")).join("\n")).join("\n");
+    texts.set(path, marked && `${marked.slice(1).replaceAll("\n+", "\n")}\n`);
   }
   return texts;
 }

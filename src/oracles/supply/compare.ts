@@ -4,7 +4,7 @@ import { kindOf } from "../../triage/paths.js";
 import { isTemplate, isTemplatePath } from "../lint/syntax.js";
 import { defaultRegistry, thisRepository, type Declared, type Package } from "./declared.js";
 import { formatOf, template } from "./formats.js";
-import { scriptChanges } from "./scripts.js";
+import { filesRunByHooks, scriptChanges } from "./scripts.js";
 
 /** A file's text before and after the change. Either is empty where there is no file. */
 export interface Edit {
@@ -40,7 +40,8 @@ function packageChanges(before: Package[], after: Package[]): string[] {
     const places = earlier.flatMap((old) => old.from ?? []);
     const isUsual = from === thisRepository || (registry !== undefined && registries.has(registry));
     // Even a registry in use is the wrong one for a package that came from another.
-    const isNew = places.length === 0 || now.isUnnamed;
+    const isAlias = registry !== undefined && from !== registry;
+    const isNew = now.isUnnamed ?? (earlier.length === 0 || (places.length === 0 && !isAlias));
     if (from !== undefined && !places.includes(from) && !(isNew && isUsual)) {
       const place = [defaultRegistry, thisRepository].includes(from) ? from : shown(from);
       return `${now.isUnnamed ? name : code(name)} from ${place}`;
@@ -62,7 +63,7 @@ function settingChanges(before: Declared, after: Declared): string[] {
     .map((key) => `a change to ${code(key)}`);
 }
 
-export function declaredIn(path: string, text: string): Declared | undefined {
+function declaredIn(path: string, text: string): Declared | undefined {
   try {
     return text.trim() ? formatOf(path)?.read(text.replace(/^\ufeff/, ""), path) : {};
   } catch {
@@ -70,11 +71,18 @@ export function declaredIn(path: string, text: string): Declared | undefined {
   }
 }
 
-function changesIn({ path, before, text }: Edit): string[] {
+/** A tag in a comment must not excuse a live file, which its installer may read more leniently than we do. */
+function isFilledIn({ path, before, text }: Edit): boolean {
+  if (isTemplatePath(path)) return true;
+  const wasTemplate = isTemplate(before) && !declaredIn(path, before);
+  return kindOf(path) !== "lock" && isTemplate(text) && (wasTemplate || /template|skeleton|blueprint/i.test(path));
+}
+
+function changesIn(edit: Edit): string[] {
+  const { path, before, text } = edit;
   let [old = {}, now] = [declaredIn(path, before), declaredIn(path, text)];
   if (!now) {
-    const isFilledIn = isTemplatePath(path) || (kindOf(path) !== "lock" && isTemplate(text));
-    if (!isFilledIn) return ["an installer's file that does not parse"];
+    if (!isFilledIn(edit)) return ["an installer's file that does not parse"];
     [old, now] = [template(before, path), template(text, path)];
   }
   const packages = packageChanges(old.packages ?? [], now.packages ?? []);
@@ -83,3 +91,7 @@ function changesIn({ path, before, text }: Edit): string[] {
 
 /** For each edit, what it changes beyond versions and new packages from a registry in use. Each is a noun phrase. */
 export const supply = (edits: Edit[]): string[][] => edits.map(changesIn);
+
+/** For each manifest, the files that its install hooks run. */
+export const hooked = (manifests: Pick<Edit, "path" | "text">[]): string[][] =>
+  manifests.map(({ path, text }) => filesRunByHooks(declaredIn(path, text) ?? {}));

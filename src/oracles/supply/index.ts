@@ -6,10 +6,9 @@ import { isFixture, kindOf, matcher } from "../../triage/paths.js";
 import { isCode } from "../languages.js";
 import { parse } from "../parse.js";
 import { baseText, foldersAbove } from "../texts.js";
-import { declaredIn, type Edit } from "./compare.js";
+import type { Edit } from "./compare.js";
 import { leavesRepository } from "./declared.js";
 import { formatOf } from "./formats.js";
-import { filesRunByHooks } from "./scripts.js";
 
 /** A path that needs a sign-off. `why` is a noun phrase. */
 export interface Reserved {
@@ -54,7 +53,8 @@ function linkChange(file: ChangedFile, texts: Texts): string | undefined {
   // After a name, `..` starts from wherever that name points, if it is a link too.
   const mayEscape = /(^|\/)(?!\.\.?\/)[^/]+\/(\.?\/)*\.\.(\/|$)|(^|\/)\.git(\/|$)/i.test(target);
   if (mayEscape || leavesRepository(file.path, target)) return "a symlink that leaves the repository";
-  return formatAt(file.path) && "a symlink in place of an installer's file";
+  const hidesSettings = formatAt(file.path) ?? /(^|\/)\.(cargo|bundle|yarn|mvn)$/.test(file.path);
+  return hidesSettings ? "a symlink in place of an installer's file" : undefined;
 }
 
 function actionOf(file: ChangedFile, texts: Texts): string | undefined {
@@ -98,15 +98,15 @@ function roleOf(file: ChangedFile, texts: Texts, hooked: Set<string>): string | 
   return silencesTests(file) ? "a test command that can no longer fail" : actionOf(file, texts);
 }
 
-function hookedFiles(files: ChangedFile[], texts: Texts): Set<string> {
-  const manifests = [...new Set(files.flatMap(manifestsAbove))];
-  return new Set(
-    manifests.flatMap((manifest) =>
-      filesRunByHooks(declaredIn(manifest, texts.get(manifest) ?? "") ?? {})
-        .map((file) => posix.join(posix.dirname(manifest), file))
-        .flatMap((file) => [file, `${file}.js`]),
-    ),
+async function hookedFiles(files: ChangedFile[], texts: Texts): Promise<Set<string>> {
+  const manifests = [...new Set(files.flatMap(manifestsAbove))]
+    .map((path) => ({ path, text: texts.get(path) ?? "" }))
+    .filter(({ text }) => /"(pre|post)?(install|prepare|publish)"/.test(text));
+  const programs = await parse("hooked", manifests);
+  const paths = manifests.flatMap(
+    ({ path }, index) => programs[index]?.map((file) => posix.join(path, "..", file)) ?? [],
   );
+  return new Set(paths.flatMap((path) => [path, `${path}.js`]));
 }
 
 /** The edits to installers' files. One with no `text` or `before` could not be read. */
@@ -144,7 +144,7 @@ async function contentChanges(files: ChangedFile[], texts: Texts): Promise<Reser
 
 /** Where the change alters what is installed, or what runs in an install or in CI, in a way that no critic would see. */
 export async function supplyChanges(files: ChangedFile[], texts: Texts): Promise<Reserved[]> {
-  const hooked = hookedFiles(files, texts);
+  const hooked = await hookedFiles(files, texts);
   const roles = files.flatMap((file) => {
     const why = roleOf(file, texts, hooked);
     return why ? { path: file.path, why } : [];

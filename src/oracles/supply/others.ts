@@ -70,15 +70,23 @@ export const gemLock: Read = (content, path) => {
   return { packages };
 };
 
-/** A Gemfile is a program, so its lines are compared, less the revisions in them. */
-export const gemfile: Read = (content) => {
-  const points =
-    /^(source|git|github|path|plugin|git_source|eval_gemfile)\b|\b(git|github|gist|bitbucket|path|source)["']?(:|\s*=>)|:\/\/|`|%x|\b(system|exec|spawn|eval)\b/;
-  const lines = linesOf(content)
-    .map((line) => line.replace(/\s+#(?!\{)[^"']*$/, "").replaceAll("'", '"'))
-    .filter((line) => points.test(line))
-    .map((line) => line.replace(/, *(:?(ref|tag|branch)(:| =>) *"[\w./-]*"|"[~<>= ]*\d[\w.]*")/g, ""));
-  return { settings: [["gem sources", lines.sort()]] };
+const gemOption = /\b(git|github|gist|bitbucket|path|source)"?(?::|\s*=>)\s*(.*)/;
+const gemSource = /^(source|git|github|path|plugin|git_source|eval_gemfile)\b|:\/\/|`|%x|\b(system|exec|spawn|eval)\b/;
+
+/** A Gemfile is a program. Its plain `gem` lines are read, and any other line that names a source is compared whole. */
+export const gemfile: Read = (content, path) => {
+  const packages: Package[] = [];
+  const others: string[] = [];
+  for (const line of linesOf(content).map((each) => each.replace(/\s+#(?!\{)[^"']*$/, "").replaceAll("'", '"'))) {
+    const [, name, options = ""] = /^gem[ (]+"([\w.-]+)"([^;`]*)$/.exec(line) ?? [];
+    const [, key, value = ""] = gemOption.exec(options) ?? [];
+    const [, target] = /^"([^"{]*)"/.exec(value) ?? [];
+    if (name && !key) packages.push({ name, ...fromRegistry(defaultRegistry) });
+    else if (name && target !== undefined) {
+      packages.push({ name, from: key === "path" ? folder(path, target) : repository(target) });
+    } else if (gemOption.test(line) || gemSource.test(line)) others.push(line);
+  }
+  return { packages, settings: [["gem sources", others.sort()]] };
 };
 
 export const goModule: Read = (content, path) => {

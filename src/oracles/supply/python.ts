@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import {
   at,
@@ -99,14 +100,19 @@ function requirement(line: string, path: string): Package[] {
   return [name ? { name: normal(name), from } : { name: "a requirement", isUnnamed: true, from }];
 }
 
-const harmlessOption =
-  /^(-e|--editable|--hash|--pre$|--require-hashes|--only-binary|--prefer-binary|(-[rc]|--requirement|--constraint)[ =]*[\w./-]*\.(txt|in)(\s|$))/;
+/** Another file may be included if its name is one that is watched too. */
+function isHarmless(option: string, path: string): boolean {
+  const [, included] = /^(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)(?:\s|$)/.exec(option) ?? [];
+  if (included === undefined)
+    return /^(-e|--editable|--hash|--pre$|--require-hashes|--(only|prefer)-binary)/.test(option);
+  return /(requirements\/?|(^|\/)constraints)[^/]*\.(txt|in)$/.test(posix.join(path, "..", included));
+}
 
 export const requirements: Read = (content, path) => {
   const lines = linesOf(content.replace(/^\s*#.*/gm, "").replace(/\\\r?\n/g, ""));
   return {
     packages: lines.flatMap((line) => requirement(line, path)),
-    settings: [["pip options", lines.filter((line) => line.startsWith("-") && !harmlessOption.test(line))]],
+    settings: [["pip options", lines.filter((line) => line.startsWith("-") && !isHarmless(line, path))]],
   };
 };
 
