@@ -50,6 +50,8 @@ export async function query<T>(
   try {
     return checked(schema, await client.graphql(text, { ...repo, ...variables }));
   } catch (error) {
+    // Octokit trips over a body of `null`.
+    if (error instanceof TypeError) return checked(schema, undefined);
     const { errors, data, headers } = error as {
       errors?: GraphqlProblem[];
       data?: T;

@@ -6,6 +6,7 @@ import { stage, verdict } from "./stage.js";
 const json = { "content-type": "application/json" };
 const broken = {
   "cut off": { status: 200, headers: json, body: '{"permis' },
+  null: { status: 200, headers: json, body: "null" },
   empty: { status: 200, headers: json, body: "" },
   "of the wrong shape": { status: 200, body: { data: {} } },
 };
