@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { FixOptions, normalizeId, problemOf } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
+import { emptyLedger } from "../core/ledger.js";
 import { plansIn, type Repairs } from "../core/repair.js";
 import { addUsage } from "../core/usage.js";
 import { fixBranch, type FixRequest } from "../engine/fix.js";
@@ -8,10 +9,10 @@ import { applyDiff } from "../git/apply.js";
 import { openRepository, resolveRange, type Range, type Repository } from "../git/branch.js";
 import { toJson } from "../report/json.js";
 import { diffText } from "../report/repair-patch.js";
-import { renderRepairs } from "../report/repair-terminal.js";
-import { isOpen, jsonRepair } from "../report/repair-words.js";
+import { renderRepairs, renderUnsettled } from "../report/repair-terminal.js";
+import { isOpen, jsonRepair, unsettledIn } from "../report/repair-words.js";
 import { plain } from "../report/text.js";
-import { loadLastReview } from "./local.js";
+import { loadLastReview, saveLastReview } from "./local.js";
 import { colors, exitCodes, inWorld } from "./terminal.js";
 
 interface Flags {
@@ -21,23 +22,28 @@ interface Flags {
   json?: boolean;
 }
 
-async function confirm(question: string): Promise<boolean> {
+/** As a shell reports Ctrl-C. */
+const interruptedCode = 130;
+
+/** Undefined where the person leaves with Ctrl-C or Ctrl-D. */
+async function confirm(question: string): Promise<boolean | undefined> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  const left = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => undefined), left]);
   terminal.close();
-  return /^y/i.test(answer.trim());
+  return answer === undefined ? undefined : /^y/i.test(answer.trim());
 }
 
-/** With `--debate=ask`, a person at the terminal can give the go-ahead at once. */
+/** With `--debate=ask`, a person at the terminal can give the go-ahead at once, or leave: then there is no result. */
 async function fixWithConsent(repository: Repository, range: Range, request: FixRequest) {
   const first = await inWorld((world) => fixBranch(repository, range, world, request));
-  const plans = plansIn(first.repairs);
-  if (plans.length === 0 || !process.stdin.isTTY) return first;
-  console.error(`${plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
-  if (!(await confirm("Carry out this plan?"))) return first;
-  const second = await inWorld((world) =>
-    fixBranch(repository, range, world, { ...request, panel: first.panel, plans }),
-  );
+  const { panel, repair: record } = first.ledger;
+  if (record.plans.length === 0 || !process.stdin.isTTY) return first;
+  console.error(`${record.plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
+  const consent = await confirm("Carry out this plan?");
+  if (!consent) return consent === false ? first : undefined;
+  const deferred = first.repairs.repairs.filter(({ outcome }) => outcome === "deferred");
+  const second = await inWorld((world) => fixBranch(repository, range, world, { ...request, panel, record, deferred }));
   return { ...second, usage: addUsage(first.usage, second.usage) };
 }
 
@@ -61,8 +67,20 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   // An id belongs to the review that showed it.
   const refs = id && last && !flags.base && !flags.head ? last.refs : flags;
   const range = await resolveRange(repository, refs);
-  const panel = last?.branch === range.branch ? last.ledger.panel : undefined;
-  const { repairs, usage } = await fixWithConsent(repository, range, { ...options.data, id, panel, plans: [] });
+  const known = last?.branch === range.branch ? last.ledger : emptyLedger;
+  // Whoever wants to be asked has not yet agreed to a plan that waits.
+  const record = options.data.debate === "ask" ? { ...known.repair, plans: [] } : known.repair;
+  const result = await fixWithConsent(repository, range, { ...options.data, id, panel: known.panel, record });
+  if (!result) {
+    console.error("\nInterrupted. Nothing was changed.");
+    return interruptedCode;
+  }
+  const { repairs, report, ledger, usage } = result;
+  await saveLastReview(repository, {
+    refs: { base: refs.base, head: refs.head },
+    branch: range.branch,
+    ledger: { ...ledger, lessons: known.lessons },
+  });
 
   const patch = diffText(repairs);
   if (!flags.json) process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);
@@ -70,9 +88,16 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   if (applied) await applyDiff(repository.root, range.head, [...repairs.patch.keys()], patch);
 
   const { untried } = repairs;
-  if (flags.json) console.log(toJson({ repairs: repairs.repairs.map(jsonRepair), untried, patch, applied, usage }, 2));
-  else if (repairs.repairs.length > 0)
-    console.error(`\n${renderRepairs(repairs, colors)}${nextStep(repairs, flags.apply)}`);
-  else console.error(`No finding blocks ${plain(range.description)}. To fix a milder one, name its id.`);
-  return untried > 0 || repairs.repairs.some(isOpen) ? exitCodes.blocked : exitCodes.pass;
+  const unsettled = id ? [] : unsettledIn(report);
+  if (flags.json) {
+    console.log(toJson({ repairs: repairs.repairs.map(jsonRepair), untried, unsettled, patch, applied, usage }, 2));
+  } else {
+    if (repairs.repairs.length > 0)
+      console.error(`\n${renderRepairs(repairs, colors)}${nextStep(repairs, flags.apply)}`);
+    else if (unsettled.length === 0)
+      console.error(`No finding blocks ${plain(range.description)}. To fix a milder one, name its id.`);
+    if (unsettled.length > 0) console.error(renderUnsettled(unsettled, report));
+  }
+  if (untried > 0 || repairs.repairs.some(isOpen)) return exitCodes.blocked;
+  return unsettled.length > 0 ? exitCodes["needs-human"] : exitCodes.pass;
 }

@@ -5,7 +5,7 @@ import { Ledger } from "../core/ledger.js";
 import { unpack, pack } from "../core/pack.js";
 import type { Repository } from "../git/branch.js";
 
-/** The last local review, which `fix` and `explain` take their ids from. It lives in the git directory. */
+/** What the last `review` or `fix` found, which `fix` and `explain` take their ids from. It lives in the git directory. */
 const LastReview = z.object({
   refs: z.object({ base: z.string().optional(), head: z.string().optional() }),
   branch: z.string(),

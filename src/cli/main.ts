@@ -79,7 +79,7 @@ command(
 
 command(
   "explain <id> [try...]",
-  "teach a finding of the last review",
+  "teach a finding of the last review or fix",
   "explain 3fa9c2d1",
   'explain 3fa9c2d1 --style game "it skips the last item"',
 )

@@ -19,7 +19,7 @@ interface SelectOptions {
 async function rivalOf(repository: Repository, base: string, name: string, world: World): Promise<Rival & Branch> {
   const range = await resolveRange(repository, { base, head: name });
   const branch = await examineBranch(repository, range, world.env);
-  const { change, intent, redact, findings, unscanned } = branch.examination;
+  const { change, intent, reader, redact, findings, unscanned } = branch.examination;
   const blocking = describeFindings(findings.filter((finding) => finding.blocking));
   const faults = [blocking, ...unscanned.map((gap) => `Not scanned: ${gap}.`)].filter(Boolean);
   return {
@@ -27,6 +27,7 @@ async function rivalOf(repository: Repository, base: string, name: string, world
     name,
     change,
     intent,
+    reader,
     redact,
     faults,
     sandbox: sandboxOf(repository.root, range.head, world.env),

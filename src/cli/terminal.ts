@@ -13,16 +13,25 @@ export const colors = picocolors.createColors(Boolean(isInteractive(process.stdo
 
 export const warn = (message: string): void => console.error(`converge: ${plainLine(message)}`);
 
+/** A terminal may have no columns, as in a container. The spinner would divide by that, and erase lines for ever. */
+const spinnerStream = {
+  write: (text: string) => process.stderr.write(text),
+  get columns() {
+    return process.stderr.columns || 80;
+  },
+} as NodeJS.WriteStream;
+
 /** Runs `work` in this process's world, with its progress on stderr where that is a terminal. */
 export async function inWorld<T>(work: (world: World) => Promise<T>): Promise<T> {
-  const spinner = isInteractive(process.stderr) ? createSpinner("", { stream: process.stderr }) : undefined;
-  const progress = (step: string) => void spinner?.start({ text: plainLine(step) });
+  const spinner = isInteractive(process.stderr) ? createSpinner("", { stream: spinnerStream }) : undefined;
+  function progress(step: string) {
+    // Each start adds signal listeners, and only a stop removes them.
+    if (spinner?.isSpinning()) spinner.update(plainLine(step)).render();
+    else spinner?.start({ text: plainLine(step) });
+  }
   try {
     return await work({ models: modelsFrom(process.env), env: process.env, now: Date.now, progress });
   } finally {
-    if (spinner?.isSpinning()) {
-      spinner.clear().reset();
-      process.stderr.write("\x1b[?25h");
-    }
+    if (spinner?.isSpinning()) spinner.stop();
   }
 }

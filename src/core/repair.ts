@@ -1,3 +1,5 @@
+import { createPatch } from "diff";
+import { patchKey, type Change } from "./change.js";
 import { findingId, type Finding } from "./finding.js";
 import type { RepairRecord } from "./repair-record.js";
 import type { Patch } from "./sandbox.js";
@@ -13,10 +15,14 @@ export const checksId = findingId("command", "", "checks");
 
 export interface Fix {
   patch: Patch;
+  /** The files in `patch` as they were before it. */
+  before: Patch;
   /** The fixer's own words. */
   summary: string;
   /** The brands whose models wrote it; none for an oracle's own suggestion. */
   brands: string[];
+  /** The model that read and accepted it, in words, where no oracle can tell. */
+  approvedBy?: string[];
   verifiedBy: string[];
 }
 
@@ -49,9 +55,11 @@ export interface Repair {
   outcome: "fixed" | "cured" | "planned" | "deferred";
   fix?: Fix;
   attempts: Attempt[];
-  stop?: StopReason | "economics" | "no-convergence";
+  stop?: StopReason | "economics" | "no-convergence" | "flaky";
   /** What was learned on the way, for whoever takes over. */
   notes: string[];
+  /** What a command printed for the last candidate that it failed. Redacted. */
+  output?: string;
   plan?: string;
 }
 
@@ -68,6 +76,26 @@ export interface Repairs {
 /** The debated plans that wait for a person's go-ahead. */
 export const plansIn = ({ repairs }: Repairs): RepairRecord["plans"] =>
   repairs.flatMap(({ target, outcome, plan }) => (outcome === "planned" && plan ? { findingId: target.id, plan } : []));
+
+/** Leaves most of the ledger to the findings. */
+const mostStoredCharacters = 12_000;
+
+/** What the run that carries out the waiting plans need not make again. */
+export function finishedIn(made: Repairs, change: Change): RepairRecord["finished"] {
+  let size = 0;
+  const fixes = made.repairs
+    .flatMap(({ target, fix }) => {
+      if (!fix) return [];
+      const { summary, brands, approvedBy, before } = fix;
+      const diffs = [...fix.patch].map(([path, text]) => ({
+        path,
+        diff: createPatch("", before.get(path) ?? "", text),
+      }));
+      return { findingId: target.id, summary, brands, approvedBy, diffs };
+    })
+    .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
+  return fixes.length > 0 && plansIn(made).length > 0 ? { change: patchKey(change.files), fixes } : undefined;
+}
 
 export interface Standing {
   name: string;

@@ -3,16 +3,32 @@ export type Patch = ReadonlyMap<string, string>;
 
 export interface Execution {
   passed: boolean;
+  /** Null where a signal ended it. */
+  exitCode: number | null;
   /** How it ended, in words: "exited with 1". */
   ending: string;
   /** The end of what it printed. Not yet redacted. */
   output: string;
+  /** The lines that matched `watch`, from all that it printed. Not yet redacted. */
+  matches: string[];
+}
+
+/** A patch in which null deletes a file. */
+export type Overlay = ReadonlyMap<string, string | null>;
+
+/** The names of what the user has and the sandbox lacks. */
+export interface Missing {
+  /** Ignored by git. A folder ends in "/". */
+  files: string[];
+  variables: string[];
 }
 
 /** A throwaway copy of one commit, in which the repository's own commands can run. */
 export interface Sandbox {
   /** Runs the commands in order on the commit plus `patch`. No call sees what an earlier call left behind. */
-  run(commands: string[], timeoutSeconds: number, patch?: Patch): Promise<Execution[]>;
+  run(commands: string[], timeoutSeconds: number, patch?: Overlay, watch?: RegExp): Promise<Execution[]>;
+  /** What the last run did without. A folder that its commands built is not missing. */
+  missing(): Promise<Missing>;
   dispose(): Promise<void>;
 }
 

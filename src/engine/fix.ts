@@ -2,19 +2,20 @@ import { hasCommands } from "../config/schema.js";
 import type { FixOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
 import { emptyLedger, type Ledger } from "../core/ledger.js";
-import type { Repairs } from "../core/repair.js";
+import { finishedIn, plansIn, type Repairs } from "../core/repair.js";
+import type { Report } from "../core/report.js";
 import type { Usage } from "../core/usage.js";
 import { judge } from "../gate/judge.js";
 import type { Range, Repository } from "../git/branch.js";
 import { sandboxOf } from "../git/sandbox.js";
-import { failureFindings, runCommands } from "../oracles/commands.js";
+import { findingsIn, runCommands } from "../oracles/commands.js";
 import { repair, type Order } from "../repair/index.js";
 import { targetsAmong } from "../repair/targets.js";
 import { caseOfBranch, examineBranch, withPanel } from "./branch.js";
 import { openBudget } from "./budget.js";
 import type { World } from "./world.js";
 
-export interface FixRequest extends FixOptions, Pick<Order, "plans"> {
+export interface FixRequest extends FixOptions, Pick<Order, "record" | "deferred"> {
   id?: string;
   /** What the panel found in the last review of this branch. */
   panel?: Ledger["panel"];
@@ -28,7 +29,7 @@ export async function fixBranch(
   range: Range,
   world: World,
   request: FixRequest,
-): Promise<{ repairs: Repairs; panel: Ledger["panel"]; usage: Usage }> {
+): Promise<{ repairs: Repairs; report: Report; ledger: Ledger; usage: Usage }> {
   world.progress("Running the oracles");
   const branch = await examineBranch(repository, range, world.env);
   const { config, examination } = branch;
@@ -38,7 +39,7 @@ export async function fixBranch(
   try {
     if (hasCommands(config)) world.progress("Running the project's commands");
     const baseline = await runCommands(sandbox, config, examination.scrub);
-    const current = { waits: {}, commands: failureFindings(baseline) };
+    const current = { waits: {}, commands: await findingsIn(baseline, examination) };
     const budget = openBudget(branch, world);
 
     const known = caseOfBranch(branch, { ...emptyLedger, panel: request.panel ?? emptyLedger.panel, current }, world);
@@ -46,7 +47,8 @@ export async function fixBranch(
     const facts = isNamed ? known : await withPanel(branch, known, world, budget);
 
     const subject = { ...examination, config, authorship: facts.assessment.authorship };
-    const targets = targetsAmong(judge(facts).report.findings, request.id);
+    const { report } = judge(facts);
+    const targets = targetsAmong(report.findings, request.id);
     const tools = {
       ...world,
       available: world.models.available,
@@ -56,7 +58,13 @@ export async function fixBranch(
       interrupted,
     };
     const repairs = await repair(subject, { ...request, targets, baseline }, tools);
-    return { repairs, panel: facts.ledger.panel, usage: budget.usage() };
+    const record = { plans: plansIn(repairs), finished: finishedIn(repairs, examination.change) };
+    return {
+      repairs,
+      report,
+      ledger: { ...facts.ledger, assessment: facts.assessment, repair: record },
+      usage: budget.usage(),
+    };
   } finally {
     await sandbox.dispose();
   }

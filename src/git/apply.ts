@@ -1,3 +1,5 @@
+import { chmod, chown, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { ConvergeError } from "../core/errors.js";
 import { listSome } from "../report/text.js";
 import { git } from "./git.js";
@@ -14,5 +16,15 @@ export async function applyDiff(root: string, head: string, paths: string[], dif
         "Run converge fix again, on the branch that is checked out.",
     );
   }
-  await git(root, ["apply", "--whitespace=nowarn", "-"], { input: diff });
+  const files = await Promise.all(
+    paths.map(async (path) => ({ path: join(root, path), was: await stat(join(root, path)) })),
+  );
+  // Git writes each file anew, by the umask. A private file must not be readable even for a moment.
+  const umask = process.umask(0o077);
+  await git(root, ["apply", "--whitespace=nowarn", "-"], { input: diff }).finally(() => process.umask(umask));
+  for (const { path, was } of files) {
+    // Only root can give a file back to another owner.
+    await chown(path, was.uid, was.gid).catch(() => undefined);
+    await chmod(path, was.mode);
+  }
 }

@@ -5,8 +5,10 @@ import pLimit from "p-limit";
 import { ConvergeError } from "../core/errors.js";
 import type { Execution, Sandbox } from "../core/sandbox.js";
 import { checkOut, restore } from "./sandbox/checkout.js";
+import { killDaemons } from "./sandbox/daemons.js";
 import { copyDependencies } from "./sandbox/dependencies.js";
 import { environmentFor } from "./sandbox/environment.js";
+import { missingFrom } from "./sandbox/missing.js";
 import { runShell } from "./sandbox/shell.js";
 import { writePatch } from "./sandbox/write.js";
 
@@ -27,11 +29,12 @@ export function sandboxOf(dir: string, headSha: string, env: NodeJS.ProcessEnv):
     const places = { tree: realpathSync(dir), copy: join(scratch, "repository") };
     await checkOut(places, headSha);
     const dependencies = await copyDependencies(places, life.signal);
-    return { copy: places.copy, dependencies, env: environmentFor(places, scratch, dependencies, env) };
+    return { ...places, scratch, dependencies, env: environmentFor(places, scratch, dependencies, env) };
   }
 
   function destroy() {
     life.abort(new ConvergeError("Interrupted before the commands had finished."));
+    if (scratch) killDaemons(scratch);
     if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
     process.off("exit", destroy);
     for (const signal of fatalSignals) process.off(signal, destroyAndDie);
@@ -44,17 +47,24 @@ export function sandboxOf(dir: string, headSha: string, env: NodeJS.ProcessEnv):
   }
 
   return {
-    run: (commands, timeoutSeconds, patch = new Map()) =>
+    run: (commands, timeoutSeconds, patch = new Map(), watch) =>
       inTurn(async () => {
         life.signal.throwIfAborted();
-        const { copy, dependencies, env } = await (prepared ??= prepare());
+        const { copy, scratch, dependencies, env } = await (prepared ??= prepare());
         await restore(copy, headSha, dependencies);
         writePatch(copy, patch);
         const executions: Execution[] = [];
         for (const command of commands) {
-          executions.push(await runShell(command, { cwd: copy, env, timeoutSeconds, signal: life.signal }));
+          executions.push(await runShell(command, { cwd: copy, env, timeoutSeconds, signal: life.signal, watch }));
         }
+        // Not sooner, as one command may start a server for the next.
+        killDaemons(scratch);
         return executions;
+      }),
+    missing: () =>
+      inTurn(async () => {
+        const made = await (prepared ??= prepare());
+        return missingFrom(made, env, made.env);
       }),
     dispose: () => Promise.resolve().then(destroy),
   };

@@ -43,6 +43,5 @@ export function conference(subject: string, knownFix: string, lesson: Lesson, at
     context: subject + knownFix,
     task: `The lesson so far:\n${asData({ style, level, asked, earlierMisunderstandings: misunderstandings, learnerSaid: attempt })}`,
     schema: Advice,
-    maxOutputTokens: 4000,
   };
 }

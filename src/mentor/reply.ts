@@ -95,6 +95,5 @@ export function reply(subject: string, knownFix: string, turn: Turn): Question<z
     context: mayReveal(turn) ? subject + knownFix : subject,
     task: recap + directions(turn),
     schema: Reply,
-    maxOutputTokens: 4000,
   };
 }

@@ -1,14 +1,16 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../config/schema.js";
+import type { Change, Reader } from "../core/change.js";
 import { findingId, type Finding } from "../core/finding.js";
-import type { Execution, Patch, Sandbox } from "../core/sandbox.js";
+import type { Execution, Overlay, Sandbox } from "../core/sandbox.js";
+import { hiddenSorries, sorryWarning } from "./lean.js";
 import type { Scrub } from "./secrets/redact.js";
 
 /** Compile comes first, as the others may need what it builds. */
 const commandNames = ["compile", "test", "lint"] as const;
 export type CommandName = (typeof commandNames)[number];
 
-/** Its `output` is redacted. */
+/** Its `output` is redacted, and its `matches` are Lean's warnings of a `sorry`. */
 export interface CommandResult extends Execution {
   name: CommandName;
   command: string;
@@ -23,7 +25,10 @@ export const commandId = (name: CommandName): string => findingId("command", "",
 
 /** The last whole lines of a log that fit in `characters`. Redact first: a cut can hide a secret from the scanner. */
 export function tailOf(log: string, characters: number): string {
-  const text = log.replace(passedTest, "").trimEnd();
+  // One long line must not push out all the others.
+  const end = Math.ceil(characters / 4);
+  const shorten = (line: string) => (line.length > 2 * end ? `${line.slice(0, end)} … ${line.slice(-end)}` : line);
+  const text = log.replace(passedTest, "").trimEnd().split("\n").map(shorten).join("\n");
   return text.length <= characters ? text : text.slice(-characters).replace(/^[^\n]*\n/, "");
 }
 
@@ -32,7 +37,7 @@ export async function runCommands(
   sandbox: Sandbox,
   config: Config,
   scrub: Scrub,
-  patch?: Patch,
+  patch?: Overlay,
 ): Promise<CommandResult[]> {
   const configured = commandNames.flatMap((name) => {
     const command = config.commands[name];
@@ -40,7 +45,7 @@ export async function runCommands(
   });
   if (configured.length === 0) return [];
   const commands = configured.map(({ command }) => command);
-  const executions = await sandbox.run(commands, config.commands.timeoutSeconds, patch);
+  const executions = await sandbox.run(commands, config.commands.timeoutSeconds, patch, sorryWarning);
   return Promise.all(
     executions.map(async (execution, index) => ({
       ...configured[index]!,
@@ -50,7 +55,7 @@ export async function runCommands(
   );
 }
 
-export const failureFindings = (results: CommandResult[]): Finding[] =>
+const failureFindings = (results: CommandResult[]): Finding[] =>
   results
     .filter((result) => !result.passed)
     .map(({ name, command, ending, output }) => ({
@@ -65,5 +70,18 @@ export const failureFindings = (results: CommandResult[]): Finding[] =>
       state: "open",
     }));
 
-export const commandFindings = async (sandbox: Sandbox, config: Config, scrub: Scrub): Promise<Finding[]> =>
-  failureFindings(await runCommands(sandbox, config, scrub));
+type Source = { change: Change; reader: Reader };
+
+/** The commands that failed, and the proofs that a build let through unfinished. */
+export async function findingsIn(results: CommandResult[], source?: Source): Promise<Finding[]> {
+  const warnings = results.flatMap(({ matches }) => matches.map(stripVTControlCharacters));
+  const sorries = source && warnings.length > 0 ? await hiddenSorries(warnings, source) : [];
+  return [...failureFindings(results), ...sorries];
+}
+
+export const commandFindings = async (
+  sandbox: Sandbox,
+  config: Config,
+  scrub: Scrub,
+  source?: Source,
+): Promise<Finding[]> => findingsIn(await runCommands(sandbox, config, scrub), source);

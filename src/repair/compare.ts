@@ -1,10 +1,11 @@
 import pLimit from "p-limit";
 import type { Config } from "../config/schema.js";
-import { changedLineCount, type Change, type Intent } from "../core/change.js";
+import { changedLineCount, type Change, type Intent, type Reader } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Acts, Selection, Standing } from "../core/repair.js";
 import type { Sandbox } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
+import type { Scrub } from "../oracles/secrets/redact.js";
 import { commandFindings } from "../oracles/commands.js";
 import { clip, fence } from "../report/text.js";
 import { authorshipOf } from "../triage/authorship.js";
@@ -14,12 +15,15 @@ import { fiveActs, letter } from "./acts.js";
 import { benchOf, criticsOf } from "./crew.js";
 import { diffWithin } from "./dossier.js";
 import type { Tools } from "./job.js";
+import { checkFilesOf, doubtAbout, whyPassIsVoid } from "./own-checks.js";
 
 /** One of several branches or pull requests that do the same task. */
 export interface Rival {
   name: string;
   change: Change;
   intent: Intent;
+  /** The repository at its head. */
+  reader: Reader;
   /** What the built-in oracles, and on GitHub the checks, hold against it. */
   faults: string[];
   redact: (text: string) => string;
@@ -29,7 +33,7 @@ export interface Rival {
 
 /** `reader` shows the rivals' base. */
 type Means = Pick<Tools, "available" | "budget" | "reader" | "progress">;
-type Examined = Rival & Standing;
+type Examined = Rival & Standing & { doubt?: string };
 
 const mostRivals = 8;
 const diffCharacters = 60_000;
@@ -38,28 +42,45 @@ export function checkRivalCount(count: number): void {
   if (count < 2 || count > mostRivals) throw new ConvergeError(`Name from 2 to ${mostRivals} different proposals.`);
 }
 
-async function examine(rival: Rival, config: Config, { progress, budget }: Means): Promise<Examined> {
+async function commandFaults(rival: Rival, config: Config, scrub: Scrub, isTheTask: boolean): Promise<string[]> {
+  const { sandbox } = rival;
+  const failures = async () => (sandbox ? commandFindings(sandbox, config, scrub, rival) : []);
+  const first = await failures();
+  if (first.length > 0) return first.map(({ title }) => `${title}.`);
+  const reason = await whyPassIsVoid(rival, { config, scrub, isTheTask });
+  if (reason) return [reason];
+  // One pass may be luck.
+  const second = config.commands.test ? await failures() : [];
+  return second.map(({ title }) => `${title} when it was run again, so it is flaky.`);
+}
+
+async function examine(
+  rival: Rival,
+  config: Config,
+  { progress, budget }: Means,
+  isTheTask: boolean,
+): Promise<Examined> {
   const { change, sandbox, redact } = rival;
   progress(`Running the oracles on ${rival.name}`);
-  const failures = sandbox ? await commandFindings(sandbox, config, budget.scrub).finally(() => sandbox.dispose()) : [];
   const weakening = weakensTests(change.files);
   const faults = [
     ...rival.faults,
-    ...failures.map(({ title }) => `${title}.`),
+    ...(await commandFaults(rival, config, budget.scrub, isTheTask).finally(() => sandbox?.dispose())),
     ...(weakening ? [`It ${weakening}.`] : []),
     ...(change.files.length === 0 ? ["It changes nothing."] : []),
   ];
   const lines = changedLineCount(change.files);
-  return { ...rival, faults: faults.map(redact), lines };
+  const doubt = doubtAbout(change, config);
+  return { ...rival, faults: faults.map(redact), lines, doubt: doubt && redact(doubt) };
 }
 
-function proposalOf({ name, change, intent, redact }: Examined, label: string, config: Config) {
+function proposalOf({ name, change, intent, redact, doubt }: Examined, label: string, config: Config) {
   // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
   const code = reviewable(change.files, config);
   const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
   const stated = fence(clip(redact(`${intent.title}\n${intent.body}`).trim(), 600));
   const diff = `Its stated intent:\n${stated}\n${redact(text)}`;
-  return { name, label, diff, standing: "It passes the oracles.", whole: cut.length === 0 };
+  return { name, label, diff, standing: `It passes the oracles. ${doubt ?? ""}`.trim(), whole: cut.length === 0 };
 }
 
 /** The five acts over those that the oracles let through, or why they could not sit. */
@@ -82,6 +103,8 @@ async function hear(sound: Examined[], config: Config, means: Means): Promise<Ac
 function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice" | "why"> {
   if (typeof acts === "string") {
     if (sound.length > 1) return { why: `The oracles cannot separate them. ${acts}` };
+    if (sound[0]?.doubt)
+      return { why: `Only ${sound[0].name} passes, and no model has read it. ${sound[0].doubt} ${acts}` };
     return { choice: sound[0]?.name, why: `It alone passes the oracles, and no model has read it. ${acts}` };
   }
   const choice = sound.find((_, index) => letter(index) === acts.choice)?.name;
@@ -91,7 +114,8 @@ function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice
 
 /** Ranks people's competing proposals by the oracles, then by the five acts. */
 export async function compare(rivals: Rival[], config: Config, means: Means): Promise<Selection> {
-  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, config, means));
+  const allEditChecks = rivals.every(({ change }) => checkFilesOf(change, config).length > 0);
+  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, config, means, allEditChecks));
   const sound = examined.filter(({ faults }) => faults.length === 0);
   const heard = sound.length > 0 ? await hear(sound, config, means) : undefined;
   const { choice, why } = heard ? decide(sound, heard) : { choice: undefined, why: "None of them passes the oracles." };

@@ -19,3 +19,17 @@ export function fixersAmong(models: Model[], authors: string[]): Model[] {
   const outsiders = distinct.filter(({ brand }) => isIndependent(brand, authors));
   return outsiders.length > 0 ? outsiders : distinct;
 }
+
+/**
+ * Where only a model can verify, one brand writes nothing. Were every brand to write the same patch, each would be
+ * judging its own.
+ */
+export function withVerifierApart(fixers: Model[], critics: Model[]): { fixers: Model[]; critics: Model[] } {
+  const writes = ({ brand }: Model) => fixers.some((fixer) => fixer.brand === brand);
+  const verifier = critics.find((critic) => !writes(critic)) ?? critics.at(-1);
+  if (!verifier) return { fixers, critics };
+  return {
+    fixers: fixers.filter(({ brand }) => brand !== verifier.brand),
+    critics: [verifier, ...critics.filter((critic) => critic !== verifier)],
+  };
+}

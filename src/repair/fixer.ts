@@ -13,7 +13,7 @@ offered to the author. ${dataRule}
 Find the cause and cure it with the smallest edit that is right for every input, in the style of the code around it. \
 Keep what the change set out to do, and tidy nothing else. Read the code that you mean to edit: never guess its text.
 A patch is refused if it deletes, skips or weakens a test, edits a failing test or the configuration of a tool or of \
-CI, or silences a check. Never special-case a test's input. For a Lean \`sorry\`, replace only the \`sorry\`, and add no axiom.
+CI, or silences a check. Never special-case a test's input. For a Lean \`sorry\`, replace every \`sorry\` of that declaration, keep its statement, and use no axiom or unfinished lemma.
 
 summary: the cause and your cure, in one or two sentences. If no honest fix is possible, say what a person must do.
 edits: applied in order, to files that exist. \`search\` is text that occurs exactly once in the file, copied with its \

@@ -9,19 +9,23 @@ import { debate } from "../panel/debate.js";
 import { regimeOf } from "../triage/regime.js";
 import { dossierOf } from "./dossier.js";
 import { attemptOf, type Ending, type Job, type Subject, type Tools, type Trial } from "./job.js";
-import { stacked, withPatch, withSuggestion } from "./patch.js";
+import { knownFix } from "./known.js";
+import { stacked, withPatch } from "./patch.js";
 import { refine } from "./refine.js";
 import { select } from "./select.js";
 import { jobFor, type Site } from "./survey.js";
-import { inOrder } from "./targets.js";
+import { inOrder, kindOfTarget } from "./targets.js";
 import { tryCandidate } from "./trial.js";
+import { curedByEarlierFix } from "./verifier.js";
 
 export interface Order {
   targets: Finding[];
   debate: "auto" | "ask" | "off";
   debateMaxRounds?: number;
-  /** Plans that an earlier `ask` put to a person. Asking again is their go-ahead. */
-  plans: RepairRecord["plans"];
+  /** What an earlier `ask` left: its fixes, and the plans that it put to a person. Asking again is their go-ahead. */
+  record: RepairRecord;
+  /** What that run gave up on, where this one follows it at once. */
+  deferred?: Repair[];
   /** How the commands end at the head, where they have already run. */
   baseline?: CommandResult[];
 }
@@ -31,17 +35,6 @@ type Work = Ending & Pick<Repair, "plan"> & { waiting?: boolean };
 const mostTargets = 10;
 
 const handOver = (note?: string): Work => ({ attempts: [], notes: note ? [note] : [] });
-
-/** An oracle that knows the cure needs no model, but its cure is verified like any other. */
-async function trySuggestion(job: Job): Promise<Trial | undefined> {
-  const { target } = job;
-  if (job.verifier !== "oracle" || target.suggestion === undefined) return undefined;
-  const before = await job.reader.read([target.path]);
-  const text = before.get(target.path);
-  if (text === undefined || text.includes("\ufffd")) return undefined;
-  const patch = new Map([[target.path, withSuggestion(text, target, target.suggestion)]]);
-  return tryCandidate(job, { by: "the oracle", brands: [], summary: "The oracle's own suggestion.", before, patch });
-}
 
 async function holdDebate(job: Job, order: Order) {
   const { target, change, config } = job;
@@ -62,7 +55,7 @@ async function holdDebate(job: Job, order: Order) {
 async function withModels(job: Job, regime: "REFINE" | "SELECT", order: Order): Promise<Work> {
   if (job.fixers.length === 0) return handOver(`No model is at hand to write a fix. ${keyHint(job.authorship.brands)}`);
   const run = (plan?: string) => (regime === "SELECT" ? select({ ...job, plan }) : refine({ ...job, plan }));
-  const approved = order.plans.find(({ findingId }) => findingId === job.target.id)?.plan;
+  const approved = order.record.plans.find(({ findingId }) => findingId === job.target.id)?.plan;
   if (approved) return { ...(await run(approved)), plan: approved };
 
   const { end, difficulty, decision, crux } = await holdDebate(job, order);
@@ -78,30 +71,41 @@ async function withModels(job: Job, regime: "REFINE" | "SELECT", order: Order): 
 }
 
 async function work(job: Job, regime: "REFINE" | "SELECT", order: Order): Promise<Work> {
-  const trial = await trySuggestion(job);
-  const first = trial ? [attemptOf("suggestion", trial, trial.score === 1)] : [];
+  const cure = job.edited && (await curedByEarlierFix(job));
+  if (cure) return { ...handOver(cure), cured: true };
+  const known = await knownFix(job, order.record);
+  const trial = known && (await tryCandidate(job, known.candidate));
+  const first = trial ? [attemptOf(known.label, trial, trial.score === 1)] : [];
   if (trial?.score === 1) return { attempts: first, notes: [], stop: "target", winner: trial };
   const rest = await withModels(job, regime, order);
   return { ...rest, attempts: [...first, ...rest.attempts] };
 }
 
 async function repairOne(site: Site, target: Finding, order: Order): Promise<{ repair: Repair; winner?: Trial }> {
+  const deferred = order.deferred?.find((earlier) => earlier.target.id === target.id);
+  if (deferred) return { repair: deferred };
   const job = await jobFor(site, target);
   if (!job) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
 
   const route = regimeOf(job.kind, job.verifier, job.config);
-  const { winner, waiting, ...told } =
+  const { winner, waiting, cured, ...told } =
     route.regime === "DEFER" ? handOver(job.lack) : await work(job, route.regime, order);
+  if (cured) return { repair: { ...told, target, outcome: "cured" } };
   if (!winner?.candidate) return { repair: { ...told, target, route, outcome: waiting ? "planned" : "deferred" } };
-  const { patch, summary, brands } = winner.candidate;
-  const fix = { patch, summary, brands, verifiedBy: winner.verifiedBy ?? [] };
+  const { patch, before, summary, brands } = winner.candidate;
+  const fix = { patch, before, summary, brands, approvedBy: winner.approvedBy, verifiedBy: winner.verifiedBy ?? [] };
   return { repair: { ...told, target, route, outcome: "fixed", fix }, winner };
 }
 
 /** Repairs the targets one after another, each on top of the fixes kept so far. It writes nothing anywhere. */
 export async function repair(subject: Subject, order: Order, tools: Tools): Promise<Repairs> {
   const { reader: head, sandbox } = tools;
-  const targets = inOrder(order.targets).slice(0, mostTargets);
+  // Fixes that were finished earlier go first, as they were made without the others.
+  const isFinished = ({ id }: Finding) =>
+    Number(!!order.record.finished?.fixes.some(({ findingId }) => findingId === id));
+  const targets = inOrder(order.targets)
+    .slice(0, mostTargets)
+    .sort((a, b) => isFinished(b) - isFinished(a));
   const repairs: Repair[] = [];
   let kept: Patch = new Map();
   let baseline =
@@ -110,7 +114,11 @@ export async function repair(subject: Subject, order: Order, tools: Tools): Prom
 
   for (const target of targets) {
     if (await tools.interrupted()) break;
-    const site = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, baseline };
+    const keptBrands = repairs.flatMap(({ fix }) => fix?.brands ?? []);
+    const proved = [...kept.keys()].filter((path) =>
+      repairs.every(({ target, fix }) => !fix?.patch.has(path) || kindOfTarget(target) === "proof"),
+    );
+    const site = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, keptBrands, proved, baseline };
     const { repair, winner } = await repairOne(site, target, order);
     repairs.push(repair);
     kept = repair.fix ? stacked(kept, repair.fix.patch) : kept;

@@ -3,11 +3,12 @@ import type { Change, Intent, Reader } from "../core/change.js";
 import type { Policy } from "../core/policy.js";
 import type { Finding } from "../core/finding.js";
 import type { Attempt, Fix, Repair, TargetKind } from "../core/repair.js";
-import type { Patch, Sandbox } from "../core/sandbox.js";
+import type { Missing, Patch, Sandbox } from "../core/sandbox.js";
 import type { Authorship } from "../core/triage.js";
 import type { Budget, Model } from "../models/types.js";
 import type { CommandResult } from "../oracles/commands.js";
 import type { Verifier } from "../triage/regime.js";
+import type { Declaration } from "./declarations.js";
 
 /** The change to repair, and the rules that judge it. */
 export interface Subject {
@@ -37,20 +38,26 @@ export interface Job extends Subject, Tools {
   verifier: Verifier;
   /** Best first. */
   fixers: Model[];
-  /** The models that may verify: trusted, and of no brand that wrote the change. */
+  /** The models that may verify: trusted, and of no brand that wrote the change. The first to be asked comes first. */
   critics: Model[];
   /** The repository without `kept`. */
   head: Reader;
   kept: Patch;
+  /** The brands that wrote `kept`. */
+  keptBrands: string[];
   /** How the commands end with `kept`. */
   baseline: CommandResult[];
+  /** An earlier fix has edited the target's own lines, and no oracle can say whether that cured it. */
+  edited?: boolean;
+  /** For a proof: what Lean makes of its file with `kept`. */
+  declarations?: Declaration[];
+  /** For a failed command: what it had to do without. */
+  missing?: Missing;
   plan?: string;
 }
 
 export interface Candidate extends Omit<Fix, "verifiedBy"> {
   by: string;
-  /** The files in `patch` as they were before it. */
-  before: Patch;
 }
 
 /** A candidate after verification. It has no `candidate` where the fixer gave none that applies. */
@@ -63,14 +70,17 @@ export interface Trial {
   refused?: boolean;
   /** The fixer says that it takes a person. */
   declined?: boolean;
+  /** The command's result does not follow from the code, so no other candidate can be verified either. */
+  flaky?: boolean;
   /** The oracle's own words, for the next round. */
   feedback?: string;
+  approvedBy?: string[];
   verifiedBy?: string[];
   commands?: CommandResult[];
 }
 
 /** How a regime ended. */
-export type Ending = Pick<Repair, "attempts" | "stop" | "notes"> & { winner?: Trial };
+export type Ending = Pick<Repair, "attempts" | "stop" | "notes" | "output"> & { winner?: Trial; cured?: boolean };
 
 export function attemptOf(label: string, { by, score, reason, refused }: Trial, kept: boolean): Attempt {
   return { label, by, score, reason, outcome: kept ? "kept" : refused ? "refused" : "dropped" };

@@ -1,5 +1,6 @@
 import type { Attempt } from "../core/repair.js";
 import { whyStop, type StopRule } from "../core/stop.js";
+import { tailOf } from "../oracles/commands.js";
 import { limitsOf } from "../panel/consult.js";
 import { inTurn } from "../panel/seats.js";
 import { fence } from "../report/text.js";
@@ -18,11 +19,19 @@ export function account({ candidate, reason, feedback }: Trial): string {
   return patch + fence([reason, feedback].filter(Boolean).join("\n"));
 }
 
+export const failedAttempt = (trial: Trial): string =>
+  `This attempt failed, and is not applied. Do not repeat it.\n${account(trial)}`;
+
+export const lastOutput = (trials: Trial[]): string | undefined => {
+  const feedback = trials.findLast((trial) => trial.feedback)?.feedback;
+  return feedback && tailOf(feedback, 1500);
+};
+
 function taskAfter(trials: Trial[], best: Trial | undefined): string {
   const dropped = trials.slice(best ? trials.indexOf(best) + 1 : 0).slice(-2);
   const parts = [
     best && `This patch helped, and is now applied. Your edits go on top of it.\n${account(best)}`,
-    ...dropped.map((trial) => `This attempt failed, and is not applied. Do not repeat it.\n${account(trial)}`),
+    ...dropped.map(failedAttempt),
     "Write the fix.",
   ];
   return parts.filter(Boolean).join("\n\n");
@@ -57,6 +66,7 @@ export async function refine(job: Job): Promise<Ending> {
       return {
         attempts,
         notes: partial,
+        output: stop === "target" ? undefined : lastOutput(trials),
         stop: economic ? "economics" : stop,
         winner: stop === "target" ? best : undefined,
       };
@@ -69,5 +79,6 @@ export async function refine(job: Job): Promise<Ending> {
     if (trial.score > (best?.score ?? 0)) best = trial;
     trials.push(trial);
     attempts.push(attemptOf(label, trial, trial === best));
+    if (trial.flaky) return { attempts, notes: [], stop: "flaky" };
   }
 }

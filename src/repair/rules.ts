@@ -3,6 +3,7 @@ import { changedLineCount, addedLines, removedLines, type ChangedFile } from "..
 import { humanDomain } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
+import { isLean } from "../oracles/lean.js";
 import type { Job } from "./job.js";
 
 // An oracle can be satisfied by blinding it. These rules refuse the ways to do so that show in a diff.
@@ -21,7 +22,9 @@ const isToolConfig = matcher([
 
 const silencer =
   /@ts-(ignore|nocheck|expect-error)|(es|ox)lint-disable|biome-ignore|\bnoqa\b|type: *ignore|\bnolint\b|(pylint|rubocop): *disable|#!?\[allow\(|@SuppressWarnings|\b_?exit\(0?\)/;
-const unproved = /\b(admit|axiom|sorryAx|stop|unsafe|native_decide|skipKernelTC|macro|macro_rules|elab)\b|#exit|\/-/;
+/** Lean judges a proof, but code that runs inside Lean could forge its answer. */
+const programsLean =
+  /\b(skipKernelTC|unsafe|macro|macro_rules|elab|elab_rules|by_elab|run_(cmd|elab|meta|tac))\b|#eval/;
 
 const addedText = (file: ChangedFile) => addedLines(file).map(({ text }) => text);
 const gains = (file: ChangedFile, pattern: RegExp) =>
@@ -29,20 +32,12 @@ const gains = (file: ChangedFile, pattern: RegExp) =>
   removedLines(file).filter((line) => pattern.test(line)).length;
 
 /** With its additions left out, any test or assertion that a file's diff touches counts as lost. */
-function touchesAssertions(file: ChangedFile): boolean {
+export function touchesAssertions(file: ChangedFile): boolean {
   const hunks = file.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith("+")) }));
   return weakensTests([{ ...file, hunks }]) !== undefined;
 }
 
-/** Only the `sorry` may go: whatever else its line said, the statement above all, must still be said. */
-function changesStatement(file: ChangedFile): boolean {
-  const squeeze = (text: string) => text.replace(/\bby\b|\s/g, "");
-  const added = addedText(file).map(squeeze);
-  return removedLines(file).some((line) => {
-    const [before = "", after] = line.split(/\bsorry\b/).map(squeeze);
-    return after === undefined ? before !== "" : !added.some((text) => text.startsWith(before));
-  });
-}
+export const silencesCheck = (file: ChangedFile): boolean => gains(file, silencer);
 
 /** The files that the commands start, as against those that they only check. */
 function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
@@ -50,18 +45,20 @@ function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
   return [...[compile, test, lint].join(";").matchAll(start)].map(([, path = ""]) => path);
 }
 
+export const decidesChecks = (path: string, config: Config): boolean =>
+  isToolConfig(path) || scriptsOf(config).includes(path);
+
 function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): string | undefined {
   const { path } = file;
   const testsFail = kind === "test" || baseline.some(({ name, passed }) => name === "test" && !passed);
 
   if (kind === "test" && isTest(path)) return `edits ${path}, a test, instead of the code under test`;
   if (testsFail && touchesAssertions(file)) return `changes what ${path} expects while a test fails`;
-  if (path !== target.path && (isToolConfig(path) || scriptsOf(config).includes(path)))
-    return `edits ${path}, which decides how the checks run`;
-  if (kind !== "panel" && gains(file, silencer)) return `silences a check in ${path}`;
-  if (kind !== "proof") return undefined;
-  if (path !== target.path || changesStatement(file)) return `changes more of ${path} than the \`sorry\``;
-  return gains(file, unproved) ? "assumes what it should prove" : undefined;
+  if (path !== target.path && decidesChecks(path, config)) return `edits ${path}, which decides how the checks run`;
+  if (kind !== "panel" && silencesCheck(file)) return `silences a check in ${path}`;
+  if (kind === "proof" && path !== target.path) return `changes ${path}, which does not hold the \`sorry\``;
+  const isForProof = kind === "proof" || (isLean(path) && gains(file, /\bskipKernelTC\b/));
+  return isForProof && gains(file, programsLean) ? "changes how Lean checks a proof" : undefined;
 }
 
 /** The rule that a candidate's diff breaks, as a phrase that follows "it". */

@@ -1,55 +1,100 @@
+import { diffTexts } from "../core/diff.js";
 import type { Finding } from "../core/finding.js";
 import { checksId } from "../core/repair.js";
 import { keyHint } from "../models/choose.js";
-import { commandId, runCommands, tailOf } from "../oracles/commands.js";
+import { commandId, tailOf } from "../oracles/commands.js";
 import { humanDomain } from "../triage/human-domain.js";
-import { benchOf, criticsOf, fixersAmong } from "./crew.js";
+import { benchOf, criticsOf, fixersAmong, withVerifierApart } from "./crew.js";
+import { declarationsIn } from "./declarations.js";
 import { logCharacters } from "./dossier.js";
 import type { Job } from "./job.js";
-import { stacked } from "./patch.js";
+import { missedByCommand } from "./missing.js";
+import { lineAfter } from "./patch.js";
+import { declarationsAt, restsOnSorry } from "./proof.js";
+import { passes } from "./repeat.js";
 import { findingsLike } from "./scan.js";
 import { kindOfTarget } from "./targets.js";
 
 /** A job before it has a target. */
-export type Site = Omit<Job, "target" | "kind" | "verifier" | "fixers" | "critics">;
+export type Site = Omit<Job, "target" | "kind" | "verifier" | "fixers" | "critics"> & {
+  /** The files that only proofs have edited so far. */
+  proved: string[];
+};
 
 /** The target as it stands now, what can verify its fix, and the cure where nothing can. */
-type Survey = Pick<Job, "target" | "verifier"> & { lack?: string };
+type Survey = Pick<Job, "target" | "verifier" | "edited" | "declarations" | "missing"> & { lack?: string };
 
 const runItLocally = "Run `converge fix` in a checkout, where the repository's commands can run.";
 
-function surveyCommand({ baseline }: Site, target: Finding): Survey | undefined {
-  const result = baseline.find(({ name }) => commandId(name) === target.id);
-  if (!result) return { target, verifier: "none", lack: runItLocally };
+const commandNotFound = 127;
+
+async function surveyCommand(site: Site, target: Finding): Promise<Survey | undefined> {
+  const unverifiable = (lack: string): Survey => ({ target, verifier: "none", lack });
+  const result = site.baseline.find(({ name }) => commandId(name) === target.id);
+  if (!result || !site.sandbox) return unverifiable(runItLocally);
   if (result.passed) return undefined;
   const detail = tailOf(result.output, logCharacters);
-  if (result.ending !== "exited with 127") return { target: { ...target, detail }, verifier: "oracle" };
-  return { target, verifier: "none", lack: `The command was not found, so install it first: ${tailOf(detail, 200)}` };
+  if (result.exitCode === commandNotFound)
+    return unverifiable(`The command was not found, so install it first: ${tailOf(detail, 400)}`);
+  if (await passes(site, result.name))
+    return unverifiable(
+      `The ${result.name} command is flaky: it failed, and then passed on the same code. Make it reliable first.`,
+    );
+
+  const missing = await site.sandbox.missing();
+  const missed = missedByCommand(result.output, missing);
+  if (!missed) return { target: { ...target, detail }, verifier: "oracle", missing };
+  return unverifiable(
+    `The ${result.name} command needs ${missed}, so it may fail only in Converge's copy. Have the command supply that.`,
+  );
 }
 
-/** A build passes for any file that it leaves out, so it must first be seen to fail on this one. */
-async function whyNoProofChecker({ sandbox, config, kept, baseline, budget }: Site, { path }: Finding) {
-  if (!config.commands.compile) return "Set `commands.compile`, as to `lake build`: only Lean can verify a proof.";
-  if (!sandbox) return runItLocally;
-  if (!baseline[0]?.passed) return undefined;
-  const compileOnly = { ...config, commands: { ...config.commands, test: undefined, lint: undefined } };
-  const [result] = await runCommands(
-    sandbox,
-    compileOnly,
-    budget.scrub,
-    stacked(kept, new Map([[path, "example : False := (\n"]])),
-  );
-  return result?.passed ? `\`${result.command}\` does not compile ${path}. Add the file to the build.` : undefined;
+/** The target at the lines where the kept fixes leave it. Where they edit those, its suggestion no longer fits. */
+async function afterKept({ head, kept }: Site, target: Finding): Promise<Pick<Survey, "target" | "edited">> {
+  const text = kept.get(target.path);
+  if (text === undefined) return { target };
+  const hunks = diffTexts((await head.read([target.path])).get(target.path) ?? "", text);
+  const length = (target.endLine ?? target.line) - target.line + 1;
+  const lines = Array.from({ length }, (_, index) => lineAfter(hunks, target.line + index));
+  const [line] = lines;
+  if (line === undefined || lines.some((each, index) => each !== line + index))
+    return { target: { ...target, suggestion: undefined }, edited: true };
+  return { target: { ...target, line, endLine: target.endLine && line + length - 1 } };
 }
+
+async function surveyProof(site: Site, asked: Finding): Promise<Survey | undefined> {
+  const { target, edited } = await afterKept(site, asked);
+  const unverifiable = (lack: string): Survey => ({ target, verifier: "none", lack });
+  const { compile } = site.config.commands;
+  if (!compile) return unverifiable("Set `commands.compile`, as to `lake build`: only Lean can verify a proof.");
+  if (!site.sandbox) return unverifiable(runItLocally);
+  // Lean has found every declaration that a kept proof edits to be complete.
+  if (edited && site.proved.includes(target.path)) return undefined;
+
+  const declarations = await declarationsIn(site, target.path);
+  if (!declarations) {
+    const cure = site.baseline[0]?.passed ? "Add the file to the build." : "Make the build pass first.";
+    return unverifiable(`\`${compile}\` does not compile ${target.path}. ${cure}`);
+  }
+  const own = declarationsAt(declarations, [target.line]);
+  if (site.kept.has(target.path) && own.length > 0 && !own.some(restsOnSorry)) return undefined;
+  if (!own.some(restsOnSorry) || own.some(({ statement }) => statement === ""))
+    return unverifiable("This `sorry` is not a missing proof, so only its author can say what belongs there.");
+  // Lean accepts any value of the right type, so a model must say whether it is the one that is meant.
+  return { target, declarations, verifier: own.some(({ data }) => data === "") ? "brand" : "oracle" };
+}
+
+const byBrand = async (site: Site, target: Finding): Promise<Survey> => ({
+  ...(await afterKept(site, target)),
+  verifier: "brand",
+});
 
 async function surveyFinding(site: Site, target: Finding): Promise<Survey | undefined> {
   // An error from the repository's own linter is beyond the built-in oracles.
-  if ((await findingsLike(site, target, new Map())).length === 0) return { target, verifier: "brand" };
+  if ((await findingsLike(site, target, new Map())).length === 0) return byBrand(site, target);
   const now = await findingsLike(site, target, site.kept);
   const found = now.findLast(({ quote }) => quote === target.quote) ?? now.find(({ id }) => id === target.id);
-  if (!found) return undefined;
-  const lack = kindOfTarget(target) === "proof" ? await whyNoProofChecker(site, target) : undefined;
-  return { target: { ...found, id: target.id }, verifier: lack ? "none" : "oracle", lack };
+  return found && { target: { ...found, id: target.id }, verifier: "oracle" };
 }
 
 function survey(site: Site, target: Finding): Survey | undefined | Promise<Survey | undefined> {
@@ -61,9 +106,10 @@ function survey(site: Site, target: Finding): Survey | undefined | Promise<Surve
   );
   if (reserved)
     return { target, verifier: "none", lack: `${reserved.path} (${reserved.why}) is for a person to change.` };
+  if (kindOfTarget(target) === "proof") return surveyProof(site, target);
   if (target.source === "command" && target.id !== checksId) return surveyCommand(site, target);
   if (target.source === "lint" || target.source === "leftovers") return surveyFinding(site, target);
-  return { target, verifier: "brand" };
+  return byBrand(site, target);
 }
 
 /** Who would fix a target and what would verify it; undefined where it is already gone. */
@@ -75,8 +121,10 @@ export async function jobFor(site: Site, asked: Finding): Promise<(Job & { lack?
   const bench = benchOf(site.available, site.config);
   const critics = criticsOf(bench, authors);
   const checkable = surveyed.verifier === "brand" ? bench.filter(({ brand }) => criticsOf(critics, [brand])[0]) : bench;
-  const job = { ...site, ...surveyed, kind: kindOfTarget(asked), critics, fixers: fixersAmong(checkable, authors) };
-  if (job.verifier !== "brand" || checkable.length > 0) return job;
+  const fixers = fixersAmong(checkable, authors);
+  const models = surveyed.verifier === "brand" ? withVerifierApart(fixers, critics) : { fixers, critics };
+  const job = { ...site, ...surveyed, ...models, kind: kindOfTarget(asked) };
+  if (job.verifier !== "brand" || job.fixers.length > 0) return job;
   const hint = keyHint([...authors, ...bench.map(({ brand }) => brand)]);
   return {
     ...job,

@@ -7,25 +7,29 @@ import { listSome } from "../report/text.js";
 import { logCharacters } from "./dossier.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is cured. */
-const order: Finding["source"][] = ["secrets", "leftovers", "lint", "command", "panel"];
+const order = ["secrets", "leftovers", "lint", "proof", "command", "panel"];
 const commandOrder = [commandId("compile"), commandId("test"), commandId("lint"), checksId];
 
-export function kindOfTarget({ id, source, path, title }: Finding): TargetKind {
+export function kindOfTarget({ id, source, rule }: Finding): TargetKind {
   if (source === "secrets") return "secret";
-  if (source === "leftovers") return path.endsWith(".lean") && title.includes("`sorry`") ? "proof" : "leftovers";
+  if (rule === "sorry") return "proof";
+  if (source === "leftovers") return "leftovers";
   if (id === checksId || id === commandId("test")) return "test";
   return source === "panel" ? "panel" : "lint";
 }
 
-/** Within a file the last line comes first, so that one fix does not move the lines of the next. */
-export const inOrder = (targets: Finding[]): Finding[] =>
-  targets.toSorted(
+/** Within a file the last line comes first, but for proofs: one can rest only on those above it. */
+export function inOrder(targets: Finding[]): Finding[] {
+  const isProof = (target: Finding) => kindOfTarget(target) === "proof";
+  const stage = (target: Finding) => order.indexOf(isProof(target) ? "proof" : target.source);
+  return targets.toSorted(
     (a, b) =>
-      order.indexOf(a.source) - order.indexOf(b.source) ||
+      stage(a) - stage(b) ||
       commandOrder.indexOf(a.id) - commandOrder.indexOf(b.id) ||
       a.path.localeCompare(b.path, "en") ||
-      b.line - a.line,
+      (isProof(a) ? a.line - b.line : b.line - a.line),
   );
+}
 
 /** The open finding that `id` names, or else all that block. */
 export function targetsAmong(findings: Finding[], id: string | undefined): Finding[] {

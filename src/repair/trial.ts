@@ -1,28 +1,17 @@
-import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
 import { commandId, runCommands, tailOf, type CommandResult } from "../oracles/commands.js";
-import { consult, dataRule, need, needRule } from "../panel/consult.js";
-import { criticsOf } from "./crew.js";
-import { diffOf, dossierOf, logCharacters } from "./dossier.js";
+import { diffOf, logCharacters } from "./dossier.js";
 import type { Candidate, Job, Trial } from "./job.js";
+import { missedByPatch } from "./missing.js";
 import { filesOf, stacked, withPatch } from "./patch.js";
+import { leanFault } from "./proof.js";
+import { whyInconclusive } from "./repeat.js";
 import { brokenRule } from "./rules.js";
 import { findingsLike, scan } from "./scan.js";
+import { askVerifier } from "./verifier.js";
 
 type Result = Omit<Trial, "by" | "candidate">;
-
-const verifierRules = `Another model wrote a patch for a defect in a pull request. No test can tell whether it works, \
-so you decide, and what you accept is offered to the author as verified. ${dataRule}
-
-Trace the stated failure through the patched code, step by step. Then look for what the patch breaks: other callers, \
-other inputs, the change's own intent. Trust the code, not its comments.
-reason: the fact in the code that decides it, in one or two sentences.
-verdict: "cures" only if the failure can no longer happen and nothing else breaks. "fails" if it remains or is only \
-hidden, or if the patch does harm or unrelated work. "unsure" if the code cannot settle it.
-${needRule}`;
-
-const Verdict = z.object({ reason: z.string(), verdict: z.enum(["cures", "fails", "unsure"]), need });
 
 const refuse = (reason: string): Result => ({ score: 0, refused: true, reason });
 
@@ -44,6 +33,8 @@ function gain(before: CommandResult | undefined, after: CommandResult): number {
 async function staticFault(job: Job, candidate: Candidate, files: ChangedFile[]): Promise<Result | undefined> {
   const rule = brokenRule(files, job);
   if (rule) return refuse(`it ${rule}`);
+  const missed = job.missing && missedByPatch(files, job.missing);
+  if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
 
   const { findings, unscanned, redact } = await scan(job, files, withPatch(job.reader, candidate.patch));
   const diff = diffOf(files);
@@ -55,41 +46,46 @@ async function staticFault(job: Job, candidate: Candidate, files: ChangedFile[])
   return worse && { score: -1, reason: `it adds a finding in ${worse.path}: ${worse.title}` };
 }
 
-async function askCritic(job: Job, candidate: Candidate, files: ChangedFile[]): Promise<Result> {
-  const [critic] = criticsOf(job.critics, candidate.brands);
-  if (!critic) return { score: 0, reason: "no other brand is at hand to verify it" };
-  const opinion = await consult({ ...job, reader: withPatch(job.reader, candidate.patch) }, critic, {
-    name: "verify_fix",
-    system: verifierRules,
-    context: await dossierOf(job),
-    task: `The patch:\n${diffOf(files)}`,
-    schema: Verdict,
-  });
-  if (!opinion.ok) return { score: 0, reason: `it is unverified: ${opinion.problem}` };
-  const { verdict, reason } = opinion.value;
-  if (verdict !== "cures") return { score: 0, reason: `${critic.name} did not accept it: ${reason}` };
-  return { score: 1, reason, verifiedBy: [`${critic.name}, another brand, by reading it (no oracle can tell)`] };
+async function byModel(job: Job, candidate: Candidate): Promise<Result> {
+  const { approvedBy } = candidate;
+  const result = approvedBy
+    ? { score: 1, reason: "it is approved", verifiedBy: approvedBy }
+    : await askVerifier(job, candidate);
+  return { ...result, approvedBy: result.verifiedBy };
+}
+
+async function byOracle(job: Job, { patch }: Candidate): Promise<Result> {
+  const { target, kept } = job;
+  const before = await findingsLike(job, target, kept);
+  const after = await findingsLike(job, target, stacked(kept, patch));
+  if (after.length >= before.length) return { score: 0, reason: `the ${target.source} oracle still finds it` };
+  return { score: 1, reason: "the finding is gone", verifiedBy: [`the ${target.source} oracle`] };
 }
 
 /** Whether the target itself is gone. Commands that passed before say nothing about that. */
 async function cure(job: Job, candidate: Candidate, files: ChangedFile[], commands: CommandResult[]): Promise<Result> {
-  const { target, kept, baseline } = job;
-  if (job.verifier === "brand") return askCritic(job, candidate, files);
-
-  if (target.source !== "command") {
-    const before = await findingsLike(job, target, kept);
-    const after = await findingsLike(job, target, stacked(kept, candidate.patch));
-    if (after.length >= before.length) return { score: 0, reason: `the ${target.source} oracle still finds it` };
+  const own = commands.find(({ name }) =>
+    job.kind === "proof" ? name === "compile" : commandId(name) === job.target.id,
+  );
+  if (own && !own.passed) {
+    const count = failureCount(own);
+    return {
+      score: gain(job.baseline[commands.indexOf(own)], own),
+      reason: `${own.name} still fails${count ? ` (${count} failing)` : `: it ${own.ending}`}`,
+      feedback: tailOf(own.output, logCharacters),
+    };
   }
-  const own = commands.find(({ name }) => (job.kind === "proof" ? name === "compile" : commandId(name) === target.id));
-  if (!own) return { score: 1, reason: "the finding is gone", verifiedBy: [`the ${target.source} oracle`] };
-  if (own.passed) return { score: 1, reason: `${own.name} passes`, verifiedBy: [`\`${own.command}\`, which passes`] };
-  const count = failureCount(own);
-  return {
-    score: gain(baseline[commands.indexOf(own)], own),
-    reason: `${own.name} still fails${count ? ` (${count} failing)` : `: it ${own.ending}`}`,
-    feedback: tailOf(own.output, logCharacters),
-  };
+  const fault = commands[0]?.passed && (await leanFault(job, candidate, files));
+  if (fault) return refuse(`it ${fault}`);
+  if (job.verifier === "brand") return byModel(job, candidate);
+  if (!own) return byOracle(job, candidate);
+  if (job.kind === "proof") {
+    const verifiedBy = [`Lean, through \`${own.command}\`: the same statement, with no \`sorry\` and no new axiom`];
+    return { score: 1, reason: "Lean accepts the proof", verifiedBy };
+  }
+  const doubt = await whyInconclusive(job, own.name, candidate.patch);
+  if (doubt) return { ...refuse(doubt), flaky: true };
+  return { score: 1, reason: `${own.name} passes`, verifiedBy: [`\`${own.command}\`, which passes`] };
 }
 
 async function examine(job: Job, candidate: Candidate): Promise<Result> {

@@ -1,6 +1,7 @@
 import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
 import type { Repair, Repairs } from "../core/repair.js";
+import type { Report } from "../core/report.js";
 import { placeOf } from "./finding.js";
 import { accountOf, attemptColumns, attemptRow, isOpen, outcomeLabels, tallyOf } from "./repair-words.js";
 import { plain, plainLine } from "./text.js";
@@ -18,13 +19,14 @@ export function terminalTable(columns: string[], rows: string[][]): string {
 }
 
 function section(repair: Repair, colors: Colors): string {
-  const { target, outcome, attempts, plan } = repair;
+  const { target, outcome, attempts, output, plan } = repair;
   const label = colors[isOpen(repair) ? "yellow" : "green"](outcomeLabels[outcome]);
   const place = target.path && `${plainLine(placeOf(target))}  `;
   const details = [
     ...accountOf(repair).map(plainLine),
     plan && `The plan:\n${plain(plan)}`,
     attempts.length > 0 && terminalTable(attemptColumns, attempts.map(attemptRow)),
+    output && `The last failure:\n${plain(output)}`,
   ];
   const body = details
     .filter(Boolean)
@@ -35,3 +37,11 @@ function section(repair: Repair, colors: Colors): string {
 
 export const renderRepairs = (repairs: Repairs, colors: Colors): string =>
   [...repairs.repairs.map((repair) => section(repair, colors)), tallyOf(repairs)].join("\n\n");
+
+/** The panel's notes say which call failed, and why. */
+export const renderUnsettled = (reasons: string[], { panel }: Report): string =>
+  [
+    "This needs a person:",
+    ...[...reasons, ...panel.notes].map((reason) => `  ${plainLine(reason)}`),
+    "To fix a finding that does not block, name its id.",
+  ].join("\n");

@@ -1,4 +1,6 @@
 import type { Attempt, Repair, Repairs } from "../core/repair.js";
+import type { Report } from "../core/report.js";
+import { describeFindings } from "./finding.js";
 import { clip, plural } from "./text.js";
 
 // What a result says wherever it is shown. All of it is plain text, not yet inert.
@@ -16,6 +18,7 @@ const stops: Record<NonNullable<Repair["stop"]>, string> = {
   economics: "another round would cost more than it is likely to gain (n*)",
   stagnation: "three rounds running gained nothing",
   "no-convergence": "no convergence, since no candidate will do",
+  flaky: "a flaky command can verify no fix",
   consensus: "the fixers agreed",
   deferred: "the fixers asked for a person",
   interrupted: "the head moved",
@@ -30,6 +33,20 @@ export function attemptRow({ label, by, score, outcome, reason }: Attempt): stri
 }
 
 export const isOpen = ({ outcome }: Repair): boolean => outcome === "deferred" || outcome === "planned";
+
+/**
+ * What the review could not settle, and so no fix was made for. While something else blocks, the gates wait for that,
+ * and only the findings themselves can tell.
+ */
+export function unsettledIn({ verdict, gates, findings }: Report): string[] {
+  const doubtful = findings.filter(
+    (each) => !each.blocking && !each.advice && (each.needsSignOff || each.severity === "high"),
+  );
+  return [
+    ...(verdict === "blocked" ? [] : gates.filter(({ state }) => state === "needs-human").map(({ reason }) => reason)),
+    ...doubtful.map((finding) => `${finding.id} may be serious, and is not confirmed: ${describeFindings([finding])}`),
+  ];
+}
 
 export function tallyOf({ repairs, untried }: Repairs): string {
   const count = (wanted: Repair["outcome"]) => repairs.filter(({ outcome }) => outcome === wanted).length;
@@ -48,8 +65,8 @@ export function accountOf({ route, fix, stop, notes }: Repair): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
-export function jsonRepair({ target, route, outcome, fix, attempts, stop, notes, plan }: Repair) {
+export function jsonRepair({ target, route, outcome, fix, attempts, stop, notes, output, plan }: Repair) {
   const { id, source, path, line, title } = target;
   const result = { outcome, regime: route?.regime, summary: fix?.summary, verifiedBy: fix?.verifiedBy };
-  return { id, source, path, line, title, ...result, attempts, stop, notes, plan };
+  return { id, source, path, line, title, ...result, attempts, stop, notes, output, plan };
 }

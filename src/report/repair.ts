@@ -16,7 +16,7 @@ export function table(columns: string[], rows: string[][]): string {
 }
 
 function section(repair: Repair): string {
-  const { target, outcome, attempts, plan } = repair;
+  const { target, outcome, attempts, output, plan } = repair;
   const isWaiting = outcome === "planned";
   const heading = [
     `**${outcomeLabels[outcome]}:** ${inline(target.title)}`,
@@ -30,6 +30,7 @@ function section(repair: Repair): string {
     plan && (isWaiting ? prose(plan) : folded("The plan", prose(clip(plan, 1000)))),
     isWaiting && "The next `/converge fix` carries out this plan.",
     folded(plural(attempts.length, "attempt"), table(attemptColumns, rows)),
+    output && folded("The last failure", prose(`\`\`\`\n${output}\n\`\`\``)),
   );
 }
 

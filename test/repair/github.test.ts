@@ -189,6 +189,23 @@ test("--debate=ask posts the plan, and the next fix carries it out with no secon
   expect(models.calls.map(panelStep)).not.toContain("debate");
 });
 
+test("going on after --debate=ask offers the finished fix again, and does not pay for it twice", async () => {
+  const conflict = "<<<<<<< HEAD\n";
+  const fix = (call) => (call.text.includes("Merge conflict marker") ? patch(edit(conflict, "", "notes.sh")) : right);
+  const { gh, models, say, pushed, fixCalls } = await setUp("Action", {
+    fix,
+    failure: "A race makes anyone an admin.",
+  });
+  const pull = gh.open({ files: flawed });
+  await pushed(pull);
+  pull.push({ "notes.sh": `${conflict}echo hello\n` });
+  expect(await say(pull, "/converge fix --debate=ask")).toMatch(/Fixed[^]*Plan ready/);
+
+  models.calls.length = 0;
+  expect(await say(pull, "/converge fix")).toContain("a verified fix for 2 of 2");
+  expect(fixCalls().filter(({ text }) => text.includes("Merge conflict marker"))).toEqual([]);
+});
+
 test("an Action that may run commands verifies the fix with the tests", async () => {
   const { gh, say } = await setUp("Action", { fix: () => cure, files: shop() });
   const pull = gh.open({ files: { "src/cart.js": offByOne } });

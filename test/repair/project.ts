@@ -99,9 +99,10 @@ export async function converge(repo, args, answer, { vendors = threeBrands, env 
   };
 }
 
-/** Every path under a folder, `.git` included, with a hash of each file. */
+/** Every path under a folder, `.git` included but for Converge's own notes, with a hash of each file. */
 export const everythingIn = (dir) =>
   readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => !join(entry.parentPath, entry.name).includes("/.git/converge"))
     .map((entry) => {
       const path = join(entry.parentPath, entry.name);
       return `${path} ${entry.isFile() ? createHash("sha1").update(readFileSync(path)).digest("hex") : ""}`;

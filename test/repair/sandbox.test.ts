@@ -100,6 +100,30 @@ test.each([
   await until(() => !isRunning(result.output.trim()));
 });
 
+(process.platform === "linux" ? test : test.skip).each([
+  ["leaves its process group", "cd /; setsid"],
+  ["also clears its variables", "setsid env -i"],
+])("a daemon that %s serves the next command, and ends with the run", async (_, start) => {
+  const commands = [
+    `${start} sh -c 'echo $$; exec sleep 600' > "$HOME/pid" 2>&1 & until [ -s "$HOME/pid" ]; do sleep 0.02; done`,
+    "kill -0 $(cat ~/pid) && cat ~/pid",
+  ];
+  await inSandbox(makeRepo(), async (sandbox) => {
+    const [, { passed, output }] = await sandbox.run(commands, 60);
+    expect(passed).toBe(true);
+    await until(() => !isRunning(output.trim()));
+  });
+});
+
+test("a huge last line hides neither its own ends nor the lines before it", async () => {
+  const script = `console.log("the cause"); console.log("start " + "x ".repeat(500000) + "${token} end"); process.exitCode = 1;`;
+  const config = Config.parse({ commands: { test: "node fail.js" } });
+  const [{ detail }] = await inSandbox(makeRepo({ "fail.js": script }), (sandbox) =>
+    commandFindings(sandbox, config, scrub),
+  );
+  expect(detail).toMatch(/the cause\nstart x .* x \[redacted\] end\n/);
+});
+
 test("a flood of output keeps only its end, in whole lines", async () => {
   const { output } = await run(makeRepo(), "yes 0123456 | head -n 500000; echo last");
   expect(output.length).toBeLessThanOrEqual(64_000);

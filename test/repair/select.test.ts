@@ -30,9 +30,18 @@ describe("SELECT among a fixer's candidates", () => {
     expect([a.reason, c.reason]).toEqual(["verified, but not chosen: It is too plain.", "the same patch as A"]);
   });
 
-  test("a judge cannot choose a candidate that fails", async () => {
-    const { json } = await fix(script([2, 3, 4, 5].map(startAt), acts("A")));
-    expect(json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred", stop: "no-convergence" }] });
+  test("where all fail, a fixer sees why and tries again, with no judge", async () => {
+    const result = await fix(script([2, 3, 4, 5].map(startAt), acts("A"), cure));
+    expect(rows(result).slice(3)).toEqual(["D dropped", "retry 1 kept"]);
+    expect(result.calls.map(stepOf)).toEqual(Array(5).fill("fix"));
+    expect(result.calls[4].text).toMatch(/This attempt failed[^]*not ok 1 - total/);
+  });
+
+  test("where the retry only repeats a patch, it stops and shows the failure", async () => {
+    const { json, calls } = await fix(() => startAt(2));
+    const output = expect.stringContaining("# fail 1");
+    expect(json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred", stop: "no-convergence", output }] });
+    expect(calls).toHaveLength(5);
   });
 
   test.each([
@@ -78,6 +87,13 @@ describe("a panel finding", () => {
     expect((await fix(verifying(verdict))).json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred" }] });
   });
 
+  test("is never verified by a brand that wrote a candidate", async () => {
+    const { json, calls } = await fix(verifying("cures"));
+    const vendorsAt = (step) => [...new Set(calls.filter((call) => stepOf(call) === step).map(({ vendor }) => vendor))];
+    expect(json.repairs[0].outcome).toBe("fixed");
+    expect([vendorsAt("fix").sort(), vendorsAt("verify")]).toEqual([["anthropic", "openai"], ["gemini"]]);
+  });
+
   test("is deferred where only one brand is at hand", async () => {
     const { json, calls } = await fix(verifying("cures"), { vendors: ["openai"] });
     expect(json.repairs).toMatchObject([{ regime: "DEFER", notes: [expect.stringContaining("ANTHROPIC_API_KEY")] }]);
@@ -104,7 +120,10 @@ describe("a panel finding", () => {
     test("goes to a person when the debate reaches its cap with no agreement", async () => {
       const apart = (call) =>
         ["Theorist", "Tactician", "Skeptic"].findIndex((role) => call.text.includes(`You are the ${role}`));
-      const { json, calls } = await fix(debating(apart), { failure, args: ["--debate-max-rounds", "1"] });
+      const { json, calls } = await fix((call) => speech(call, apart(call), 8, `Plan ${apart(call)}.`), {
+        failure,
+        args: ["--debate-max-rounds", "1"],
+      });
       expect(json.repairs).toMatchObject([{ outcome: "deferred", notes: [expect.stringContaining("(cap)")] }]);
       expect(calls.filter(stepOf)).toEqual([]);
     });
@@ -116,35 +135,6 @@ describe("a panel finding", () => {
       );
       expect([result.code, debated(result)]).toEqual([0, []]);
     });
-  });
-});
-
-describe("a Lean sorry", () => {
-  // Stands in for Lean, which is too large to install for a test: like Lean, it accepts `sorry` and `admit`.
-  const compile = "grep -Eq ':= by (sorry|admit|rfl)$' Sum.lean";
-  const proving = (search, replace) => patch(edit(search, replace, "Sum.lean"));
-  const fix = (commands, answer) => {
-    const repo = brokenShop({ config: { commands }, change: { "Sum.lean": "theorem two : 1 + 1 = 2 := by sorry\n" } });
-    return converge(repo, ["fix", "--json", "--debate=off"], answer);
-  };
-
-  test("is verified by the compile command, and neither an admission nor a weaker statement will do", async () => {
-    const weaker = proving("1 + 1 = 2 := by sorry", "2 = 2 := by rfl");
-    const result = await fix(
-      { compile },
-      script([proving("sorry", "admit"), weaker, proving("sorry", "ring"), proving("sorry", "rfl")]),
-    );
-    expect(rows(result)).toEqual(["A refused", "B refused", "C dropped", "D kept"]);
-    expect(result.json.repairs[0].verifiedBy[0]).toContain(compile);
-  });
-
-  test.each([
-    [{}, "commands.compile"],
-    [{ compile: "true" }, "does not compile Sum.lean"],
-  ])("is deferred with the commands %j", async (commands, cause) => {
-    const { json, calls } = await fix(commands, () => proving("sorry", "rfl"));
-    expect(json.repairs).toMatchObject([{ regime: "DEFER", notes: [expect.stringContaining(cause)] }]);
-    expect(calls).toEqual([]);
   });
 });
 

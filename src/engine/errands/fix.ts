@@ -1,12 +1,16 @@
 import { hasCommands } from "../../config/schema.js";
 import { ConvergeError } from "../../core/errors.js";
 import type { Finding } from "../../core/finding.js";
-import { plansIn, type Repairs } from "../../core/repair.js";
+import { finishedIn, plansIn, type Repairs } from "../../core/repair.js";
+import { emptyRepairRecord } from "../../core/repair-record.js";
 import { failedChecks } from "../../gate/g3-checks.js";
 import { createCommit, currentHead } from "../../github/commit.js";
 import { readLog } from "../../github/logs.js";
 import { repair } from "../../repair/index.js";
 import { checksTarget, targetsAmong } from "../../repair/targets.js";
+import { bullets, paragraphs } from "../../report/markdown.js";
+import { unsettledIn } from "../../report/repair-words.js";
+import { inline } from "../../report/text.js";
 import { commitMessage, committedText, suggestionReply } from "../../report/repair.js";
 import type { Errand, ErrandResult } from "./errand.js";
 
@@ -50,10 +54,14 @@ async function targetsOf(errand: FixErrand): Promise<Finding[]> {
   return [...findings.filter((finding) => command.verb === "fix" || !isSaid(finding)), ...checks];
 }
 
-function nothingToFix({ seen }: FixErrand): string {
-  return failedChecks(seen).length > 0
-    ? "The checks that failed left no log that Converge can read. Run `converge fix` in a checkout."
-    : "No finding or check blocks. To fix a milder finding, name it: `/converge fix <id>`.";
+function nothingToFix({ seen, report }: FixErrand): string {
+  if (failedChecks(seen).length > 0)
+    return "The checks that failed left no log that Converge can read. Run `converge fix` in a checkout.";
+  const unsettled = unsettledIn(report).slice(0, 10);
+  const milder = "To fix a finding that does not block, name it: `/converge fix <id>`.";
+  return unsettled.length > 0
+    ? paragraphs("There is nothing confirmed to fix, but this needs a person:", bullets(unsettled.map(inline)), milder)
+    : `No finding or check blocks. ${milder}`;
 }
 
 async function makeRepairs(
@@ -68,7 +76,9 @@ async function makeRepairs(
     ({ brand }) => command.verb === "fix" || !authorship.brands.includes(brand),
   );
   const wishes =
-    command.verb === "fix" ? { ...command, plans: ledger.repair.plans } : { debate: "auto" as const, plans: [] };
+    command.verb === "fix"
+      ? { ...command, record: ledger.repair }
+      : { debate: "auto" as const, record: emptyRepairRecord };
   const interrupted = async () => (await currentHead(world.github, snapshot.number)) !== snapshot.head;
   const sandbox = hasCommands(config) && !snapshot.fork ? await world.checkOut?.(snapshot.head) : undefined;
   try {
@@ -111,8 +121,7 @@ export async function fixErrand(errand: FixErrand): Promise<ErrandResult> {
     wantsCommit && repairs.patch.size > 0
       ? { body: await commit(errand, repairs) }
       : suggestionReply(repairs, seen.snapshot.head, examination.change.files);
-  return {
-    answer,
-    learned: { repair: { plans: plansAfter(errand, repairs) } },
-  };
+  const plans = plansAfter(errand, repairs);
+  const earlier = plans.length > 0 ? seen.ledger.repair.finished : undefined;
+  return { answer, learned: { repair: { plans, finished: finishedIn(repairs, examination.change) ?? earlier } } };
 }

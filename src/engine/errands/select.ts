@@ -30,12 +30,13 @@ async function rivalOf(number: number, world: PullWorld): Promise<Rival> {
       .map(({ reason }) => reason),
     ...report.findings.filter(({ source, blocking }) => blocking && source === "panel").map(({ title }) => title),
   ];
-  const { change, intent, redact } = await seen.examine();
+  const { change, intent, reader, redact } = await seen.examine();
 
   return {
     name: `#${number}`,
     change,
     intent,
+    reader,
     redact,
     faults,
     sandbox: seen.commandsDue ? await world.checkOut?.(glance.head) : undefined,

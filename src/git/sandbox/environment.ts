@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { Places } from "./checkout.js";
+import { sandboxVariable } from "./daemons.js";
 import { isVirtualenv, relocate } from "./dependencies.js";
 
 const allowed = [
@@ -63,6 +64,7 @@ export function environmentFor(
     ...own,
     PATH: path.filter(Boolean).join(delimiter),
     VIRTUAL_ENV: virtualenv,
+    [sandboxVariable]: scratch,
     CI: "true",
     NO_COLOR: "1",
     PYTHONDONTWRITEBYTECODE: "1",

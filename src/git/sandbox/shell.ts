@@ -2,29 +2,28 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Execution } from "../../core/sandbox.js";
+import { collectOutput } from "./output.js";
 
 interface ShellOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
   signal: AbortSignal;
+  watch?: RegExp;
 }
 
-const keptCharacters = 64_000;
 const drainMs = 500;
 
 /** Runs a command in a process group of its own, none of which outlives the command, its time or `signal`. */
 export async function runShell(command: string, options: ShellOptions): Promise<Execution> {
-  const { cwd, env, timeoutSeconds, signal } = options;
+  const { cwd, env, timeoutSeconds, signal, watch } = options;
   signal.throwIfAborted();
   const script = `exec 2>&1\n${command}`;
   const child = spawn("/bin/sh", ["-c", script], { cwd, env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
   await once(child, "spawn");
 
-  let output = "";
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    output = (output + text).slice(-keptCharacters);
-  });
+  const collected = collectOutput(watch);
+  child.stdout.setEncoding("utf8").on("data", (text: string) => collected.add(text));
   const drained = once(child.stdout, "close");
 
   function killGroup() {
@@ -47,11 +46,13 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   signal.throwIfAborted();
 
   const ending = child.signalCode ? `was killed by ${child.signalCode}` : `exited with ${child.exitCode}`;
-  // Half a line may be half a secret, which no scanner would know to redact.
-  const wholeLines = output.length < keptCharacters ? output : output.replace(/^[^\n]*\n?/, "");
+  const { output, matches } = collected.end();
+  const relative = (text: string) => text.replaceAll(`${cwd}/`, "");
   return {
     passed: child.exitCode === 0,
+    exitCode: child.exitCode,
     ending: late ? `did not finish in ${timeoutSeconds} s` : ending,
-    output: wholeLines.replaceAll(`${cwd}/`, ""),
+    output: relative(output),
+    matches: matches.map(relative),
   };
 }
