@@ -72,7 +72,7 @@ export async function runCommandOracles(
 ): Promise<NonNullable<Ledger["current"]["commands"]>> {
   if (hasCommands(config)) world.progress("Running the project's commands");
   try {
-    const findings = await commandFindings(sandbox, config, examination.scrub);
+    const findings = await commandFindings(sandbox, config, examination.scrub, examination);
     return findings.map((finding) => ({ ...finding, detail: examination.redact(finding.detail) }));
   } finally {
     await sandbox.dispose();

@@ -31,9 +31,9 @@ run_cmd Elab.Command.liftTermElabM (α := Unit) do
     let value := match info with
       | .defnInfo it => it.value
       | .opaqueInfo it => it.value
-      | _ => mkConst \`none
+      | _ => mkRawNatLit 0
     let data ← Meta.transform value (pre := fun part => do
-      if ← Meta.isProof part then return .done (mkConst \`proof) else return .continue)
+      if ← Meta.isProof part then return .done (mkRawNatLit 0) else return .continue)
     let digest (term : Expr) := if term.hasSorry then "" else toString term.hash
     let standard := [\`propext, \`Classical.choice, \`Quot.sound]
     let axioms := (← Lean.collectAxioms name).filter fun each => !standard.contains each
@@ -53,7 +53,7 @@ function withReport(path: string, text: string): string {
   const named = text.replace(/(?<![\w.'«])example(?![\w.'!?])/g, (word, at: number) =>
     code.startsWith(word, at) ? `def example_${++examples}'` : word,
   );
-  const header = /^(?:\s|[-/](?=\s))*(?:(module)\b)?(?:\s*prelude\b)?/.exec(code)!;
+  const header = /^[\s/-]*(?:(module)\b)?(?:\s*prelude\b)?/.exec(code) ?? [""];
   const at = /\w$/.test(header[0]) ? header[0].length : 0;
   const imports = ["Elab.Command", "Util.CollectAxioms"].map(
     (name) => `${header[1] ? " meta" : ""} import Lean.${name} `,
@@ -63,18 +63,18 @@ function withReport(path: string, text: string): string {
 
 /**
  * What Lean makes of a file with `patch` on top of the kept fixes. It is asked through the `compile` command, which knows
- * the project's toolchain and options. Undefined where that command does not reach the end of the file.
+ * the project's toolchain and options. "unbuilt": that command passes without reaching the end of the file. "failed": it stops earlier.
  */
 export async function declarationsIn(
   { sandbox, config: { commands }, reader, kept }: Pick<Job, "sandbox" | "config" | "reader" | "kept">,
   path: string,
   patch: Patch = new Map(),
-): Promise<Declaration[] | undefined> {
+): Promise<Declaration[] | "unbuilt" | "failed"> {
   const text = (await withPatch(reader, patch).read([path])).get(path);
-  if (!sandbox || !commands.compile || text === undefined) return undefined;
+  if (!sandbox || !commands.compile || text === undefined) return "unbuilt";
   const files = stacked(stacked(kept, patch), new Map([[path, withReport(path, text)]]));
   const file = '"$TMPDIR/declarations"';
-  const [, , read] = await sandbox.run(
+  const [, build, read] = await sandbox.run(
     [`rm -f ${file}`, commands.compile, `cat ${file}`],
     commands.timeoutSeconds,
     files,
@@ -82,6 +82,6 @@ export async function declarationsIn(
   try {
     return z.array(Declaration).parse(JSON.parse(read?.output ?? ""));
   } catch {
-    return undefined;
+    return build?.passed ? "unbuilt" : "failed";
   }
 }

@@ -10,7 +10,10 @@ type Known = { label: string; candidate: Candidate };
 async function finishedFix({ target, change, reader }: Job, { finished }: RepairRecord): Promise<Known | undefined> {
   const fix = finished?.fixes.find(({ findingId }) => findingId === target.id);
   if (!fix || finished?.change !== patchKey(change.files)) return undefined;
-  const before = await reader.read(fix.diffs.map(({ path }) => path));
+  const before = await reader.read(
+    fix.diffs.map(({ path }) => path),
+    { utf8: true },
+  );
   const patch = new Map<string, string>();
   for (const { path, diff } of fix.diffs) {
     const text = before.has(path) && applyPatch(before.get(path) ?? "", diff, { autoConvertLineEndings: false });
@@ -29,7 +32,7 @@ async function suggestedFix({ target, verifier, critics, reader }: Job): Promise
   const { path, suggestion, ruling } = target;
   const approver = ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
   if (suggestion === undefined || (verifier !== "oracle" && !approver)) return undefined;
-  const before = await reader.read([path]);
+  const before = await reader.read([path], { utf8: true });
   const text = before.get(path);
   if (text === undefined || text.includes("\ufffd")) return undefined;
   const patch = new Map([[path, withSuggestion(text, target, suggestion)]]);

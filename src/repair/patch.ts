@@ -15,8 +15,8 @@ export const stacked = (lower: Patch, upper: Patch): Patch => new Map([...lower,
 /** The repository as it would be with `patch`. */
 export function withPatch(reader: Reader, patch: Patch): Reader {
   return {
-    async read(paths) {
-      const texts = await reader.read(paths);
+    async read(paths, options) {
+      const texts = await reader.read(paths, options);
       return new Map([...texts].map(([path, text]) => [path, patch.get(path) ?? text]));
     },
     async search(text, limit) {
@@ -73,7 +73,7 @@ function offsetIn(text: string, offset: number): number {
 const mayBeLink = (text: string) => /^[^\s"'{(=]+$/.test(text);
 
 function edited(text: string | undefined, { path, search, replace }: Edit): string {
-  if (text === undefined) throw new ConvergeError(`${path} is not a text file of this repository`);
+  if (text === undefined) throw new ConvergeError(`${path} is not a UTF-8 text file of this repository`);
   if (mayBeLink(text)) throw new ConvergeError(`${path} looks like a symbolic link`);
   if (text.includes("\ufffd")) throw new ConvergeError(`${path} is not UTF-8, so an edit would damage it`);
   const [before = "", ...rest] = search ? withLf(text).split(withLf(search)) : [];
@@ -88,7 +88,7 @@ export async function applyEdits(reader: Reader, given: Edit[]): Promise<Patch> 
   const edits = given.map((edit) => ({ ...edit, path: edit.path.trim().replace(/^\.\//, "") }));
   const stray = edits.find(({ path }) => !isRepositoryPath(path));
   if (stray) throw new ConvergeError(`${stray.path} is outside the repository's files`);
-  const texts = await reader.read([...new Set(edits.map(({ path }) => path))]);
+  const texts = await reader.read([...new Set(edits.map(({ path }) => path))], { utf8: true });
   for (const edit of edits) texts.set(edit.path, edited(texts.get(edit.path), edit));
   return texts;
 }

@@ -42,15 +42,17 @@ function changedStatement({ kind, target }: Job, before: Declaration[], after: D
 async function faultIn(job: Job, { before: texts, patch }: Candidate, file: ChangedFile): Promise<string | undefined> {
   const isProof = job.kind === "proof";
   const after = await declarationsIn(job, file.path, patch);
-  const before = job.declarations ?? (await declarationsIn(job, file.path));
-  if (!after) return before && `keeps Lean from reading ${file.path} to its end`;
+  const known = job.declarations ?? (await declarationsIn(job, file.path));
+  if (after === "unbuilt" && known === "unbuilt") return undefined;
+  if (typeof after === "string") return `could not be checked: Lean does not reach the end of ${file.path}`;
+  const before = typeof known === "string" ? [] : known;
 
-  const changed = before && changedStatement(job, before, after);
+  const changed = changedStatement(job, before, after);
   if (changed) return `changes what \`${changed}\` states`;
-  if (isProof && before && editsFinishedCode(file, texts.get(file.path) ?? "", before))
+  if (isProof && editsFinishedCode(file, texts.get(file.path) ?? "", before))
     return `changes more of ${file.path} than the proof`;
 
-  const own = isProof ? declarationsAt(before ?? [], [job.target.line]).map(({ name }) => name) : [];
+  const own = isProof ? declarationsAt(before, [job.target.line]).map(({ name }) => name) : [];
   const edited = declarationsAt(
     after,
     addedLines(file).map(({ line }) => line),
@@ -58,7 +60,7 @@ async function faultIn(job: Job, { before: texts, patch }: Candidate, file: Chan
   // Lean puts a `sorry` in the place of each error, so only a build that passed can excuse one.
   const excusesSorry = !isProof && job.baseline[0]?.passed;
   for (const { name, axioms } of after.filter((each) => edited.includes(each) || own.includes(each.name))) {
-    const had = named(before ?? [], name)?.axioms.filter((axiom) => excusesSorry || axiom !== sorryAxiom) ?? [];
+    const had = named(before, name)?.axioms.filter((axiom) => excusesSorry || axiom !== sorryAxiom) ?? [];
     const gained = axioms.filter((axiom) => !had.includes(axiom));
     if (gained.includes(sorryAxiom))
       return `is no proof: Lean says that \`${name}\` rests on a \`sorry\`, its own or a lemma's`;

@@ -72,10 +72,12 @@ async function surveyProof(site: Site, asked: Finding): Promise<Survey | undefin
   if (edited && site.proved.includes(target.path)) return undefined;
 
   const declarations = await declarationsIn(site, target.path);
-  if (!declarations) {
-    const cure = site.baseline[0]?.passed ? "Add the file to the build." : "Make the build pass first.";
-    return unverifiable(`\`${compile}\` does not compile ${target.path}. ${cure}`);
-  }
+  if (declarations === "unbuilt")
+    return unverifiable(`\`${compile}\` does not compile ${target.path}. Add the file to the build.`);
+  if (declarations === "failed")
+    return unverifiable(
+      `\`${compile}\` stops before Lean can list what ${target.path} declares, so no proof can be checked.`,
+    );
   const own = declarationsAt(declarations, [target.line]);
   if (site.kept.has(target.path) && own.length > 0 && !own.some(restsOnSorry)) return undefined;
   if (!own.some(restsOnSorry) || own.some(({ statement }) => statement === ""))
