@@ -4,12 +4,15 @@ import { withoutProse } from "../oracles/languages.js";
 import type { Job } from "./job.js";
 import { stacked, withPatch } from "./patch.js";
 
+/** The report's imports move every declaration down by this much. */
+const importLines = 2;
+
 const Declaration = z
   .tuple([z.string(), z.number(), z.number(), z.boolean(), z.string(), z.string(), z.array(z.string())])
   .transform(([name, line, endLine, isTheorem, statement, data, axioms]) => ({
     name,
-    line,
-    endLine,
+    line: line - importLines,
+    endLine: endLine - importLines,
     isTheorem,
     /** A hash of its type; empty where that holds a `sorry`. */
     statement,
@@ -46,7 +49,7 @@ run_cmd Elab.Command.liftTermElabM (α := Unit) do
   throwError "Converge has read the declarations."
 `;
 
-/** The file, followed by the report. Its lines keep their numbers. An `example` gets a name, or Lean would not keep it. */
+/** The file, followed by the report. An `example` gets a name, or Lean would not keep it. */
 function withReport(path: string, text: string): string {
   const code = withoutProse(path, text);
   let examples = 0;
@@ -58,7 +61,7 @@ function withReport(path: string, text: string): string {
   const imports = ["Elab.Command", "Util.CollectAxioms"].map(
     (name) => `${header[1] ? " meta" : ""} import Lean.${name} `,
   );
-  return `${named.slice(0, at)}${imports.join("").slice(at ? 0 : 1)}${named.slice(at)}\n${report}`;
+  return `${named.slice(0, at)}\n${imports.join("")}\n${named.slice(at)}\n${report}`;
 }
 
 /**
