@@ -3,6 +3,7 @@ import { diffTexts } from "../core/diff.js";
 import type { Finding } from "../core/finding.js";
 import type { Patch } from "../core/sandbox.js";
 import { runOracles } from "../oracles/index.js";
+import { syntaxErrorId } from "../oracles/lint/index.js";
 import { baseText } from "../oracles/texts.js";
 import type { Job } from "./job.js";
 import { withPatch } from "./patch.js";
@@ -22,7 +23,9 @@ export async function findingsLike(scope: Scope, target: Finding, patch: Patch):
   const text = patch.get(file.path);
   const patched = text === undefined ? file : changedFile({ ...file, hunks: diffTexts(base, text) });
   const { findings } = await scan(scope, [patched], withPatch(scope.head, patch));
+  // A syntax error's id changes with every edit of its file, and another error is no cure.
+  const sameId = target.id === syntaxErrorId(file) ? syntaxErrorId(patched) : target.id;
   return findings.filter(
-    ({ id, source, title }) => source === target.source && (id === target.id || title === target.title),
+    ({ id, source, title }) => source === target.source && (id === sameId || title === target.title),
   );
 }

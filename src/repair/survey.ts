@@ -95,7 +95,12 @@ async function surveyFinding(site: Site, target: Finding): Promise<Survey | unde
   // An error from the repository's own linter is beyond the built-in oracles.
   if ((await findingsLike(site, target, new Map())).length === 0) return byBrand(site, target);
   const now = await findingsLike(site, target, site.kept);
-  const found = now.findLast(({ quote }) => quote === target.quote) ?? now.find(({ id }) => id === target.id);
+  const found =
+    now.findLast(({ quote }) => quote === target.quote) ??
+    now.find(({ id }) => id === target.id) ??
+    (target.source === "lint" ? now.find(({ title }) => title !== target.title) : undefined);
+  // A stored finding may lack its rule.
+  if (found && kindOfTarget(found) === "proof") return surveyProof(site, { ...target, rule: found.rule });
   return found && { target: { ...found, id: target.id }, verifier: "oracle" };
 }
 
@@ -125,7 +130,7 @@ export async function jobFor(site: Site, asked: Finding): Promise<(Job & { lack?
   const checkable = surveyed.verifier === "brand" ? bench.filter(({ brand }) => criticsOf(critics, [brand])[0]) : bench;
   const fixers = fixersAmong(checkable, authors);
   const models = surveyed.verifier === "brand" ? withVerifierApart(fixers, critics) : { fixers, critics };
-  const job = { ...site, ...surveyed, ...models, kind: kindOfTarget(asked) };
+  const job = { ...site, ...surveyed, ...models, kind: kindOfTarget(surveyed.target) };
   if (job.verifier !== "brand" || job.fixers.length > 0) return job;
   const hint = keyHint([...authors, ...bench.map(({ brand }) => brand)]);
   return {

@@ -36,11 +36,13 @@ async function staticFault(job: Job, candidate: Candidate, files: ChangedFile[])
   const missed = job.missing && missedByPatch(files, job.missing);
   if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
 
-  const { findings, unscanned, redact } = await scan(job, files, withPatch(job.reader, candidate.patch));
+  const { findings, unscanned, reserved, redact } = await scan(job, files, withPatch(job.reader, candidate.patch));
   const diff = diffOf(files);
   // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
   if (/^\+.*\[redacted\]/m.test(diff) || redact(await job.budget.scrub(diff)) !== diff)
     return refuse("its diff holds a secret");
+  if (reserved[0])
+    return refuse(`it touches ${reserved[0].path} (${reserved[0].why}), which is for a person to change`);
   if (unscanned[0]) return refuse(`it could not be scanned: ${unscanned[0]}`);
   const worse = findings.find((finding) => finding.blocking);
   return worse && { score: -1, reason: `it adds a finding in ${worse.path}: ${worse.title}` };

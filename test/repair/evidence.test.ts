@@ -20,6 +20,15 @@ describe("a flaky command verifies nothing", () => {
   });
 });
 
+test("another syntax error is no cure for a syntax error", async () => {
+  const repo = brokenShop({
+    config: { commands: {}, repair: { maxRounds: 1 } },
+    change: { "a.json": '{ "a": 1 "b": 2 }\n' },
+  });
+  const { json } = await converge(repo, ["fix", "--json"], () => patch(edit('1 "b": 2 }', '1, "b": 2', "a.json")));
+  expect(json).toMatchObject({ patch: "", repairs: [{ outcome: "deferred" }] });
+});
+
 describe("a failure that only the sandbox has", () => {
   async function fix(line) {
     const repo = brokenShop({ base: { ".gitignore": "*.local.js\n" }, change: { "src/cart.js": line + good } });
