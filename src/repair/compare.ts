@@ -46,7 +46,8 @@ async function commandFaults(rival: Rival, config: Config, scrub: Scrub, isTheTa
   const { sandbox } = rival;
   const failures = async () => (sandbox ? commandFindings(sandbox, config, scrub, rival) : []);
   const first = await failures();
-  if (first.length > 0) return first.map(({ title }) => `${title}.`);
+  // The further runs can only find fault with one that has none yet.
+  if (first.length > 0 || rival.faults.length > 0) return first.map(({ title }) => `${title}.`);
   const reason = await whyPassIsVoid(rival, { config, scrub, isTheTask });
   if (reason) return [reason];
   // One pass may be luck.
@@ -63,12 +64,13 @@ async function examine(
   const { change, sandbox, redact } = rival;
   progress(`Running the oracles on ${rival.name}`);
   const weakening = weakensTests(change.files);
-  const faults = [
+  const known = [
     ...rival.faults,
-    ...(await commandFaults(rival, config, budget.scrub, isTheTask).finally(() => sandbox?.dispose())),
     ...(weakening ? [`It ${weakening}.`] : []),
     ...(change.files.length === 0 ? ["It changes nothing."] : []),
   ];
+  const failures = commandFaults({ ...rival, faults: known }, config, budget.scrub, isTheTask);
+  const faults = [...known, ...(await failures.finally(() => sandbox?.dispose()))];
   const lines = changedLineCount(change.files);
   const doubt = doubtAbout(change, config);
   return { ...rival, faults: faults.map(redact), lines, doubt: doubt && redact(doubt) };

@@ -27,10 +27,10 @@ async function finishedFix({ target, change, reader }: Job, { finished }: Repair
   };
 }
 
-/** An oracle's suggestion, or a critic's that Verify has approved. */
+/** An oracle's suggestion, or a critic's that another brand approved in Verify. */
 async function suggestedFix({ target, verifier, critics, reader }: Job): Promise<Known | undefined> {
-  const { path, suggestion, ruling } = target;
-  const approver = ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
+  const { path, suggestion, suggestionVerified, ruling } = target;
+  const approver = suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
   if (suggestion === undefined || (verifier !== "oracle" && !approver)) return undefined;
   const before = await reader.read([path], { utf8: true });
   const text = before.get(path);
