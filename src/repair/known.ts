@@ -30,7 +30,8 @@ async function finishedFix({ target, change, reader }: Job, { finished }: Repair
 /** An oracle's suggestion, or a critic's that another brand approved in Verify. */
 async function suggestedFix({ target, verifier, critics, reader }: Job): Promise<Known | undefined> {
   const { path, suggestion, suggestionVerified, ruling } = target;
-  const approver = suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
+  const approver =
+    suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
   if (suggestion === undefined || (verifier !== "oracle" && !approver)) return undefined;
   const before = await reader.read([path], { utf8: true });
   const text = before.get(path);
