@@ -38,13 +38,16 @@ let script;
 const server = await startModels((call) => script(call));
 
 /** The real SDKs against the local model server, which answers with `answer`. */
-export function connect(answer, { vendors = ["anthropic", "openai", "gemini"], tokens = 1e6, minutes = 5 } = {}) {
+export function connect(
+  answer,
+  { vendors = ["anthropic", "openai", "gemini"], tokens = 1e6, minutes = 5, scan = true } = {},
+) {
   script = answer;
   server.calls.length = 0;
   const models = modelsFrom(server.env(...vendors));
   return {
     available: models.available,
-    budget: models.open({ tokens, minutes, redact: (text) => text, scrub }),
+    budget: models.open({ tokens, minutes, redact: (text) => text, scrub: scan ? scrub : undefined }),
     server,
   };
 }

@@ -70,7 +70,14 @@ test("whatever the models answer over two pushes, the panel keeps its bounds", a
   await fc.assert(
     fc.asyncProperty(scenario, async ({ moves, vendors, brands, hidden, impact, tokens, readerFails }) => {
       const reader = readerFails ? { read: broken, search: broken } : readerOf();
-      const more = { vendors, tokens, reader, authorship: { ...human, brands, hidden }, triage: { ...calm, impact } };
+      const more = {
+        vendors,
+        tokens,
+        reader,
+        scan: false,
+        authorship: { ...human, brands, hidden },
+        triage: { ...calm, impact },
+      };
       const answer = player(moves);
       const first = await round([cart], answer, more);
       const second = await round([cart, lock], answer, { ...more, previous: first.record });
