@@ -79,7 +79,10 @@ export function countedChecks(facts: Facts): Counted {
 
   const named = reported.filter((check) => check.required || required.some((rule) => meets(check, rule)));
   // A job is skipped when one that it needs fails, and GitHub does not say which those are.
-  const skipping = new Set(named.filter(({ state }) => state === "skipped").map(sourceOf));
+  const skips = snapshot.checks.filter(
+    ({ state, name }) => state === "skipped" && named.some((check) => check.name === name),
+  );
+  const skipping = new Set(skips.map(sourceOf));
   const mayBeCause = (check: Check) =>
     skipping.has(sourceOf(check)) && !["passed", "skipped"].includes(check.state) && !isIgnored(facts, check);
   const checks = current.filter((check) => named.includes(check) || mayBeCause(check));

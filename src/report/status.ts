@@ -27,5 +27,3 @@ export const failureStatus = (problem: string, url: string): Status => ({
   description: described(problem),
   url,
 });
-
-export { isWaiting } from "../core/status-link.js";
