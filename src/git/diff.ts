@@ -1,7 +1,7 @@
 import { parseDiff, parseHunks } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
 import { limits } from "../core/limits.js";
-import { hasPatch, modes, type ListedFile } from "../core/listing.js";
+import { hasPatch, modes, needsPlacement, type ListedFile } from "../core/listing.js";
 import { gitBytes } from "./git.js";
 import { binaryAmong, describeBlobs } from "./objects.js";
 
@@ -78,13 +78,13 @@ export async function diffCommits(
   return new Map(entries.map((entry) => [entry.slice(0, entry.indexOf("\n")), parseListing(entry)]));
 }
 
-/** Fills in sizes, and what is binary. Attributes can make git call any file binary, so the content decides. */
+/** For what may have to be read: its size, and whether it is binary. Attributes can make git call any file binary, so the content decides. */
 export async function describe(dir: string, files: ListedFile[]): Promise<void> {
   const entriesOf = (some: ListedFile[]) =>
     some
       .flatMap(({ before, after }) => [before ?? [], after ?? []].flat())
       .filter(({ mode }) => mode !== modes.submodule);
-  const entries = entriesOf(files);
+  const entries = entriesOf(files.filter((file) => !hasPatch(file) || needsPlacement(file)));
   const blobs = await describeBlobs(
     dir,
     entries.map(({ oid }) => oid),

@@ -1,7 +1,7 @@
 import type { Reader } from "../core/change.js";
 import { decode, textsOf } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
-import { policyPaths, type Policy } from "../core/policy.js";
+import { misnamedConfigs, policyPaths, type Policy } from "../core/policy.js";
 import { git } from "./git.js";
 import { describeBlobs, mapBlobs } from "./objects.js";
 
@@ -20,8 +20,13 @@ async function readFiles<T>(dir: string, sha: string, paths: string[], use: (con
 
 /** Nothing is decoded or left out, so that a config which is UTF-16 or too large is refused and not taken for absent. */
 export async function readPolicy(dir: string, sha: string | undefined): Promise<Policy> {
-  const files = sha ? await readFiles(dir, sha, policyPaths, String) : [];
-  return new Map(files.map(([path, text = "\0"]) => [path, text]));
+  if (!sha) return new Map();
+  const [files, names] = await Promise.all([
+    readFiles(dir, sha, policyPaths, String),
+    git(dir, ["ls-tree", "--full-tree", "--name-only", "-z", sha, ".", ".github/"]),
+  ]);
+  const misnamed = misnamedConfigs(names.split("\0")).map((path) => [path, ""] as const);
+  return new Map([...files.map(([path, text = "\0"]) => [path, text] as const), ...misnamed]);
 }
 
 export function gitReader(dir: string, sha: string): Reader {

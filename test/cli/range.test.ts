@@ -123,6 +123,10 @@ describe("the base", () => {
   });
 });
 
+test.each([".converge.yml", ".github/Converge.yml"])("a config named %s is refused", async (path) => {
+  await expect(examined(leaky({ [path]: "sensitivity: high\n" }))).rejects.toThrow(path);
+});
+
 describe("history", () => {
   test.each(["* -diff", "* binary", "* diff=hide"])("is read in spite of the attribute %s", async (attribute) => {
     const repo = leaky({ ".gitattributes": `${attribute}\n` });
