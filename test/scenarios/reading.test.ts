@@ -15,7 +15,7 @@ test("a sign-off outlives a rebase, but not a move to a job with the same contex
     `${top}on: push\njobs:\n${["staging", "production"].map((name) => job(name, name === at ? ["db:reset"] : [])).join("")}`;
   const t = await stage("engine", { files: { [path]: workflow() } });
   const pr = await t.open({ [path]: workflow("staging") });
-  await t.say(pr, "bob", "/converge approve");
+  await t.say(pr, "bob", "/converge approve staging only");
   const verdicts = [verdict(pr)];
 
   t.gh.commit("main", { [path]: workflow(undefined, "name: Deploy\n") });
