@@ -69,16 +69,21 @@ export type FileFacts = Pick<
   "path" | "previousPath" | "status" | "hunks" | "opaque" | "type" | "encoding"
 >;
 
+export const countLines = (hunks: Hunk[], sign: "+" | "-"): number =>
+  hunks.reduce((sum, { lines }) => lines.reduce((count, line) => count + Number(line[0] === sign), sum), 0);
+
 /**
  * `blob` is the new content's object id, which stands in for the patch of an opaque file. `extra` is what the lines do
  * not show. Stored sign-offs name these keys, so a key with no `extra` must never change.
  */
 export function changedFile(facts: FileFacts, blob = "", extra: unknown[] = []): ChangedFile {
-  const lines = facts.hunks.flatMap((hunk) => hunk.lines);
+  const lines: string[] = [];
+  // Several times as fast as flatMap, which counts where a file has 300,000 lines.
+  for (const hunk of facts.hunks) for (const line of hunk.lines) lines.push(line);
   return {
     ...facts,
-    additions: lines.filter((line) => line.startsWith("+")).length,
-    deletions: lines.filter((line) => line.startsWith("-")).length,
+    additions: countLines(facts.hunks, "+"),
+    deletions: countLines(facts.hunks, "-"),
     key: digest([facts.path, facts.previousPath, facts.status, facts.opaque ? blob : lines, ...extra], 16),
   };
 }

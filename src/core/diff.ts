@@ -38,9 +38,6 @@ export function joinTypeChanges<T extends FilePatch>(files: T[]): T[] {
   return [...joined.values()];
 }
 
-export const countLines = (hunks: Hunk[], sign: "+" | "-"): number =>
-  hunks.reduce((sum, hunk) => sum + hunk.lines.filter((line) => line.startsWith(sign)).length, 0);
-
 /** Counts without splitting, which would take far more memory than the text does. */
 export function countNewlines(content: string | Buffer): number {
   let count = 0;
@@ -60,6 +57,16 @@ export function diffTexts(before: string, after: string): Hunk[] {
   return patch ? patch.hunks : rewrite(before, after);
 }
 
+/** The same diff, made a step at a time where it is large, so that a server goes on answering. */
+export async function diffLargeTexts(before: string, after: string): Promise<Hunk[]> {
+  if (!before || !after || before.length + after.length < 100_000) return diffTexts(before, after);
+  if (Math.abs(countNewlines(before) - countNewlines(after)) > mostEdits + 1) return rewrite(before, after);
+  const patch = await new Promise<{ hunks: Hunk[] } | undefined>((callback) => {
+    structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: mostEdits, callback });
+  });
+  return patch ? patch.hunks : rewrite(before, after);
+}
+
 /** Every line removed, and every line added. */
 export function rewrite(before: string, after: string): Hunk[] {
   const side = (text: string, sign: string) => {
@@ -68,6 +75,6 @@ export function rewrite(before: string, after: string): Hunk[] {
     return { count: lines.length, lines: [...lines, "\\ No newline at end of file"] };
   };
   const [removed, added] = [side(before, "-"), side(after, "+")];
-  const lines = [...removed.lines, ...added.lines];
+  const lines = removed.lines.concat(added.lines);
   return lines.length > 0 ? [{ oldStart: 1, oldLines: removed.count, newStart: 1, newLines: added.count, lines }] : [];
 }

@@ -1,5 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { changedFile, type Change, type ChangedFile, type FileFacts, type Hunk } from "./change.js";
-import { countNewlines, diffTexts, rewrite, type FilePatch } from "./diff.js";
+import { countNewlines, diffLargeTexts, rewrite, type FilePatch } from "./diff.js";
 import type { Text } from "./encoding.js";
 import { limits } from "./limits.js";
 import { isAtEdge, placementOf } from "./placement.js";
@@ -56,21 +57,28 @@ export async function completeListing(
   // What could not be looked up cannot be shown to be the same after a push.
   const blobOf = (file: ListedFile) => shownOf(file)?.oid ?? listing.head;
 
-  const files = listing.files.map((file) => {
-    const facts = { ...factsOf(file), type: typeOf(file) };
+  const files: ChangedFile[] = [];
+  for (const file of listing.files) {
+    const facts = { ...(await factsOf(file)), type: typeOf(file) };
     const blob = blobOf(file);
-    return changedFile(facts, blob, [...modeChange(file), ...placement(facts, blob, contents)]);
-  });
-  const steps = ownSteps.flatMap(({ sha, files: listed, isMerge }) => {
-    const files = listed.flatMap((file) => {
-      const facts = factsOf(file);
-      if (!isMerge) return [changedFile(facts, blobOf(file))];
+    const extra = [...modeChange(file), ...placement(facts, blob, contents)];
+    // A server answers webhooks between one large file and the next.
+    await setImmediate();
+    files.push(changedFile(facts, blob, extra));
+  }
+
+  const steps: Change["steps"] = [];
+  for (const { sha, files: listed, isMerge } of ownSteps) {
+    const own: ChangedFile[] = [];
+    for (const file of listed) {
+      const facts = await factsOf(file);
       const theirs = file.others?.flatMap(({ oid }) => contents.get(oid)?.text.split("\n") ?? []);
-      const hunks = ownLines(facts.hunks, new Set(theirs));
-      return hunks.length > 0 || facts.opaque ? [changedFile({ ...facts, hunks }, blobOf(file))] : [];
-    });
-    return isMerge && files.length === 0 ? [] : [{ sha, files }];
-  });
+      const hunks = isMerge ? ownLines(facts.hunks, new Set(theirs)) : facts.hunks;
+      await setImmediate();
+      if (!isMerge || hunks.length > 0 || facts.opaque) own.push(changedFile({ ...facts, hunks }, blobOf(file)));
+    }
+    if (!isMerge || own.length > 0) steps.push({ sha, files: own });
+  }
   return { files, steps };
 }
 
@@ -95,12 +103,12 @@ function entriesToLoad({ files, steps }: Listing): Entry[] {
 }
 
 /** Diffs the files that came with no patch, as far as `limits.changedLines` goes for the change and again for its history. */
-function factsFrom(contents: Contents): (file: ListedFile) => FileFacts {
+function factsFrom(contents: Contents): (file: ListedFile) => Promise<FileFacts> {
   let linesLeft = 2 * limits.changedLines;
   const textOf = (entry?: Entry): Text | undefined =>
     entry?.mode === modes.submodule ? { text: `Subproject commit ${entry.oid}\n` } : entry && contents.get(entry.oid);
 
-  return (file) => {
+  return async (file) => {
     const { path, previousPath, status } = file;
     const place = { path, previousPath, status };
     if (hasPatch(file) || isUnchanged(file)) return { ...place, hunks: file.hunks };
@@ -116,7 +124,7 @@ function factsFrom(contents: Contents): (file: ListedFile) => FileFacts {
     if (Math.abs(countNewlines(to) - countNewlines(from)) > Math.min(linesLeft, limits.changedLines))
       return { ...place, hunks: [], opaque: "too-large" };
     // Saving a file in another encoding changes every line of it.
-    const hunks = before?.encoding === after?.encoding ? diffTexts(from, to) : rewrite(from, to);
+    const hunks = before?.encoding === after?.encoding ? await diffLargeTexts(from, to) : rewrite(from, to);
     const lines = hunks.reduce((sum, hunk) => sum + hunk.lines.length, 0);
     if (lines > linesLeft) return { ...place, hunks: [], opaque: "too-large" };
     linesLeft -= lines;

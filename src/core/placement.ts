@@ -7,13 +7,15 @@ const mostWork = 5_000_000;
 
 /** A hunk with less than full context touches the start or the end of its file, so it fits nowhere else. */
 export function isAtEdge(hunk: Hunk): boolean {
-  const lines = hunk.lines.filter((line) => !line.startsWith("\\"));
-  return [lines.slice(0, contextLines), lines.slice(-contextLines)].some((end) => end.some((line) => line[0] !== " "));
+  const { lines } = hunk;
+  const last = lines.slice(-contextLines - 1).filter((line) => !line.startsWith("\\"));
+  return [...lines.slice(0, contextLines), ...last.slice(-contextLines)].some((line) => line[0] !== " ");
 }
 
 /** The lines before the change, and where each hunk starts among them. */
 function undo(hunks: Hunk[], head: string): { lines: string[]; starts: number[] } {
-  const after = head.split("\n");
+  // A patch and a blob can disagree on a byte order mark or a carriage return.
+  const after = head.replace(/^\ufeff/, "").split(head.includes("\r") ? /\r?\n/ : "\n");
   const lines: string[] = [];
   let at = 0;
   const keep = (end: number) => {
@@ -23,15 +25,14 @@ function undo(hunks: Hunk[], head: string): { lines: string[]; starts: number[] 
     keep(hunk.newStart - 1);
     const start = lines.length;
     for (const line of hunk.lines) {
-      if (line.startsWith("-")) lines.push(line.slice(1));
+      if (line.startsWith("-")) lines.push(line.replace(/^-\ufeff?|\r$/g, ""));
       else if (line.startsWith("+")) at++;
       else if (!line.startsWith("\\")) keep(at + 1);
     }
     return start;
   });
   keep(after.length);
-  // A patch and a blob can disagree on a byte order mark or a carriage return.
-  return { lines: lines.map((line) => line.replace(/^\ufeff|\r$/g, "")), starts };
+  return { lines, starts };
 }
 
 /**
@@ -40,15 +41,16 @@ function undo(hunks: Hunk[], head: string): { lines: string[]; starts: number[] 
  */
 export function placementOf(hunks: Hunk[], head: string): unknown[] | undefined {
   const { lines, starts } = undo(hunks, head);
-  const positions = new Map<string | undefined, number[]>();
-  lines.forEach((line, index) => positions.get(line)?.push(index) ?? positions.set(line, [index]));
+  const owned = hunks.map((hunk, index) => lines.slice(starts[index], (starts[index] ?? 0) + hunk.oldLines));
+  const positions = new Map(owned.flat().map((line): [string, number[]] => [line, []]));
+  lines.forEach((line, index) => positions.get(line)?.push(index));
   let work = 0;
   const placement: unknown[] = [];
 
   for (const [index, hunk] of hunks.entries()) {
     if (isAtEdge(hunk)) continue;
     const start = starts[index] ?? 0;
-    const own = lines.slice(start, start + hunk.oldLines);
+    const own = owned[index] ?? [];
     const [rarest = []] = own
       .map((line, offset) => ({ found: positions.get(line) ?? [], offset }))
       .sort((a, b) => a.found.length - b.found.length)

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Change } from "../core/change.js";
-import { countLines, joinTypeChanges, parseHunks, type FilePatch } from "../core/diff.js";
+import { countLines, type Change } from "../core/change.js";
+import { joinTypeChanges, parseHunks, type FilePatch } from "../core/diff.js";
 import { completeListing, hasPatch, isProse, needsPlacement, type ListedFile } from "../core/listing.js";
 import { describeBlobs, describeEntries, knownTexts, loadBlobs, type Wanted } from "./blobs.js";
 import type { GitHub } from "./client.js";

@@ -70,7 +70,7 @@ async function downloadTree(github: GitHub, ref: string): Promise<Map<string, Bu
   });
   // The parser takes an archive that stops between two files for a whole one. Node's gunzip does not.
   await pipeline(body, createGunzip(), parser).catch((error: unknown) => {
-    throw error === tooLarge ? error : new Stale(`the archive was cut off: ${messageOf(error)}`);
+    throw error === tooLarge ? tooLarge : new Stale(`the archive was cut off: ${messageOf(error)}`);
   });
   return files;
 }

@@ -1,4 +1,5 @@
-import { countLines, parseDiff, type FilePatch } from "../core/diff.js";
+import { countLines } from "../core/change.js";
+import { parseDiff, type FilePatch } from "../core/diff.js";
 import type { GitHub } from "./client.js";
 import { rateLimitWait } from "./errors.js";
 

@@ -1,7 +1,7 @@
 import { applyPatch } from "diff";
 import fc from "fast-check";
 import { addedLines, canAnchor, changedFile } from "../../src/core/change.js";
-import { diffTexts } from "../../src/core/diff.js";
+import { diffLargeTexts, diffTexts } from "../../src/core/diff.js";
 import { readChange } from "../../src/git/change.js";
 import { makeRepo } from "../support/repo.js";
 
@@ -51,4 +51,10 @@ test("a file that is rewritten past the diff's limit still has every new line sc
   const hunks = diffTexts(before, after);
   expect(applyPatch(before, { hunks })).toBe(after);
   expect(addedLines(changedFile({ path: "a", status: "modified", hunks }))).toHaveLength(5000);
+});
+
+test("a large diff that is made in steps is the same diff", async () => {
+  const before = Array.from({ length: 20_000 }, (_, n) => `line ${n}\n`).join("");
+  for (const after of [before.replaceAll("000\n", "\n"), before + "new\n".repeat(5000)])
+    expect(await diffLargeTexts(before, after)).toEqual(diffTexts(before, after));
 });
