@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { isUntouched, summariesOf } from "../core/marks.js";
-import { decidingGates, verdictOf } from "../core/report.js";
+import { decidingGates, verdictOf, type Report } from "../core/report.js";
+import type { Post } from "../core/snapshot.js";
 import { readStatusLink } from "../core/status-link.js";
 import type { Hint } from "../engine/events.js";
 import { recall } from "../engine/memory.js";
@@ -12,7 +13,7 @@ import { explain, persist } from "../github/errors.js";
 import type { OpenPull } from "../github/pulls.js";
 import { readGlance } from "../github/snapshot.js";
 import { modelsFrom } from "../models/index.js";
-import { failureStatus, statusFor } from "../report/status.js";
+import { failureStatus, statusFor, verdictLabels } from "../report/status.js";
 
 /** A first verdict takes about three writes, and GitHub allows 500 an hour. The sweeps take the rest. */
 const mostUnjudged = 100;
@@ -64,7 +65,10 @@ function isOutOfDate(outcome: Outcome): boolean {
   if (outcome.kind !== "judged") return false;
   const { plan, snapshot } = outcome;
   const [summary] = summariesOf(snapshot);
-  if (!summary || !isUntouched(summary) || recall(snapshot, summary).errands.length > 0) return true;
+  if (!summary || !isUntouched(summary)) return true;
+  const { errands, heads } = recall(snapshot, summary);
+  // A run can die between the status and the summary.
+  if (errands.length > 0 || heads.at(-1)?.sha !== snapshot.head || !showsVerdict(summary, outcome.report)) return true;
   return plan.some((write) => {
     if (write.kind === "status") return write.sha !== snapshot.head || !differsOnlyByKeys(outcome);
     // A command is yet to be taken. Another identity's reactions cannot be seen from here.
@@ -73,8 +77,15 @@ function isOutOfDate(outcome: Outcome): boolean {
 }
 
 /** This job has no model key, so G7 may ask for a person where the gate's job, which has, would not or says otherwise. */
+const certainGates = ({ gates }: Report) => gates.filter(({ id, state }) => id !== "G7" || state !== "needs-human");
+
+function showsVerdict({ body }: Post, report: Report): boolean {
+  const [, heading = ""] = body.split("\n", 2);
+  return [report.verdict, verdictOf(certainGates(report))].some((verdict) => heading.endsWith(verdictLabels[verdict]));
+}
+
 function differsOnlyByKeys({ report, snapshot: { status, url } }: Outcome & { kind: "judged" }): boolean {
-  const gates = report.gates.filter(({ id, state }) => id !== "G7" || state !== "needs-human");
+  const gates = certainGates(report);
   if (!status || status.state === "success" || gates.length === report.gates.length) return false;
   return readStatusLink(status.url).asks === "G7"
     ? decidingGates(report)[0]?.id === "G7"
