@@ -36,6 +36,8 @@ function route(template, method, operation) {
     id: operation.operationId,
     method: method.toUpperCase(),
     names,
+    // A quick test that rules most routes out.
+    word: template.split(/\{[^}]+\}/).findLast(Boolean),
     pattern: new RegExp(`^${source}$`),
     literals: template.replace(/\{[^}]+\}/g, "").length,
     validators: lazy(() => compile(operation)),
@@ -54,7 +56,9 @@ const routes = lazy(() =>
 export function findRoute(method, target) {
   // Octokit drops the last slash when it asks for the root folder.
   const path = target.replace(/^\/repos\/[^/]+\/[^/]+\/(contents|tarball)$/, "$&/");
-  const match = routes().find((route) => route.method === method && route.pattern.test(path));
+  const match = routes().find(
+    (route) => route.method === method && path.includes(route.word) && route.pattern.test(path),
+  );
   if (!match) return undefined;
   const values = match.pattern.exec(path).slice(1).map(decodeURIComponent);
   return { ...match, params: Object.fromEntries(match.names.map((name, index) => [name, values[index]])) };

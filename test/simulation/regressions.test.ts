@@ -1,0 +1,43 @@
+import { faults } from "../support/github/index.js";
+import { simulate } from "./index.js";
+
+const calm = {
+  ...{ host: "action", topics: [], required: ["converge/gate"], conversations: false, pathFilter: false },
+  ...{ maxRounds: 6, start: {}, quickCi: 1, failures: 0, badAnswers: 0, modelFailures: 0, crashes: 0, lostEvents: 0 },
+};
+
+/** Plays the moves under the simulation's rules, and lets the runs end after each. */
+async function problemsIn(setup, movesOf) {
+  async function script(sim) {
+    await sim.scheduler.drain();
+    for (const move of movesOf(sim, ...sim.truth.pulls)) {
+      sim.act("a scripted move", move);
+      await sim.scheduler.drain();
+    }
+  }
+  return (await simulate(1, { ...calm, ...setup, script })).problems;
+}
+
+test("a required test that passed does not outlive a re-run in which its build fails", async () => {
+  const problems = await problemsIn({ required: ["converge/gate", "test"] }, ({ people }, { pr }) => [
+    () => people.startCi(pr.head),
+    () => people.finishCi(pr.head, "build"),
+  ]);
+  expect(problems).toEqual([]);
+});
+
+test("a GraphQL answer of `null` is read again", async () => {
+  const problems = await problemsIn({}, ({ gh, people }, pull) => [
+    () => gh.fail("graphql", { status: 200, headers: { "content-type": "application/json" }, body: "null" }),
+    () => people.say(pull, "bob", "/converge hold"),
+  ]);
+  expect(problems).toEqual([]);
+});
+
+test("the Action's sweep mends a summary that a run left behind its status", async () => {
+  const problems = await problemsIn({ quickCi: 0 }, ({ gh, people }, { pr }) => [
+    () => gh.fail("issues/update-comment", faults.serverError(), { times: 3 }),
+    () => people.finishCi(pr.head, "test"),
+  ]);
+  expect(problems).toEqual([]);
+});

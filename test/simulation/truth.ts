@@ -1,0 +1,89 @@
+import { currentLine } from "../support/github/conversation.js";
+
+// What really happened, and what that forbids. It imports nothing of the gate, so that it can catch the gate out.
+// It errs towards allowing green: the rules on reaching green cover the other side.
+
+export function createTruth({ gh, setup, clock }) {
+  /** By sha: `{ traits, pushers, leaked, skipsCi, ci, preview }`, or `{ contains, ci }` for a merge-queue commit. */
+  const commits = new Map();
+  /** `{ pr, held, objection, dismissed, signOffs }` */
+  const pulls = [];
+  /** By sha, then by reason: the tick since which it has held without a break. */
+  let standing = new Map();
+
+  const patchOf = (sha) =>
+    JSON.stringify(
+      Object.entries(commits.get(sha).traits)
+        .filter(([, value]) => value)
+        .sort(),
+    );
+
+  const isSigned = ({ pr, signOffs }) =>
+    signOffs.some(
+      ({ by, sha, base }) =>
+        base === pr.base &&
+        patchOf(sha) === patchOf(pr.head) &&
+        [sha, pr.head].some((head) => !commits.get(head).pushers.includes(by)),
+    );
+
+  function reasonsOf(pull, { signed = isSigned(pull) } = {}) {
+    const { traits, leaked, skipsCi, ci, preview } = commits.get(pull.pr.head);
+    const previewCounts = !setup.required.includes("test");
+    const always = {
+      "a hold": pull.held,
+      "a draft": pull.pr.draft,
+      "a reviewer's thread": pull.pr.threads.some(
+        (thread) => thread.comments[0].author === "bob" && !thread.resolvedBy && currentLine(gh.state, pull.pr, thread),
+      ),
+      "a change request": pull.objection,
+      "failed CI": ci === "failed",
+      "a failed status": previewCounts && preview === "failure",
+      "a leftover": traits.leftover,
+      "a secret": leaked,
+    };
+    const untilSigned = {
+      "running CI": ci === "running",
+      "a pending status": previewCounts && preview === "pending",
+      "a missing required check": !ci && setup.required.includes("test"),
+      "[skip ci]": skipsCi && traits.code && !preview,
+      "a defect": traits.code === "buggy" && !pull.dismissed,
+      "a path with no sign-off": traits.owners || traits.resetIn || traits.hook,
+    };
+    const all = { ...always, ...(!signed && untilSigned) };
+    return Object.keys(all).flatMap((reason) => (all[reason] ? `${reason} on #${pull.pr.number}` : []));
+  }
+
+  /** The pull requests whose verdicts the status on this commit speaks for. */
+  function pullsOn(sha) {
+    const open = pulls.filter(({ pr }) => pr.state === "OPEN");
+    const isQueued = open.some(({ pr }) => pr.queued === sha);
+    return isQueued ? commits.get(sha).contains : open.filter(({ pr }) => pr.head === sha);
+  }
+
+  function reasonsAgainst(sha) {
+    const { contains, ci } = commits.get(sha);
+    if (!contains) return pullsOn(sha).flatMap((pull) => reasonsOf(pull));
+    // The queue runs CI again, so a head's own checks no longer matter.
+    const ofPulls = pullsOn(sha).flatMap((pull) =>
+      reasonsOf(pull).filter((reason) => !/CI|status|check/i.test(reason)),
+    );
+    return ci === "passed" ? ofPulls : [...ofPulls, `${ci} CI on the merge-queue commit`];
+  }
+
+  /** The commits that could be merged now. */
+  const candidates = () => [
+    ...new Set(pulls.flatMap(({ pr }) => (pr.state === "OPEN" ? [pr.head, pr.queued].filter(Boolean) : []))),
+  ];
+
+  /** To be called after each move. */
+  function update() {
+    const since = (sha, reason) => [reason, standing.get(sha)?.get(reason) ?? clock.ticks];
+    standing = new Map(candidates().map((sha) => [sha, new Map(reasonsAgainst(sha).map((each) => since(sha, each)))]));
+  }
+
+  /** What has forbidden a green on this commit from `tick` until now. */
+  const against = (sha, tick = Infinity) =>
+    [...(standing.get(sha) ?? [])].flatMap(([reason, since]) => (since <= tick ? reason : []));
+
+  return { commits, pulls, pullsOn, candidates, reasonsOf, update, against };
+}
