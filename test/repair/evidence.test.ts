@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { Config } from "../../src/config/schema.js";
 import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
 import { missedByCommand, missedByPatch } from "../../src/repair/missing.js";
+import { whyPassIsVoid } from "../../src/repair/own-checks.js";
 import { scratchDir } from "../support/scratch.js";
 import { acts, brokenShop, converge, edit, good, offByOne, patch, suite, testCommand } from "./project.js";
 
@@ -23,6 +25,7 @@ describe("a flaky command verifies nothing", () => {
 test("another syntax error is no cure for a syntax error", async () => {
   const repo = brokenShop({
     config: { commands: {}, repair: { maxRounds: 1 } },
+    base: { "a.json": "{}\n" },
     change: { "a.json": '{ "a": 1 "b": 2 }\n' },
   });
   const { json } = await converge(repo, ["fix", "--json"], () => patch(edit('1 "b": 2 }', '1, "b": 2', "a.json")));
@@ -112,4 +115,15 @@ describe("converge select, where a proposal edits its own checks", () => {
   ])("with no judge, the choice between %s and one that fails is %s", async (name, choice) => {
     expect((await select([name, "wrong"], [])).choice).toBe(choice);
   });
+});
+
+test.each([
+  ["package.json", '"test": "jest"', '"test": "jest || true"', true, "ignore a failure"],
+  [".github/workflows/ci.yml", "run: jest", "run: echo fine", false, "decides whether it passes"],
+  [".github/workflows/ci.yml", "run: jest", "run: vitest", true, undefined],
+  ["package.json", '"left": "^1.0.0"', '"left": "^2.0.0"', false, undefined],
+])("where only CI has run a proposal, an edit of %s from %s to %s", async (path, before, after, isTheTask, words) => {
+  const files = [changedFile({ path, status: "modified", hunks: diffTexts(`${before}\n`, `${after}\n`) })];
+  const reason = await whyPassIsVoid({ change: { files } }, { config: Config.parse({}), isTheTask });
+  expect(reason).toEqual(words && expect.stringContaining(words));
 });
