@@ -93,9 +93,9 @@ export const npmLock: Read = (content, path) => {
 };
 
 export const pnpmLock: Read = (content, path) => {
-  const locks = parseAllDocuments(content, yamlOptions).map((document): unknown => {
+  const locks = parseAllDocuments(content, yamlOptions).map((document) => {
     if (document.errors[0]) throw document.errors[0];
-    return document.toJS();
+    return document.toJS() as unknown;
   });
   const locked = locks.flatMap((lock) => entries(at(lock, "packages")));
   const packages = locked.map(([key, entry]): Package => {
