@@ -24,7 +24,7 @@ test.each([
   ["JSON", () => JSON.parse("private source")],
   ["a schema", () => z.strictObject({}).parse({ private: 1 })],
   ["a header", () => new Headers({ authorization: "private\nkey" })],
-  ["a regular expression", () => new RegExp("private(")],
+  ["a regular expression", () => new RegExp("private".concat("("))],
   ["lines that look like frames", () => failWith("Bad input:\n    at private (source.js:1:1)")],
   ["a quotation", () => failWith("No such file, open 'private.js'")],
   ["a password", () => failWith("No route to redis://:private@127.0.0.1")],

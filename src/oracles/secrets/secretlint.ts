@@ -28,8 +28,9 @@ export async function secretlint(passages: Passage[]): Promise<Hit[]> {
   const hits: Hit[][] = [];
   for (const passage of passages) {
     const text = textOf(passage.lines);
-    const once = decodeAll(text);
-    for (const { content, firstLine } of [...new Set([text, once, decodeAll(once)])].flatMap(windowsOf)) {
+    const once = await decodeAll(text);
+    const twice = once === text ? text : await decodeAll(once);
+    for (const { content, firstLine } of [...new Set([text, once, twice])].flatMap(windowsOf)) {
       const matches = [...(await scan(content, passage.path)), ...matchPatterns(content, passage.path)];
       const own = matches.filter(({ start }) => start < windowStep);
       hits.push(hitsOf(passage, content, own, firstLine).map(withWrappedLines));
@@ -53,12 +54,17 @@ function windowsOf(text: string): { content: string; firstLine: number }[] {
 const wrappedRuns = /(?<![\w+/-])(?:[a-z\d+/]{60,76}\n[ \t]{0,40}){1,200}[a-z\d+/]+={0,2}/gi;
 
 /** Replaces the base64 that stands for text, and keeps the lines where they are. */
-function decodeAll(text: string): string {
+async function decodeAll(text: string): Promise<string> {
   function asText(run: string): string {
     const decoded = decode(run);
     return /^[\t\n\r -~]+$/.test(decoded) ? decoded.replace(/[\r\n]/g, " ") + run.replace(/[^\n]/g, "") : run;
   }
-  return text.replace(wrappedRuns, asText).replace(base64Runs, asText);
+  for (const runs of [wrappedRuns, base64Runs]) {
+    // A pass over a large file is long enough to delay the App's acknowledgements.
+    await setImmediate();
+    text = text.replace(runs, asText);
+  }
+  return text;
 }
 
 /** What was decoded from several lines is found on the first, and belongs to them all. */
