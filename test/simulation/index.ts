@@ -23,14 +23,16 @@ function setupFor(dice) {
   const second = dice.pick([[], [], [], [], ["sharedHead"], ["queue"]]);
   const isCalm = dice.chance(0.4);
   const rate = (odds) => (!isCalm && dice.chance(0.6) ? odds : 0);
+  const drawn = [...new Set([...second, ...Array.from({ length: 1 + dice.below(3) }, () => dice.pick(topics))])];
+  const toSignOff = drawn.includes("signOffs") && dice.pick([{ resetIn: "staging" }, { hook: "file" }]);
   return {
     host: dice.pick(["action", "action", "action", "action", "app", "app", "outdated workflow"]),
-    topics: [...new Set([...second, ...Array.from({ length: 1 + dice.below(3) }, () => dice.pick(topics))])],
+    topics: drawn,
     required: dice.pick([[], ["converge/gate"], ["converge/gate", "test"]]),
     conversations: dice.chance(0.2),
     pathFilter: dice.chance(0.25),
     maxRounds: dice.pick([2, 6]),
-    start: dice.pick([{}, { code: "sound" }]),
+    start: { ...dice.pick([{}, { code: "sound" }]), ...toSignOff },
     moves: 10,
     /** The odds that CI passes before anything else happens. */
     quickCi: dice.pick([0, 0.5, 1]),

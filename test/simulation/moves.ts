@@ -115,6 +115,10 @@ export function movesOf(sim) {
       "Erin rewrites Bob's hold": onComment(isTakenHold, (pull, comment) =>
         edit(pull, comment, "erin", dice.pick(["Never mind.", "/converge release", "/converge approve fine"])),
       ),
+      "Erin rewrites Bob's hold, and deletes the summary": onComment(isTakenHold, (pull, comment) => {
+        edit(pull, comment, "erin", "Never mind.");
+        deleteSummary(pull);
+      }),
       "Erin deletes the summary": deleteSummary,
     },
     summaries: {

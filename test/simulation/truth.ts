@@ -1,4 +1,5 @@
 import { currentLine } from "../support/github/conversation.js";
+import { secret } from "./files.js";
 
 // What really happened, and what that forbids. It imports nothing of the gate, so that it can catch the gate out.
 // It errs towards allowing green: the rules on reaching green cover the other side.
@@ -46,6 +47,7 @@ export function createTruth({ gh, setup, clock }) {
       "a pending status": previewCounts && preview === "pending",
       "a missing required check": !ci && setup.required.includes("test"),
       "[skip ci]": skipsCi && traits.code && !preview,
+      "a secret in the description": pull.pr.body.includes(secret) && !pull.dismissed,
       "a defect": traits.code === "buggy" && !pull.dismissed,
       "a path with no sign-off": traits.owners || traits.resetIn || traits.hook,
     };
