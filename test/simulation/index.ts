@@ -33,11 +33,11 @@ function setupFor(dice) {
     pathFilter: dice.chance(0.25),
     maxRounds: dice.pick([2, 6]),
     start: { ...dice.pick([{}, { code: "sound" }]), ...toSignOff },
-    moves: 10,
+    moves: 8,
     /** The odds that CI passes before anything else happens. */
     quickCi: dice.pick([0, 0.5, 1]),
     /** The odds of a move between two requests. */
-    haste: dice.pick([0.02, 0.1, 0.3]),
+    haste: dice.pick([0, 0.05, 0.1, 0.3]),
     ...{ failures: rate(0.04), badAnswers: rate(0.04), modelFailures: rate(0.1) },
     ...{ crashes: rate(0.01), lostEvents: rate(0.2) },
   };
@@ -114,7 +114,7 @@ async function storm(sim) {
   const { dice, setup, scheduler } = sim;
   const play = playerOf(sim);
   for (let moves = 0; moves < setup.moves; moves++) {
-    while (!dice.chance(setup.haste) && (await scheduler.step({ patient: true }))) {
+    while (!dice.chance(setup.haste) && (await scheduler.step({ patient: dice.chance(2 * setup.haste) }))) {
       if (dice.chance(setup.crashes)) await scheduler.crash();
     }
     play();
