@@ -65,9 +65,18 @@ const testCommands = [
   },
 ];
 
-/** Whether it rewrites the command that runs the tests, or code that runs when the package is installed. */
+const runnerConfig =
+  /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|(tox|pytest)\.ini|conftest\.py|\.rspec|\.mocharc\.\w+|(jest|vitest)\.config\.\w+)$/;
+const selectsTests = anyOf([
+  /\b(passWithNoTests|test(Match|Regex|PathIgnorePatterns|NamePattern)|testpaths|norecursedirs|collect_ignore\w{0,5})\b/,
+  /--(collect-only|deselect|ignore|dry-run|exclude-pattern)\b|\baddopts\b|"pretest"/,
+]);
+
+/** Whether it rewrites the command that runs the tests, the settings that pick them, or code that runs when the package is installed. */
 export function steersBuild(file: ChangedFile): boolean {
   if (/(^|\/)(build\.rs|setup\.py|extconf\.rb)$/.test(file.path)) return true;
+  const picksTests = ({ text }: { text: string }) => selectsTests.test(text);
+  if (file.status === "modified" && runnerConfig.test(file.path) && addedLines(file).some(picksTests)) return true;
   const pattern = testCommands.find(({ path }) => path.test(file.path))?.line;
   if (!pattern) return false;
   const bare = (text: string) => text.trim().replace(/,$/, "");

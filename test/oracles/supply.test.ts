@@ -142,6 +142,8 @@ test.each([
   "true || jest",
   "true # jest",
   "jest &",
+  "jest | cat",
+  "jest 2>&1 | tee log",
   "jest --version",
   'node -e "process.exit(0)"',
   'node -e ""',
@@ -157,7 +159,8 @@ test.each([
   "jest && echo done",
   "rm -r a || true; jest",
   "jest || (cat log; exit 1)",
-  "jest | tee log",
+  "set -o pipefail; jest | tee log",
+  "tape test | tap-spec",
 ])("one of %j still can", (test) => expect(scriptChanges({ test })).toEqual([]));
 
 test.each([
@@ -245,6 +248,16 @@ test.each([
     "distributionUrl=https\\://a.example.com/8.zip",
     "distributionUrl=https\\://b.example.net/8.zip",
   ],
+  ["package.yaml", "name: a\n", "name: a\nscripts:\n  postinstall: node a.js\n"],
+  ["Podfile", "pod 'A'\n", `source '${other}/specs.git'\npod 'A'\n`],
+  ["Package.swift", `.package(url: "${usual}/a.git")`, `.package(url: "${other}/a.git")`],
+  ["pubspec.yaml", "dependencies:\n  a: ^1.0.0\n", `dependencies:\n  a:\n    git: ${other}/a.git\n`],
+  ["mix.exs", '{:a, "~> 1.0"}', '{:a, github: "b/a"}'],
+  ["deno.json", json({ imports: { a: "jsr:@std/a@1" } }), json({ imports: { a: `${other}/a.ts` } })],
+  ["environment.yml", "channels:\n  - a\n", `channels:\n  - ${other}/a\n`],
+  ["tox.ini", "[testenv]\n", `[testenv]\nsetenv = PIP_INDEX_URL=${other}\n`],
+  ["rust-toolchain.toml", "", '[toolchain]\npath = "tools/a"\n'],
+  ["Dockerfile.dev", "FROM node:20\n", "FROM elsewhere.example.net/node:20\n"],
   [".gitmodules", submodule(`${usual}/a`), submodule(`${usual}/b`)],
   [".gitmodules", submodule("../a"), submodule("../a", '[submodule "a"] url = ../b\n')],
 ])("%s from %j to %j needs a person", (path, before, after) => expect(changes(path, before, after)).not.toEqual([]));
@@ -256,6 +269,10 @@ test.each([
   ["package.json", "{}", json({ devDependencies: { pad2: "npm:pad@2" }, homepage: other })],
   ["package.json", json(manifest), withScripts({ start: "node a.js", prepare: undefined })],
   ["{{cookiecutter.name}}/package.json", '{% if a %}\n"a": "1"', '{% if a %}\n"a": "2"'],
+  ["package.yaml", "dependencies:\n  - base\n", "dependencies:\n  - base\n  - text >= 2\n"],
+  ["pubspec.yaml", "name: a\n", `name: a\nhomepage: ${other}\n`],
+  ["mix.exs", '{:a, github: "b/a", tag: "v1"}', '{:a, github: "b/a", tag: "v2"}'],
+  ["Dockerfile", "FROM a.example.com/b:1\n", "FROM a.example.com/b:2\nFROM docker.io/node:20\n"],
   ["pnpm-lock.yaml", pnpmUse("1.0.0"), pnpmUse("1.0.0(zip@1.0.0)")],
   [".npmrc", `registry=${usual}\n`, `# why\nsave-exact=true\nregistry = ${usual}\n`],
   [".yarnrc.yml", "", "nodeLinker: node-modules\n"],
@@ -294,6 +311,21 @@ describe("a whole change", () => {
     expect(await reasons([link("docs/a.md", "../README.md"), moved, link(".npmrc", "a.md")], { b: "../c" })).toEqual([
       "a symlink that leaves the repository",
       "a symlink in place of an installer's file",
+    ]);
+  });
+
+  test("has a workspace's member or an action in a folder called fixtures, or patches a package", async () => {
+    const hook = json({ scripts: { postinstall: "a" } });
+    const files = [
+      added("packages/fixtures/package.json", hook),
+      added("packages/a/fixtures/package.json", hook),
+      added("test/fixtures/setup/action.yml", action),
+      added("patches/pad+1.0.0.patch", "a"),
+    ];
+    expect(await reasons(files)).toEqual([
+      "the script `postinstall`, which an install runs",
+      "a local action",
+      "code that an install runs",
     ]);
   });
 

@@ -1,5 +1,5 @@
 import type { Read } from "./declared.js";
-import { bunLock, npmLock, packageJson, pnpmLock, pnpmWorkspace, yarnLock } from "./npm.js";
+import { bunLock, npmLock, packageJson, packageYaml, pnpmLock, pnpmWorkspace, yarnLock } from "./npm.js";
 import {
   addresses,
   addressesIn,
@@ -12,6 +12,8 @@ import {
   gemLock,
   goModule,
   goSum,
+  imageRegistries,
+  mixManifest,
 } from "./others.js";
 import { pipfile, pipfileLock, pyproject, pythonLock, requirements, uvConfig } from "./python.js";
 import { iniSettings, matchingLines, submodules, tomlSettings, yamlSettings } from "./settings.js";
@@ -31,6 +33,7 @@ const lists: [string, Read][] = [
   ["yarn.lock", yarnLock],
   ["bun.lock bun.lockb", bunLock],
   ["package.json", packageJson],
+  ["package.yaml", packageYaml],
   ["pnpm-workspace.yaml", pnpmWorkspace],
   ["uv.lock poetry.lock pdm.lock pylock*.toml", pythonLock],
   ["Pipfile.lock", pipfileLock],
@@ -51,6 +54,14 @@ const lists: [string, Read][] = [
   ["(gradle|maven)-wrapper.properties", addressesIn(/^\s*\w+Url\b.*/gm)],
   ["pom.xml", addressesIn(/<(pluginR|r)epository>[^]{0,2000}?<\/url>/g)],
   ["*.gradle *.gradle.kts", addressesIn(/\b(maven|ivy)\s*[({][^})]{0,500}|\bapply\W+from\b.*/g)],
+  ["Podfile Package.swift", addressesIn(/^\s*(source|pod)\b.*|:(git|podspec)\b.*|\burl:.*/gm)],
+  ["pubspec(_overrides)?.yaml", addressesIn(/^ +(git|url|hosted):.*/gm)],
+  ["mix.exs", mixManifest],
+  ["deno.jsonc? import_map.json", addressesIn(/"(imports|scopes)"\s*:[^}]*/g)],
+  ["environment.ya?ml", addressesIn(/^\s*-.*/gm)],
+  ["tox.ini", addressesIn(/^[^#\n]*(index.?(url|server)|find.links|git\+).*/gim)],
+  ["rust-toolchain(.toml)?", matchingLines("the toolchain's path", /^path\s*=/)],
+  ["(Docker|Container)file(.(?!md$)*)? *.Dockerfile", imageRegistries],
   [".gitmodules", submodules],
 ];
 

@@ -18,14 +18,21 @@ export interface Reserved {
 
 type Texts = Map<string, string>;
 
-const formatAt = (path: string) => (isFixture(path) ? undefined : formatOf(path));
-const installerCode = matcher([".pnpmfile.{c,m,}js", "**/.yarn/{releases,plugins}/*", ".pnp.{c,}js"]);
+/** A workspace's member is installed, whatever it is called. */
+const isSample = (path: string) => isFixture(path.replace(/^(packages|apps|libs|crates)\/[^/]+\//, ""));
+const formatAt = (path: string) => (isSample(path) ? undefined : formatOf(path));
+const installerCode = matcher([
+  ".pnpmfile.{c,m,}js",
+  "**/.yarn/{releases,plugins,patches}/*",
+  ".pnp.{c,}js",
+  "**/patches/*[+@]*.patch",
+]);
 const buildScript = matcher(["build.rs", "binding.gyp", "extconf.rb"]);
 const isAction = (path: string) => /(^|\/)action\.ya?ml$/i.test(path);
 
 /** The folders' actions that the file may belong to. At the root, that would be the whole repository. */
 function actionsAbove({ path }: ChangedFile): string[] {
-  if (isFixture(path) || ["docs", "asset"].includes(kindOf(path)) || /^\.github\/(workflows|actions)\//.test(path))
+  if (isSample(path) || ["docs", "asset"].includes(kindOf(path)) || /^\.github\/(workflows|actions)\//.test(path))
     return [];
   return foldersAbove(path)
     .filter(Boolean)
@@ -58,7 +65,7 @@ function linkChange(file: ChangedFile, texts: Texts): string | undefined {
 }
 
 function actionOf(file: ChangedFile, texts: Texts): string | undefined {
-  if (isAction(file.path) && !isFixture(file.path)) {
+  if (isAction(file.path)) {
     // Other tools have files of this name.
     const isOther =
       file.status !== "removed" &&
@@ -90,7 +97,8 @@ function silencesTests(file: ChangedFile): boolean {
 function roleOf(file: ChangedFile, texts: Texts, hooked: Set<string>): string | undefined {
   const { path, status, type } = file;
   const link = type === "symlink" && status !== "removed" ? linkChange(file, texts) : undefined;
-  if (link ?? isFixture(path)) return link;
+  // A workflow can use an action from any folder.
+  if (link ?? isSample(path)) return link ?? actionOf(file, texts);
   if (status !== "removed" && (installerCode(path) || hooked.has(path))) return "code that an install runs";
   if (["added", "renamed"].includes(status) && buildScript(path) && !/(^|\/)src\/(.*\/)?build\.rs$/.test(path))
     return "a new build script";

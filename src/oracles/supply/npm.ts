@@ -239,6 +239,12 @@ export const packageJson: Read = (content) => {
   };
 };
 
+/** pnpm reads this in place of `package.json`. Haskell's file of the same name lists its dependencies in another way. */
+export const packageYaml: Read = (content, path) => {
+  const fields = entries(parseYaml(content, yamlOptions)).filter(([, value]) => !Array.isArray(value));
+  return packageJson(JSON.stringify(Object.fromEntries(fields)), path);
+};
+
 export const pnpmWorkspace: Read = (content) => {
   const workspace: unknown = parseYaml(content, yamlOptions);
   return {

@@ -161,3 +161,13 @@ export const addresses: Read = (content) => {
 export function addressesIn(part: RegExp): Read {
   return (content, path) => addresses(content.match(part)?.join("\n") ?? "", path);
 }
+
+export const mixManifest: Read = (content, path) =>
+  addressesIn(/\bgit: *"[^"]*/g)(content.replace(/\bgithub: *"/g, 'git: "https://github.com/'), path);
+
+/** The hosts that base images come from. An image that names none is from Docker Hub. */
+export const imageRegistries: Read = (content) => {
+  const hosts = [...content.matchAll(/^[ \t]*FROM +(?:--\S+ +)*([\w-]+(?:\.[\w-]+)+(?::\d+)?)\//gim)];
+  const others = hosts.flatMap(([, host = ""]) => (host === "docker.io" ? [] : host));
+  return { packages: [...new Set(others)].map((from) => ({ name: "a base image", isUnnamed: true, from })) };
+};

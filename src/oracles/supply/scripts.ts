@@ -32,6 +32,9 @@ export function filesRunByHooks({ scripts = {}, hooks = [] }: Declared): string[
 const idle =
   /^(\w+=\S* +)*((\/usr)?\/bin\/)?(true|:|exit( +0)?|(echo|printf|sleep|cd|ls|pwd)( .*)?|(node|sh|bash|python3?) +-[ecp]( +(0|true|(process\.)?exit\(0?\)))?|#.*|\S+ +(--version|--help|--listTests|--collect-only))?$/;
 
+/** A pipeline reports its last command, and these succeed whatever they are given. */
+const endsInFilter = /(?<!\|)\|\s*(tee|cat|tail|head|sed|sort|true|:)(\s[^|&]*)?$/;
+
 /** Whether the command can still fail for a failing test. */
 function canFail(command: string): boolean {
   const bare = command
@@ -50,6 +53,7 @@ function canFail(command: string): boolean {
       .replace(/[;\s]+$/, "")
       .split(/[;\n]/)
       .at(-1) ?? "";
+  if (endsInFilter.test(last) && !/pipefail|&&/.test(command)) return false;
   return !last.split("||").some(isIdle);
 }
 
