@@ -81,7 +81,9 @@ export function upheld(sitting: Sitting, { finding, claims, brands }: Case, verd
   const severity =
     severityRank(verdict.severity) > severityRank(finding.severity) ? verdict.severity : finding.severity;
   const suggestion = verdict.fixIsRight ? claim?.suggestion : undefined;
-  const isByOtherBrand = brands.some((brand, index) => brand !== by.brand && claims[index]?.suggestion === suggestion);
+  // A brand that wrote the same text would be approving its own.
+  const writers = brands.filter((_, index) => claims[index]?.suggestion === suggestion);
+  const isByOtherBrand = writers.length > 0 && !writers.includes(by.brand);
   const suggestionVerified =
     (suggestion !== undefined && isByOtherBrand && sitting.seating.kind === "independent") || undefined;
   const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;

@@ -178,9 +178,13 @@ describe("tally and verify", () => {
     expect(clears).toBe(true);
   });
 
-  test("a suggestion counts as verified only where another brand wrote it", async () => {
-    const answer = findsDefect({ ...defect, suggestion: "  return 0;" });
-    expect((await round([cart], answer)).findings).toMatchObject([{ suggestionVerified: true }]);
+  test("a suggestion counts as verified only where the verifier's brand did not write it", async () => {
+    const suggested = { ...defect, suggestion: "  return 0;" };
+    const answer = findsDefect(suggested);
+    const byOne = by({ review: only("openai", [remark(suggested)]) }, answer);
+    expect((await round([cart], byOne)).findings).toMatchObject([{ suggestionVerified: true }]);
+    const [byAll] = (await round([cart], answer)).findings;
+    expect([byAll.suggestion, byAll.suggestionVerified]).toEqual(["  return 0;", undefined]);
     const [alone] = (await round([cart], answer, { vendors: ["openai"] })).findings;
     expect([alone.suggestion, alone.suggestionVerified]).toEqual(["  return 0;", undefined]);
   });

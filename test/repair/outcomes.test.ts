@@ -58,10 +58,10 @@ test("suggestions that Verify approved need no fixer", async () => {
     { ...owner, suggestion: "  return user.id === file.owner;" },
   ];
   const repo = flawed();
-  const result = await converge(
-    repo,
-    ["fix", "--apply"],
-    answering(defects, () => patch()),
+  // One brand writes them, so that another is free to approve them.
+  const isSilent = (call) => panelStep(call) === "review" && call.vendor !== "openai";
+  const result = await converge(repo, ["fix", "--apply"], (call) =>
+    answering(isSilent(call) ? [] : defects, () => patch())(call),
   );
   expect([result.code, steps(result)]).toEqual([0, []]);
   expect(repo.read(path)).toBe(source.replace("role = ", "role === ").replace("id != ", "id === "));
