@@ -81,14 +81,14 @@ function actionOf(file: ChangedFile, texts: Texts): string | undefined {
   return action && `part of the local action ${code(posix.dirname(action))}`;
 }
 
-const ignoresFailure = /^[@+]*-(?=[\w$.@])|\s*(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*$/;
+const ignoresFailure = /^[@+]*-(?=[\w$.@])|(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))$/;
 
 /** A line that runs the tests is put back so that it cannot fail. */
 function silencesTests(file: ChangedFile): boolean {
   if (!/(^|\/)((GNU)?makefile|justfile|tox\.ini|Taskfile\.ya?ml|[^/]*test[^/]*\.sh)$/i.test(file.path)) return false;
   const removed = new Set(removedLines(file).map((line) => line.trim()));
   return addedLines(file).some(({ text }) => {
-    const command = text.trim().replace(ignoresFailure, "");
+    const command = text.trim().replace(ignoresFailure, "").trimEnd();
     return command !== text.trim() && removed.has(command) && /test|spec|jest|check/.test(command);
   });
 }

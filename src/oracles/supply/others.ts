@@ -77,7 +77,12 @@ const gemSource = /^(source|git|github|path|plugin|git_source|eval_gemfile)\b|:\
 export const gemfile: Read = (content, path) => {
   const packages: Package[] = [];
   const others: string[] = [];
-  for (const line of linesOf(content).map((each) => each.replace(/\s+#(?!\{)[^"']*$/, "").replaceAll("'", '"'))) {
+  for (const line of linesOf(content).map((each) =>
+    each
+      .replace(/\s#(?!\{)[^"']*$/, "")
+      .trimEnd()
+      .replaceAll("'", '"'),
+  )) {
     const [, name, options = ""] = /^gem[ (]+"([\w.-]+)"([^;`]*)$/.exec(line) ?? [];
     const [, key, value = ""] = gemOption.exec(options) ?? [];
     const [, target] = /^"([^"{]*)"/.exec(value) ?? [];
@@ -90,7 +95,9 @@ export const gemfile: Read = (content, path) => {
 };
 
 export const goModule: Read = (content, path) => {
-  const replacements = [...content.replace(/\/\/.*/g, "").matchAll(/(\S+)(?:[ \t]+v\d\S*)?[ \t]*=>[ \t]*(\S+)/g)];
+  const replacements = [
+    ...content.replace(/\/\/.*/g, "").matchAll(/(?<!\S)(\S+)(?:[ \t]+v\d\S*)?[ \t]*=>[ \t]*(\S+)/g),
+  ];
   return {
     packages: replacements.map(([, name = "", quoted = ""]) => {
       const target = quoted.replace(/["`]/g, "");

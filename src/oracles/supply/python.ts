@@ -87,7 +87,10 @@ export const pipfile: Read = (content, path) => {
 
 /** One line of a requirements file, or one string of a list of dependencies. */
 function requirement(line: string, path: string): Package[] {
-  const spec = line.replace(/^(-e|--editable)[ =]*/, "").replace(/\s+(#|--hash).*|\s*;\s.*/, "");
+  const spec = line
+    .replace(/^(-e|--editable)[ =]*/, "")
+    .replace(/\s(#|--hash).*|;\s.*/, "")
+    .trimEnd();
   const [, name, target] = /^([\w.-]+)\s*(?:\[[^\]]*\])?\s*@\s*(.+)/.exec(spec) ?? [];
   const address = target ?? (/^[./~]|^[\w+]+:|^[\w-]+\/|\.(whl|zip|gz)$/.test(spec) ? spec : undefined);
   if (address === undefined) {

@@ -38,6 +38,7 @@ const endsInFilter = /(?<!\|)\|\s*(tee|cat|tail|head|sed|sort|true|:)(\s[^|&]*)?
 /** Whether the command can still fail for a failing test. */
 function canFail(command: string): boolean {
   const bare = command
+    .replace(/[ \t]+/g, " ")
     .replace(/^(sh|bash) -c (["'])(.*)\2$/, "$3")
     .replace(/(?<=\b(echo|printf) +)("[^"]*"|'[^']*')/g, "")
     .replace(/["']/g, "")
