@@ -1,6 +1,6 @@
 import { isCode } from "../languages.js";
 import { surroundings, type Hit } from "./passages.js";
-import { isSequence, isUuid, isWords, wordShare } from "./values.js";
+import { isGenerated, isSequence, isUuid, isWords, wordShare } from "./values.js";
 import type { Weight } from "./weigh.js";
 
 const assignment = /([\w.-]+(?: [\w.-]+){0,3})[\s"'`\]\\]*(?:value)?([:=>|?,]+)[\s"'`=\\]*$/;
@@ -30,7 +30,7 @@ export function weighGuess(hit: Hit): Weight {
   if (/^eyJ[\w-]+\.eyJ[\w-]+\.[\w-]{20}/.test(secret)) return "noise";
   if (harmlessEnd.test(name) && !name.endsWith("secret id")) return "noise";
   if (publicValue.test(secret) || (/\bpublic\b/.test(name) && !/secret|passw|private/.test(name))) return "sample";
-  if (isWords(secret)) return isPassphrase(name, secret) ? "doubt" : "noise";
+  if (isWords(secret) && !isGenerated(secret)) return isPassphrase(name, secret) ? "doubt" : "noise";
   if (isSequence(secret) || madeUp.test(name) || isInlineTest(hit)) return "sample";
 
   // In a row of data, the field before a value is not its name.

@@ -1,4 +1,4 @@
-import type { Change, Intent } from "../../core/change.js";
+import type { Change, Intent, Line } from "../../core/change.js";
 import type { Finding } from "../../core/finding.js";
 import type { Policy } from "../../core/policy.js";
 import { toFindings, type Draft } from "../findings.js";
@@ -88,11 +88,20 @@ const byPrecedence = (a: Secret, b: Secret) =>
 const baseLines = (passages: Passage[]): string =>
   textOf(passages.filter(({ sha }) => !sha).flatMap(({ lines }) => lines.filter(({ added }) => !added)));
 
-function hasAllowComment(hit: Hit): boolean {
-  const { lines } = hit.passage;
-  const isMarked = linesOf(hit).some(({ text }) => /gitleaks:allow|secretlint-disable/.test(text));
-  return isMarked || /secretlint-disable(?!-line)/.test(lines[hit.first - 1]?.text ?? "");
+/** One long line can hold thousands of secrets, so each line is searched once. */
+function lineTest(pattern: RegExp): (line?: Line) => boolean {
+  const known = new WeakMap<Line, boolean>();
+  return (line) => {
+    if (line && !known.has(line)) known.set(line, pattern.test(line.text));
+    return line !== undefined && known.get(line) === true;
+  };
 }
+
+const allowsItself = lineTest(/gitleaks:allow|secretlint-disable/);
+const allowsNext = lineTest(/secretlint-disable(?!-line)/);
+
+const hasAllowComment = (hit: Hit): boolean =>
+  linesOf(hit).some(allowsItself) || allowsNext(hit.passage.lines[hit.first - 1]);
 
 const lineOf = ({ passage, first }: Hit): number => (passage.path && passage.lines[first]?.line) || 0;
 

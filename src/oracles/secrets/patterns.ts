@@ -1,14 +1,18 @@
 import { isCode } from "../languages.js";
 import type { Match } from "./passages.js";
 import { decode } from "./redact.js";
-import { isTemplate, looksRandom, wordShare } from "./values.js";
+import { isGenerated, isTemplate, looksRandom, wordShare } from "./values.js";
 
 const { raw } = String;
 
 // Every repeat is bounded or ends at the next match, which keeps these linear.
 const host = raw`(?<host>\[[\da-f:]{2,40}\]|[\w.-]{0,200})`;
+const user = raw`[\w+]{1,30}://[\w.-]{0,100}:`;
 const logins = [
-  raw`:\\?/\\?/[^\s:/@"'\x60[]{0,100}:(?<password>[^\s"'\x60/]{1,200}|[\w+/=]{16,200})@${host}`,
+  raw`:\\?/\\?/[^\s:/@"'\x60[]{0,100}:(?<password>[^\s"'\x60/]{1,200}|[^\s"'\x60]{12,200})@${host}`,
+  // A password may hold any quote but the one that its URL is in.
+  raw`(?:^|[ =])${user}(?<password>\S{12,200})@${host}`,
+  raw`(["'\x60])${user}(?<password>(?:\\.|(?!\1)[^\s\\]){12,200})@${host}`,
   raw`\w:(?<password>[^\s"'\x60:]{1,200})@tcp\(${host}`,
   raw`jdbc:oracle:\w{1,9}:\w{1,100}/(?<password>[^\s"'@]{1,200})@/{0,2}${host}`,
   raw`\bmachine\s{1,9}${host}\s{1,9}login\s{1,9}\S{1,100}\s{1,9}password\s{1,9}(?<password>\S{1,200})`,
@@ -48,6 +52,21 @@ const setting = new RegExp(
   raw`${name}${operator}(?:(["'])([!-~]{12,200}?)\1|([!#-&(-;=?-~]{12,200})(?=</|[ \t]+#|[ \t]*$))`,
   "gim",
 );
+/** Nothing but the end of the line ends an unquoted variable, so it may hold quotes and angle brackets. */
+const variable = new RegExp(raw`^ {0,40}(?:export )?\w{0,60}${name}(?:=|: )(?!["'])([!-~]{12,200})$`, "gim");
+
+const passwordFlags = [
+  raw`\b(?:mysql|mariadb)[\w-]{0,9} (?:.{0,200}? )?-p`,
+  raw`\b(?:sshpass|mongo\w{0,9}|(?:docker|podman|az) login) (?:.{0,200}? )?-p ?`,
+  raw`\b(?:sqlcmd|bcp) (?:.{0,200}? )?-P ?`,
+  raw`\bredis-cli (?:.{0,200}? )?-a `,
+  raw`--password[ =]`,
+  raw`\b(?:PGPASSWORD|MYSQL_PWD|SSHPASS|REDISCLI_AUTH)=`,
+];
+const commandLine = new RegExp(
+  raw`(?:${passwordFlags.join("|")})(?:(["'])([!-~]{12,200}?)\1|([^\s"'\x60;]{12,200}))`,
+  "g",
+);
 
 /** Credentials that are known by their place in a text, and that gitleaks and secretlint know only in part. */
 export function matchPatterns(text: string, path: string): Match[] {
@@ -60,6 +79,8 @@ export function matchPatterns(text: string, path: string): Match[] {
     ...[...text.matchAll(jwt)].map((found) => matchOf("jwt", found)),
     ...[...text.matchAll(awsSecret)].map((found) => ({ ...matchOf("aws-secret-key", found, found[1]), byName: true })),
     ...[...text.matchAll(setting)].flatMap((found) => randomSetting(found, path)),
+    ...[...text.matchAll(commandLine)].flatMap(randomArgument),
+    ...[...(isCode(path) ? [] : text.matchAll(variable))].flatMap(generatedVariable),
   ];
 }
 
@@ -78,9 +99,11 @@ const loginOf = (rule: string, found: RegExpExecArray, password: string, host: s
 
 function urlLogin(found: RegExpExecArray): Match[] {
   const { password = "", host = "" } = found.groups ?? {};
-  const isPort = /^\d{1,5}[/?#,;\\]/.test(password) || (password.includes("/") && !looksRandom(password));
+  const isPort = /^\d{2,5}[/?#,;\\]/.test(password);
+  const isBase64 = /^[\w+/=]{16,}$/.test(password) && looksRandom(password);
+  const isPath = /[/"'`]/.test(password) && !isBase64 && !isGenerated(password);
   const isImageDigest = host === "sha256";
-  return isPort || isImageDigest ? [] : [loginOf("url-password", found, password, host)];
+  return isPort || isPath || isImageDigest ? [] : [loginOf("url-password", found, password, host)];
 }
 
 function fieldLogin(found: RegExpExecArray): Match[] {
@@ -114,11 +137,29 @@ function randomHeader(found: RegExpExecArray): Match[] {
   return looksRandom(plain) ? [matchOf("generic-api-key", found, value)] : [];
 }
 
+function randomArgument(found: RegExpExecArray): Match[] {
+  const value = found[2] ?? found[3] ?? "";
+  const isVariable = isTemplate(value) || /^\$[A-Z\d_]+$/.test(value);
+  return isRandomValue(value) && !isVariable ? [matchOf("generic-api-key", found, value)] : [];
+}
+
+const isRandomValue = (value: string) => isGenerated(value) || (looksRandom(value) && wordShare(value) < 0.5);
+
 function randomSetting(found: RegExpExecArray, path: string): Match[] {
   const { 0: match, 2: quoted, 3: bare = "" } = found;
   const value = quoted ?? bare;
-  const isExpression = !quoted && (/[([].*[)\]]|[,;({[]$/.test(bare) || (isCode(path) && /\s/.test(match)));
-  const isOtherText = isTemplate(value) || /\\|:\/\/|\w-\w\]|^[.~]*\/\w+\/|^\^.*\$$|^\$\w{1,9}\$/.test(value);
-  const isRandom = looksRandom(value) && wordShare(value) < 0.5;
+  const hasBrackets = /[([].*[)\]]|[,;({[]$/.test(bare);
+  // Text of no file may be code.
+  const mayBeCode = isCode(path) || (!path && /\s/.test(match));
+  const isExpression = hasBrackets ? mayBeCode || !isGenerated(bare) : !quoted && isCode(path) && /\s/.test(match);
+  const isOtherText =
+    isTemplate(value) ||
+    /:\/\/|\w-\w\]|^[.~]*\/\w+\/|^\^.*\$$|\\[dswux].*\\[dswux]/i.test(value) ||
+    (/\\|^\$\w{1,9}\$/.test(value) && !isGenerated(value));
+  const isLongNumber = /^\d{16,}$/.test(value) && /^passw(or)?d\b/i.test(match);
+  const isRandom = isLongNumber || isRandomValue(value);
   return isRandom && !isExpression && !isOtherText ? [matchOf("generic-api-key", found, value)] : [];
 }
+
+const generatedVariable = (found: RegExpExecArray): Match[] =>
+  isGenerated(found[1] ?? "") ? [matchOf("generic-api-key", found, found[1])] : [];

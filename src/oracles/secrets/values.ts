@@ -21,6 +21,7 @@ const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?
 
 /** How much of it is words, from 0 to 1. A number counts as one character, so `Ed25519PrivateKey` scores high. */
 export function wordShare(value: string): number {
+  if (/^[\da-f]{16,}$/i.test(value)) return 0;
   const pieces = piecesOf(value);
   const length = pieces.map((piece) => (/^\d{1,5}$/.test(piece) ? "0" : piece)).join("").length;
   return pieces.filter(isWord).join("").length / Math.max(1, length);
@@ -31,8 +32,10 @@ export const isWords = (value: string): boolean => wordShare(value) >= 0.72;
 
 /** It changes between kinds of character too often, or joins its letters too oddly, for a word of any language. */
 export function looksRandom(value: string): boolean {
-  const changes = piecesOf(value).length - value.split(/[\s_./:-]+/).filter(Boolean).length;
-  const isJumbled = /^([a-z]{16,}|[A-Z]{16,})$/.test(value) && rarePairs(value.toLowerCase()) > value.length * 0.38;
+  const pieces = piecesOf(value);
+  const changes = pieces.length - value.split(/[\s_./:-]+/).filter(Boolean).length;
+  const rare = pieces.reduce((sum, piece) => sum + (/^\d/.test(piece) ? 0 : rarePairs(piece.toLowerCase())), 0);
+  const isJumbled = /^[a-z\d]{16,}$/i.test(value) && changes + rare >= value.length / 4;
   return value.length >= 8 && (changes >= value.length / 6 || isJumbled) && !isWords(value) && !isSequence(value);
 }
 
@@ -45,9 +48,25 @@ export function isSequence(value: string): boolean {
 
 export const isPlaceholder = (value: string): boolean => /x{8}|\*{4}|example|\[redacted\]/i.test(value);
 
+/** A whole placeholder, a range in a regular expression, a URL, or the start of a password's hash. */
+const syntax =
+  /[$#]\{[\w.:-]+\}|\{\{.*\}\}|<%.*%>|[$%]\([\w.]+\)|^[$#][{(].*[)}]$|^[{<[][\w.:-]*[}>\]]$|[aA0]-[zZfF9]|:\/\/|^\$\w{1,9}\$.{30}/;
+/** Names in brackets, as in a call, an index or another kind of placeholder. */
+const bracketedNames = /\([\w.,:'"-]{5,}\)|\[[\w.,:'"-]{5,}\]|^%.*%$/;
+
+/** A generator's mix of both cases and symbols. Its brackets and slashes are there by chance, and mean nothing. */
+export function isGenerated(value: string): boolean {
+  if (value.length < 12 || !/[a-z]/.test(value) || !/[A-Z]/.test(value)) return false;
+  if (syntax.test(value) || bracketedNames.test(value)) return false;
+  const isVaried = new Set(value).size >= Math.min(value.length * 0.7, 25);
+  const isMixed = looksRandom(value) || (value.match(/[^\w./:-]/g) ?? []).length >= 3;
+  return isVaried && isMixed && piecesOf(value).filter(isWord).join("").length < value.length / 2;
+}
+
+const blank = /[$#]\{|\{\{|[$%\\]\(|<%|\{[a-z_.]*\}|\.{3}|…|^[{<[].*[}>\]]$|^%(\w|[A-Z_]+%)$|^(x+|\*+)$/;
+
 /** A variable or a blank, which something else fills in. */
 export const isTemplate = (value: string): boolean =>
-  /[$#]\{|\{\{|[$%\\]\(|<%|\{[a-z_.]*\}|\.{3}|…|^[{<[].*[}>\]]$|^%(\w|[A-Z_]+%)$|^(x+|\*+)$/.test(value) ||
-  (/^[$:@][a-z_][\w:.]*$/i.test(value) && !looksRandom(value));
+  (blank.test(value) && !isGenerated(value)) || (/^[$:@][a-z_][\w:.]*$/i.test(value) && !looksRandom(value));
 
 export const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);

@@ -3,7 +3,7 @@ import { weighGuess } from "./guesses.js";
 import { margin, surroundings, type Hit } from "./passages.js";
 import { holdsCredentials, placeOf, type Place } from "./places.js";
 import { decode } from "./redact.js";
-import { isPlaceholder, isSequence, isTemplate, isWords, looksRandom, wordShare } from "./values.js";
+import { isGenerated, isPlaceholder, isSequence, isTemplate, isWords, looksRandom, wordShare } from "./values.js";
 
 /** `leak` blocks, `doubt` needs a person, `sample` is advice, and `noise` is no secret at all. */
 export const weights = ["noise", "sample", "doubt", "leak"] as const;
@@ -57,9 +57,13 @@ const exampleHost =
   /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|host\.docker\.internal|devstoreaccount1)$|(^|\.)example(\.(com|org|net))?$|\.(test|invalid|localhost)$/i;
 
 function weighLogin({ password, host }: NonNullable<Hit["login"]>, place: Place): Weight {
-  const isVariable = /^[A-Z_]+$/.test(password) && isWords(password);
+  const isVariable =
+    /^[A-Z_]+$/.test(password) && isWords(password) && /^.{1,11}$|_|PASS|PW|SECRET|TOKEN|KEY/.test(password);
   if (isTemplate(password) || isPlaceholder(password) || isVariable || stockPassword.test(password)) return "noise";
-  const isStrong = looksRandom(password) || (/^\S{12,}$/.test(password) && !isWords(password) && !isSequence(password));
+  const isStrong =
+    looksRandom(password) ||
+    isGenerated(password) ||
+    (/^\S{12,}$/.test(password) && !isWords(password) && !isSequence(password));
   if (exampleHost.test(host)) return isStrong ? "sample" : "noise";
   // A name with no dot may be a container on a laptop or a service in production.
   if (!/[.:]/.test(host)) return !isStrong ? "noise" : ["test", "docs"].includes(place) ? "sample" : "doubt";
