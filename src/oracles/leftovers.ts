@@ -16,6 +16,7 @@ const marker = /^([<>])\1{6} \S/;
 const bidi = /[\u202a-\u202e\u2066-\u2069]/g;
 const rightToLeft = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
 const sorry = /(?<![\w.`'])sorry(?![\w'!?])/;
+const sorryWarningOff = /\bwarn\.sorry\b["»]?[\s=,]*false\b/;
 
 /** In each pattern, the group is the text that focuses the test. */
 const focusPatterns = [
@@ -55,7 +56,9 @@ export function leftoverFindings(file: ChangedFile, head?: string): Finding[] {
 
 /** `all` holds every line of the file. */
 function leftoversIn(path: string, lines: CodeLine[], all: string[]): Leftover[] {
-  return [conflictMarkers, focusedTests, unfinishedProofs, bidiControls].flatMap((find) => find(path, lines, all));
+  return [conflictMarkers, focusedTests, unfinishedProofs, silencedProofs, bidiControls].flatMap((find) =>
+    find(path, lines, all),
+  );
 }
 
 /** The markers of the edit format that coding agents use. Git writes a revision's name there. */
@@ -129,6 +132,26 @@ function unfinishedProofs(path: string, lines: CodeLine[], all: string[]): Lefto
       rule: "sorry",
       title: "Proof left as `sorry`",
       detail: "Lean accepts `sorry` with only a warning, so the build passes although nothing is proved.",
+    }));
+}
+
+/** The warning is all that shows a `sorry` which a tactic left. */
+function silencedProofs(path: string, lines: CodeLine[], all: string[]): Leftover[] {
+  if (!/\.lean$|(^|\/)lakefile\.toml$/.test(path)) return [];
+  // The option's name may be quoted in TOML, and its value may be on the next line.
+  const textOf = (line?: CodeLine) => (path.endsWith(".lean") ? line?.code : line?.text.replace(/#.*/, "")) ?? "";
+  return lines
+    .filter(
+      (line, index) =>
+        textOf(line).includes("warn.sorry") && sorryWarningOff.test(`${textOf(line)} ${textOf(lines[index + 1])}`),
+    )
+    .map(({ line, text }) => ({
+      line,
+      text,
+      context: all[line],
+      blocking: true,
+      title: "Lean's warning of a `sorry` is turned off",
+      detail: "Without it, a proof that `admit` or `apply?` left open passes unseen. Remove the option.",
     }));
 }
 

@@ -47,6 +47,18 @@ test("a Lean sorry blocks in a proof only", async () => {
   expect((await judge({}, [{ "A.lean": text }])).blocks).toEqual(["A.lean:6"]);
 });
 
+test("turning off Lean's warning of a sorry blocks, as it would hide an unfinished proof", async () => {
+  const files = {
+    "A.lean": "set_option warn.sorry false in\ntheorem t : p := by admit\n",
+    "B.lean": "set_option warn.sorry\n  false\n",
+    "C.lean": "-- set_option warn.sorry false\nset_option warn.sorry true\n",
+    "lakefile.lean": "package a where\n  leanOptions := #[⟨`warn.sorry, false⟩]\n",
+    "lakefile.toml": "[leanOptions]\nwarn.sorry = false\n# warn.sorry = false\n",
+  };
+  const { blocks } = await judge({}, [files]);
+  expect(blocks.sort()).toEqual(["A.lean:1", "B.lean:1", "lakefile.lean:2", "lakefile.toml:2"]);
+});
+
 test("a bidirectional control blocks in code, but not in right-to-left text or translations", async () => {
   const files = { "a.c": `/* ${override} */\n`, "b.c": `s = "${override}שלום";\n`, "he.json": `"${override}"\n` };
   const result = await judge({}, [files]);
