@@ -6,9 +6,11 @@ import type { PullWorld } from "../engine/world.js";
 const shortWait = 90_000;
 
 /** How long to wait before looking again, and how often at most. */
-function pauseAfter(outcome: Outcome, now: number): { wait: number; most: number } | undefined {
+function pauseAfter(outcome: Outcome, target: Target, now: number): { wait: number; most: number } | undefined {
   if (outcome.kind === "busy") return { wait: 15_000, most: 40 };
-  if (outcome.kind !== "judged" || outcome.report.verdict !== "pending") return undefined;
+  if (outcome.kind !== "judged") return undefined;
+  // A merge-queue commit can be waiting while its pull request is green.
+  if (outcome.report.verdict !== "pending" && !(target.queued ?? outcome.snapshot.queued)) return undefined;
   const wait = (outcome.lookAgainAt ?? Infinity) - now;
   return wait <= shortWait ? { wait: Math.max(0, wait) + 50, most: 2 } : undefined;
 }
@@ -17,7 +19,7 @@ function pauseAfter(outcome: Outcome, now: number): { wait: number; most: number
 export async function settle(target: Target, world: PullWorld): Promise<Outcome> {
   for (let waits = 0; ; waits++) {
     const outcome = await gatePull(target, world);
-    const pause = pauseAfter(outcome, world.now());
+    const pause = pauseAfter(outcome, target, world.now());
     if (!pause || waits >= pause.most) return outcome;
     await sleep(pause.wait);
   }

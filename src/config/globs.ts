@@ -7,7 +7,11 @@ function split(text: string): string[] {
 }
 
 /** Word processors and chat clients put these around a value. */
-export const unquote = (text: string): string => text.replace(/^[\s“”„‘’«»`"']+|[\s“”„‘’«»`"']+$/g, "");
+const quotes = /^[\s“”„‘’«»`"']+|[\s“”„‘’«»`"']+$/g;
+
+export const unquote = (text: string): string => text.replace(quotes, "");
+
+export const isQuoted = (text: string): boolean => text.match(quotes)?.length === 2;
 
 /** The globs that someone meant by one entry, such as `src\**`, `“src/**”` or `src/**, lib/**`. */
 export const globsIn = (typed: string): string[] =>

@@ -20,20 +20,20 @@ function layer(owner: Settings, own: Settings): Settings {
   return merged;
 }
 
-function checkPlace(policy: Policy): void {
+/** What is wrong with where the config is, if anything. */
+export function placeProblem(policy: Policy): string | undefined {
   const present = configPaths.filter((path) => policy.get(path)?.trim());
-  if (present.length > 1) throw new ConvergeError(`Both ${present.join(" and ")} exist. Keep one of them.`);
+  if (present.length > 1) return `Both ${present.join(" and ")} exist. Keep one of them.`;
   const [stray] = configText(policy) === undefined ? misnamedConfigs([...policy.keys()]) : [];
-  if (stray) {
-    throw new ConvergeError(
-      `${stray} is not read. Rename it to ${configPath}, or add that file, empty, if ${stray} is not Converge's.`,
-    );
-  }
+  return (
+    stray && `${stray} is not read. Rename it to ${configPath}, or add that file, empty, if ${stray} is not Converge's.`
+  );
 }
 
 /** The repository's config over its owner's. The lists that protect are joined, so that neither drops the other's. */
 export function configOf(policy: Policy): Config {
-  checkPlace(policy);
+  const problem = placeProblem(policy);
+  if (problem) throw new ConvergeError(problem);
   const ownSettings = readSettings(configText(policy));
   if (!policy.has(ownerConfigKey)) return Config.parse(ownSettings);
   const ownerSettings = readSettings(policy.get(ownerConfigKey), `${configPath} in the owner's .github repository`);

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { globsIn, unquote } from "./globs.js";
+import { globsIn, isQuoted, unquote } from "./globs.js";
 import { severities } from "../core/finding.js";
 
 const name = z.string().trim().min(1);
-const quotable = name.overwrite(unquote).min(1);
+/** A quote at one end only is part of the name. */
+const quotable = name.overwrite((text) => (isQuoted(text) ? unquote(text) : text)).min(1);
 const names = (description: string) => z.array(quotable).default([]).describe(description);
 /** A nested list is matched by itself. */
 const globs = (description: string) =>

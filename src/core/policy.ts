@@ -27,3 +27,6 @@ export const misnamedConfigs = (paths: string[]): string[] =>
       /^(\.github\/)?\.?converge(\.config|rc)?\.(ya?ml|json|toml)(\.txt|\.ya?ml)?\s*$/i.test(path) &&
       !configPaths.includes(path),
   );
+
+export const looksLikeConfig = (path: string): boolean =>
+  configPaths.includes(path) || misnamedConfigs([path]).length > 0;

@@ -55,6 +55,8 @@ export interface Check {
   by?: string;
   run?: { id: number; workflow: string; workflowId: string; event: string };
   state: "passed" | "skipped" | "failed" | "cancelled" | "running" | "awaiting-approval";
+  /** It passed only in that it did not fail. */
+  neutral?: boolean;
   /** GitHub says that the branch requires it. */
   required: boolean;
   startedAt?: number;

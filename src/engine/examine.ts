@@ -1,8 +1,9 @@
+import { placeProblem } from "../config/layers.js";
 import { configProblem } from "../config/parse.js";
-import type { Change, Intent, Reader } from "../core/change.js";
+import { pathsOf, type Change, type Intent, type Reader } from "../core/change.js";
 import { findingId, type Finding } from "../core/finding.js";
 import { limits } from "../core/limits.js";
-import { configPaths, type Policy } from "../core/policy.js";
+import { configPaths, looksLikeConfig, type Policy } from "../core/policy.js";
 import { runOracles } from "../oracles/index.js";
 import type { ToolReport } from "../oracles/reports.js";
 import type { Reserved } from "../oracles/supply/index.js";
@@ -57,14 +58,16 @@ export async function examine(source: Source, reports: ToolReport[], env: NodeJS
 }
 
 /** Once merged, a broken config would stop the gate for every pull request. */
-async function brokenConfigs({ change, reader }: Source): Promise<Finding[]> {
-  const changed = change.files.filter((file) => configPaths.includes(file.path) && file.status !== "removed");
-  const texts = await reader.read(
-    changed.map((file) => file.path),
-    { utf8: true },
-  );
+async function brokenConfigs({ change, policy, reader }: Source): Promise<Finding[]> {
+  const changed = change.files.filter((file) => pathsOf(file).some(looksLikeConfig));
+  const present = changed.filter(({ status }) => status !== "removed").map(({ path }) => path);
+  const texts = await reader.read(present, { utf8: true });
+  const merged = new Map(policy);
+  for (const path of changed.flatMap(pathsOf)) merged.delete(path);
+  for (const path of present) merged.set(path, texts.get(path) ?? "\0");
+
   return changed.flatMap(({ path, hunks, key }): Finding[] => {
-    const detail = configProblem(texts.get(path) ?? "\0");
+    const detail = (configPaths.includes(path) && configProblem(merged.get(path))) || placeProblem(merged);
     if (!detail) return [];
     const title = "The new Converge config is not valid";
     const line = hunks[0]?.newStart ?? 1;

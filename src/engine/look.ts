@@ -67,7 +67,10 @@ export async function look(glance: Glance, memory: Memory, world: PullWorld, rea
     const { ledger, assessment: fresh } = assess(examination, config, previous, noCi);
     const findings = onePerId([...notDisproved(previous, examination), ...fresh.findings]);
     const assessment = { ...fresh, findings, key: keyOf(ledger) };
-    const lastScan = findings.filter(({ blocking }) => blocking).slice(0, 20);
+    const lastScan = findings
+      .filter(({ blocking }) => blocking)
+      .sort((a, b) => Number(b.source === "secrets") - Number(a.source === "secrets"))
+      .slice(0, 20);
     return {
       ...setting,
       ledger: { ...ledger, assessment, lastScan: lastScan.length > 0 ? lastScan : undefined },
@@ -114,9 +117,14 @@ export const lookAtOther = (glance: Glance, world: PullWorld, reads: Reads): Pro
 /** A scan that could not read all that the last one did cannot show that its findings are gone. */
 function notDisproved({ lastScan, assessment, heads }: Ledger, { head, overLimit, change, unscanned }: Examination) {
   const earlier = lastScan ?? assessment?.findings.filter(({ blocking }) => blocking) ?? [];
-  const isPartial = overLimit ?? (change.gaps.length > 0 || (unscanned.length > 0 && heads.at(-1)?.sha === head));
+  const hasGaps = change.gaps.length > 0;
+  const isUnread = overLimit ?? (hasGaps && change.files.length === 0);
+  const isPartial = isUnread || (unscanned.length > 0 && heads.at(-1)?.sha === head);
   const opaque = change.files.filter((file) => file.opaque && file.status !== "removed").map(({ path }) => path);
-  return earlier.filter(({ source, path }) => isPartial || (source === "secrets" && opaque.includes(path)));
+  // Only a secret matters in a commit that was not fetched.
+  return earlier.filter(
+    ({ source, path }) => isPartial || (source === "secrets" && (hasGaps || opaque.includes(path))),
+  );
 }
 
 function bearingOnAssessment({ panel, forced, request, current }: Ledger): unknown[] {

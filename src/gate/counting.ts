@@ -80,7 +80,9 @@ export function countedChecks(facts: Facts): Counted {
   const named = reported.filter((check) => check.required || required.some((rule) => meets(check, rule)));
   // A job is skipped when one that it needs fails, and GitHub does not say which those are.
   const skips = snapshot.checks.filter(
-    ({ state, name }) => state === "skipped" && named.some((check) => check.name === name),
+    (skip) =>
+      skip.state === "skipped" &&
+      named.some((check) => check.name === skip.name && sourceOf(check) === sourceOf(skip) && check.id <= skip.id),
   );
   const skipping = new Set(skips.map(sourceOf));
   const mayBeCause = (check: Check) =>

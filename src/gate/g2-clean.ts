@@ -4,14 +4,15 @@ import { code, plural } from "../report/text.js";
 import type { PullCase } from "./case.js";
 import { isMajor, isThreadOf, openFindings } from "./findings.js";
 import { threadPlaces } from "./g5-conversations.js";
-import { canWrite } from "./rights.js";
+import { canWrite, signedOffBy } from "./rights.js";
 
 /** Where the branch demands resolved conversations, those that are open, but for ones whose finding holds a gate. */
 export function unresolvedThreads(facts: PullCase): Thread[] {
   const { rules, threads } = facts.snapshot;
   if (!rules.conversations) return [];
-  const major = openFindings(facts).filter(isMajor);
-  return threads.filter((thread) => !thread.resolvedBy && !major.some((finding) => isThreadOf(thread, finding)));
+  const isSigned = !!signedOffBy(facts);
+  const holding = openFindings(facts).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
+  return threads.filter((thread) => !thread.resolvedBy && !holding.some((finding) => isThreadOf(thread, finding)));
 }
 
 /** Computed from the parts, because GitHub's own BLOCKED includes this gate. */

@@ -10,9 +10,12 @@ const knownWorkflow = /^(running )?(claude|copilot|gemini|codex)( code| pr)?( re
 
 const isBy = (account: string | undefined, bot: string) => !!account && isBot(account) && sameAccount(account, bot);
 
+/** Every workflow reports under one account, so that account's checks are no one bot's. */
+const isCheckOf = ({ by }: Check, bot: string) => isBy(by, bot) && !sameAccount(bot, "github-actions");
+
 /** A review bot's check says that it read the change, or ran out of quota. It tests nothing. */
-export const isReviewBotCheck = ({ by, run }: Check, expected: string[]): boolean =>
-  run ? knownWorkflow.test(run.workflow) : [...knownBots, ...expected].some((bot) => isBy(by, bot));
+export const isReviewBotCheck = (check: Check, expected: string[]): boolean =>
+  check.run ? knownWorkflow.test(check.run.workflow) : [...knownBots, ...expected].some((bot) => isCheckOf(check, bot));
 
 const notices = [
   /\brate.?limit(ed\b| (was )?(exceeded|reached))/i,
@@ -50,8 +53,8 @@ export function hasReviewedHead({ reviews, threads, comments, head }: Snapshot, 
     comments.some(
       (post) => isBy(post.author, bot) && (post.edit?.at ?? post.createdAt) >= time - noticeLead && isNotice(post.body),
     );
-  const own = checks.filter(({ by }) => isBy(by, bot));
-  const isClean = ({ state, description, startedAt }: Check) =>
-    state === "passed" && !isNotice(description) && !hasNoticeSince(startedAt);
+  const own = checks.filter((check) => isCheckOf(check, bot));
+  const isClean = ({ state, neutral, description, startedAt }: Check) =>
+    state === "passed" && !neutral && !isNotice(description) && !hasNoticeSince(startedAt);
   return byReview || (own.length > 0 && own.every(isClean));
 }

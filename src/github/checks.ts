@@ -46,6 +46,7 @@ export async function readChecks(github: GitHub, commit: RawCommit): Promise<Che
       description: job.title ?? undefined,
       ...sourceOf(job.checkSuite),
       state: stateOf(job),
+      neutral: job.conclusion === "NEUTRAL" || undefined,
       required: job.isRequired,
       startedAt: job.startedAt ? Date.parse(job.startedAt) : undefined,
       errors: await errorsOf(github, job),

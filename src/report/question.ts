@@ -42,7 +42,7 @@ function questionFor(remedy: Remedy, findingId: string): Question {
         text: "Can this merge without that result from CI?",
         options: [
           { label: "Yes: sign off this head, with a new approving review or the comment", command: signOff.command },
-          { label: "No: get CI to run on this head, then comment", command: refresh.command },
+          { label: "No: get CI to report, by a new push if need be, then comment", command: refresh.command },
         ],
       };
     case "refresh":
