@@ -91,7 +91,7 @@ function requirement(line: string, path: string): Package[] {
     .replace(/^(-e|--editable)[ =]*/, "")
     .replace(/\s(#|--hash).*|;\s.*/, "")
     .trimEnd();
-  const [, name, target] = /^([\w.-]+)\s*(?:\[[^\]]*\])?\s*@\s*(.+)/.exec(spec) ?? [];
+  const [, name, target] = /^([\w.-]+)\s*(?:\[[^\]]*\]\s*)?@\s*(.+)/.exec(spec) ?? [];
   const address = target ?? (/^[./~]|^[\w+]+:|^[\w-]+\/|\.(whl|zip|gz)$/.test(spec) ? spec : undefined);
   if (address === undefined) {
     const [bare] = /^\w[\w.-]*/.exec(spec) ?? [];
@@ -112,7 +112,7 @@ function isHarmless(option: string, path: string): boolean {
 }
 
 export const requirements: Read = (content, path) => {
-  const lines = linesOf(content.replace(/^\s*#.*/gm, "").replace(/\\\r?\n/g, ""));
+  const lines = linesOf(content.replace(/^[ \t]*#.*/gm, "").replace(/\\\r?\n/g, ""));
   return {
     packages: lines.flatMap((line) => requirement(line, path)),
     settings: [["pip options", lines.filter((line) => line.startsWith("-") && !isHarmless(line, path))]],
