@@ -8,7 +8,16 @@ const quotable = name.overwrite((text) => (isQuoted(text) ? unquote(text) : text
 const names = (description: string) => z.array(quotable).default([]).describe(description);
 /** A nested list is matched by itself. */
 const globs = (description: string) =>
-  names(description).overwrite((typed) => typed.flatMap(globsIn)) as z.ZodDefault<z.ZodType<(string | string[])[]>>;
+  z
+    .array(
+      quotable.refine(
+        (text) => !/^\^|\$$/.test(text),
+        "that is a regular expression, so write a glob such as `src/**`",
+      ),
+    )
+    .default([])
+    .describe(description)
+    .overwrite((typed) => typed.flatMap(globsIn)) as z.ZodDefault<z.ZodType<(string | string[])[]>>;
 const accounts = (description: string) =>
   z
     .array(quotable.refine((account) => !account.includes("/"), "a team cannot be named here, so list its members"))

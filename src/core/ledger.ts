@@ -16,7 +16,15 @@ export const Ledger = z.object({
   version: z.literal(version),
   /** The heads that the summary has shown, oldest first. */
   heads: z.array(
-    z.object({ sha: z.string(), patch: z.string(), base: z.string(), at: z.number(), hadCi: z.boolean() }),
+    z.object({
+      sha: z.string(),
+      patch: z.string(),
+      base: z.string(),
+      at: z.number(),
+      hadCi: z.boolean(),
+      /** A workflow that tests the change failed here, or on an earlier head and none has run since. */
+      ciFailed: z.boolean().optional(),
+    }),
   ),
   /** What holds for the newest head only. */
   current: z.object({

@@ -119,7 +119,7 @@ export interface Snapshot {
   /** The gate's status on the head. */
   status?: Status;
   /** What the newest status on any of its heads records. */
-  lastStatus?: { at: number; hadCi: boolean; holds: string[] };
+  lastStatus?: { at: number; hadCi: boolean; ciFailed: boolean; holds: string[] };
   /** The merge queue's commit for this pull request. */
   queued?: { sha: string; status?: Status };
   /** Other pull requests that may have the same head. */

@@ -11,18 +11,24 @@ export interface StatusNote {
   asks?: string;
   /** CI has run on the pull request. */
   hadCi?: boolean;
+  /** Its last result was a failure. */
+  ciFailed?: boolean;
   /** Who holds it. */
   holds?: string[];
   /** The other pull requests that share the head. */
   siblings?: number[];
 }
 
-export function statusLink(url: string, { waiting, asks, hadCi, holds = [], siblings = [] }: StatusNote): string {
+export function statusLink(
+  url: string,
+  { waiting, asks, hadCi, ciFailed, holds = [], siblings = [] }: StatusNote,
+): string {
   const parts = [
     siblings.length > 0 && `with-${siblings.join("-")}`,
     waiting && "waiting",
     asks && `asks=${asks}`,
     hadCi && "ci",
+    ciFailed && "failed",
     ...holds.map((login) => `hold=${login}`),
   ].filter(Boolean);
   return parts.length > 0 ? `${url}#${parts.join("&")}` : url;
@@ -37,6 +43,7 @@ export function readStatusLink(link = ""): Required<StatusNote> & { url: string 
     waiting: parts.has("waiting"),
     asks: parts.get("asks") ?? "",
     hadCi: parts.has("ci"),
+    ciFailed: parts.has("failed"),
     holds: parts.getAll("hold"),
     siblings: shared?.match(/\d+/g)?.map(Number) ?? [],
   };

@@ -4,8 +4,9 @@ import { decodeLedger, emptyLedger, type Ledger } from "../core/ledger.js";
 import { attachmentOf, findingOf, isUntouched, saidIn, summariesOf } from "../core/marks.js";
 import type { Post, Snapshot } from "../core/snapshot.js";
 import type { PullCase } from "../gate/case.js";
-import { ciChecks } from "../gate/counting.js";
+import { ciChecks, isTestWorkflow } from "../gate/counting.js";
 import { allFindings } from "../gate/findings.js";
+import { failedChecks } from "../gate/g3-checks.js";
 
 type Conversation = Pick<Snapshot, "comments" | "reviews" | "head" | "status" | "lastStatus">;
 
@@ -25,10 +26,10 @@ export function recall(snapshot: Conversation, summary: Post | undefined): Ledge
     .flatMap(({ blocking, head }) => (head === snapshot.head || isRed ? blocking : []))
     .filter(({ source }) => source !== "panel" && source !== "secrets");
   const secrets = said.flatMap(({ blocking }) => blocking).filter(({ source }) => source === "secrets");
-  const { hadCi = false, holds = [] } = snapshot.lastStatus ?? {};
+  const { hadCi = false, ciFailed, holds = [] } = snapshot.lastStatus ?? {};
   return {
     ...emptyLedger,
-    heads: hadCi ? [{ sha: "", patch: "", base: "", at: 0, hadCi }] : [],
+    heads: hadCi ? [{ sha: "", patch: "", base: "", at: 0, hadCi, ciFailed }] : [],
     holds: holds.map((by) => ({ by, reason: "" })),
     lastScan: secrets.length > 0 ? onePerId(secrets) : undefined,
     current: { waits: {}, sarif: sarif.length > 0 ? sarif : undefined },
@@ -59,9 +60,12 @@ export function showHead(facts: Omit<PullCase, "panel">): Ledger {
   const isShown = last?.sha === shown.sha && last.patch === shown.patch && last.base === shown.base;
   const earlier = isShown ? ledger.heads.slice(0, -1) : ledger.heads;
   const hadCi = ciChecks(facts).length > 0 || isCiOwed(earlier, assessment);
+  const ciFailed = ciChecks(facts).some(isTestWorkflow)
+    ? failedChecks(facts).some(isTestWorkflow)
+    : earlier.at(-1)?.ciFailed;
   return {
     ...ledger,
-    heads: [...earlier, { ...shown, at: isShown ? last.at : now, hadCi }].slice(-20),
+    heads: [...earlier, { ...shown, at: isShown ? last.at : now, hadCi, ciFailed: ciFailed || undefined }].slice(-20),
     signOffs: ledger.signOffs.filter(({ patch, base }) => patch === shown.patch && base === shown.base),
     tidied: tidied(facts),
   };

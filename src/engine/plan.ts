@@ -66,6 +66,7 @@ function sharedStatus(own: Rival, rivals: Rival[]): Status {
     waiting: report.verdict === "pending",
     asks: report.verdict === "needs-human" ? decidingGates(report)[0]?.id : undefined,
     hadCi: ledger.heads.slice(-2).some(({ hadCi }) => hadCi),
+    ciFailed: ledger.heads.at(-1)?.ciFailed,
     holds: ledger.holds.map(({ by }) => by),
     siblings: others.map((other) => other.snapshot.number),
   });

@@ -51,6 +51,9 @@ export const ciChecks = (facts: Facts): Check[] =>
     (check) => ciEvents.includes(check.run?.event ?? "push") && !isReviewBotCheck(check, facts.config.bots.expected),
   );
 
+/** Labellers and licence bots use other events, or are no workflows. */
+export const isTestWorkflow = ({ run }: Check): boolean => run?.event === "push" || run?.event === "pull_request";
+
 export const isIgnored = ({ config }: Facts, check: Check): boolean =>
   config.checks.ignore.some((name) => sameName(name, check.name) || sameName(name, check.run?.workflow ?? ""));
 

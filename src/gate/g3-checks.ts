@@ -3,7 +3,7 @@ import type { Check } from "../core/snapshot.js";
 import { code, listSome, plural } from "../report/text.js";
 import { hasFailed } from "./attempts.js";
 import type { PullCase } from "./case.js";
-import { ciChecks, countedChecks, sameName } from "./counting.js";
+import { ciChecks, countedChecks, isTestWorkflow, sameName } from "./counting.js";
 import { signOffsOf, type SignOff } from "./rights.js";
 
 type Facts = Omit<PullCase, "panel">;
@@ -93,15 +93,14 @@ function whyCiIsOwed(facts: Facts): string | undefined {
   const { snapshot, ledger, assessment } = facts;
   const { workflows, otherApps } = snapshot.ciSigns;
   const ran = ciChecks(facts);
-  const hadCi = ledger.heads.findLast((head) => head.sha !== snapshot.head)?.hadCi;
+  const { hadCi, ciFailed } = ledger.heads.findLast((head) => head.sha !== snapshot.head) ?? {};
   // The marker stops these two events only, so a labeller or a licence bot still reports.
-  const isTested = workflows
-    ? ran.some(({ run }) => run?.event === "push" || run?.event === "pull_request")
-    : ran.length > 0;
+  const isTested = workflows ? ran.some(isTestWorkflow) : ran.length > 0;
   if (skipsCi.test(snapshot.headMessage) && assessment.code && (workflows || otherApps || hadCi) && !isTested) {
     return "The head commit's message skips CI.";
   }
-  return hadCi && ran.length === 0 ? "CI ran on an earlier head but not on this one." : undefined;
+  const isSilent = ciFailed ? !ran.some(isTestWorkflow) : hadCi && ran.length === 0;
+  return isSilent ? "CI ran on an earlier head but not on this one." : undefined;
 }
 
 const seenAt = ({ snapshot, ledger, now }: Setting) =>

@@ -21,8 +21,9 @@ const notices = [
   /\brate.?limit(ed\b| (was )?(exceeded|reached))/i,
   /\b(reached|exceeded|exhausted|hit|used up|out of) (\S+ ){0,5}(limits?|quota|credits)\b/i,
   /\b(limits?|quota|credits) (\w+ ){0,2}(reached|exceeded|exhausted|spent|used up)\b/i,
-  /\b(unable to|(not|n['’]t) able to|failed to|cannot|can['’]t|could ?n[o'’]t) (\w+ )?(review|complete|run)\b/i,
+  /\b(unable to|(not|\w+n['’]t) able to|failed to|cannot|can['’]t|could ?n[o'’]t) (\w+ )?(review|complete|run)\b/i,
   /\breviews? (\w+ ){0,2}(skipped|paused|failed|disabled)\b|\bskipp(ed|ing) (\w+ ){0,2}review\b/i,
+  /\b(larger than|exceeds) (\S+ ){0,3}limit\b|\btoo (many files|large) (\w+ ){0,2}review\b/i,
   /\bencountered an error\b|\btrial (has )?(ended|expired)\b/i,
 ];
 

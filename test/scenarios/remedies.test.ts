@@ -78,3 +78,33 @@ test.each([
   const pr = await t.open(files);
   expect([verdict(pr), pr.summary()]).toEqual(["blocked", expect.stringContaining(cure)]);
 });
+
+test.each([false, true])("a labeller does not replace CI that failed (summary lost: %s)", async (isLost) => {
+  const t = await stage();
+  const pr = t.gh.open({ files: typo });
+  pr.check("test", "failure");
+  await t.look(pr);
+  for (const files of [{}, { "docs/more.md": "More.\n" }]) {
+    if (isLost) pr.deleteComment(pr.summaryComment());
+    pr.push(files);
+    pr.check("label", "success", { workflow: "Labels", event: "pull_request_target" });
+    expect((await t.gates(pr)).G3.state).toBe("needs-human");
+  }
+  pr.check("test");
+  expect((await t.gates(pr)).G3.state).toBe("pass");
+});
+
+test.each([
+  "Copilot wasn't able to review any files in this pull request.",
+  "Sorry, your pull request is larger than the review limit of 150000 diff characters",
+  "Too many files changed for review. (150 files found, 100 file limit)",
+])("%j is no review", async (notice) => {
+  const t = await stage("engine", { config: "bots: { expected: [reviewer] }" });
+  const pr = t.gh.open({ files: typo });
+  pr.review("reviewer[bot]", "COMMENT", notice);
+  expect((await t.gates(pr)).G6.state).toBe("pending");
+});
+
+test("a regular expression in place of a glob is refused", () => {
+  expect(() => parseConfig("humanDomain: { paths: ['^billing/.*'] }")).toThrow("regular expression");
+});
