@@ -10,6 +10,7 @@ await build({
     converge: "src/cli/main.ts",
     action: "src/action/main.ts",
     "parser-thread": "src/oracles/parser-thread.ts",
+    "runner-thread": "src/app/runner-thread.ts",
   },
   outdir: "dist",
   bundle: true,

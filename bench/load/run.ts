@@ -1,10 +1,11 @@
 // Loads the built App, with a local GitHub that answers in 100 ms. Exits with 1 if a target is missed.
-//   npm run build && npx tsx bench/load/run.ts [bursts] [workers] [ci]
+//   npm run build && npx tsx bench/load/run.ts [bursts] [workers] [ci] [huge]
 import { bursts } from "./bursts.js";
 import { ci } from "./ci.js";
+import { huge } from "./huge.js";
 import { workers } from "./workers.js";
 
-const benches = { bursts, workers, ci };
+const benches = { bursts, workers, ci, huge };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benches);
 if (!names.every((name) => name in benches)) {
   console.error(`Choose from: ${Object.keys(benches).join(", ")}.`);

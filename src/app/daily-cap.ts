@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { PullWorld } from "../engine/world.js";
 import type { Place } from "./jobs.js";
 import { problemOf } from "./log.js";
+import { updateIn } from "./queue/types.js";
 import type { Services } from "./services.js";
 import type { Turn } from "./world.js";
 
@@ -40,7 +41,7 @@ export function openDailyCap(
 ): NonNullable<PullWorld["dailyCap"]> {
   const key = `tokens:${owner}/${repo}`;
   const update = (change: (account: Account) => Account) =>
-    store.update<Account>(key, twoDays, (account) => change(today(account)));
+    updateIn<Account>(store, key, twoDays, (account) => change(today(account)));
   /** Live reservations are left out: most of each comes back, so they are a reason to wait and not to refuse. */
   const leftIn = ({ used, reservations }: Account) =>
     Math.max(0, cap - used - total(reservations.filter((each) => !isLive(each))));

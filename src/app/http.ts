@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import type { Services } from "./services.js";
+import type { MainServices } from "./services.js";
 
 /** GitHub sends at most 25 MB. */
 const longestBody = 26 * 2 ** 20;
@@ -35,7 +35,7 @@ export function acceptAtRoot(server: Server, webhookPath: string): void {
 export async function answerProbe(
   request: IncomingMessage,
   response: ServerResponse,
-  { queue, metrics }: Services,
+  { queue, metrics }: MainServices,
 ): Promise<boolean> {
   const path = request.url?.split("?")[0];
   if (path !== "/healthz" && path !== "/metrics") return false;

@@ -5,8 +5,8 @@ import { githubOf, type Client, type GitHub } from "../github/client.js";
 import { rateLimitWait, statusOf } from "../github/errors.js";
 import { lowUntil, openPacer, type Pacer, type Priority, type WriteLimits } from "../github/pacing.js";
 import type { Place } from "./jobs.js";
-import type { Metrics } from "./metrics.js";
-import type { Store } from "./queue/types.js";
+import type { RunMetrics } from "./metrics.js";
+import { updateIn, type Store } from "./queue/types.js";
 
 /** For each installation and process. GitHub allows an installation 100 requests at once. */
 const mostRequests = 20;
@@ -25,7 +25,7 @@ export interface Caller {
 }
 
 /** Access to GitHub, paced for each installation. Installation 0 is the App itself. */
-export function openInstallations(probot: Probot, store: Store, metrics: Metrics, writeLimits: WriteLimits) {
+export function openInstallations(probot: Probot, store: Store, metrics: RunMetrics, writeLimits: WriteLimits) {
   const lanes = new LRUCache<number, { requests: LimitFunction; turns: LimitFunction }>({
     max: 10_000,
     memoMethod: () => ({ requests: pLimit(mostRequests), turns: pLimit(mostTurns) }),
@@ -39,7 +39,8 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
     openPacer(writeLimits, {
       read: async () => (await store.get<number[]>(`writes:${id}`)) ?? [],
       // A write matters more than its count.
-      update: (change) => store.update<number[]>(`writes:${id}`, hour, (times = []) => change(times)).catch(() => {}),
+      update: (change) =>
+        updateIn<number[]>(store, `writes:${id}`, hour, (times = []) => change(times)).catch(() => {}),
     });
 
   async function connect({ installation, owner, repo }: Place): Promise<GitHub> {
@@ -50,6 +51,8 @@ export function openInstallations(probot: Probot, store: Store, metrics: Metrics
         const caller = options.request.caller as Caller | undefined;
         caller?.signal.throwIfAborted();
         await pacerOf(installation).admit(options, caller?.priority() ?? "event");
+        // The main thread ends a lock, and has been heard from since a write asked for room.
+        caller?.signal.throwIfAborted();
         return watch(installation, async () => send(options));
       }
       // Every request in the lane may be waiting for this token.

@@ -1,12 +1,12 @@
-import { pino, type Logger } from "pino";
+import { pino, type DestinationStream, type Logger } from "pino";
 import { messageOf } from "../core/errors.js";
 import { explain, isUnexpected, statusOf } from "../github/errors.js";
 import { clip, plainLine } from "../report/text.js";
 
 export type Log = Logger;
 
-export const openLog = (level: string): Log =>
-  pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } });
+export const openLog = (level: string, output: DestinationStream): Log =>
+  pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } }, output);
 
 /** Probot logs whole payloads, requests and their bodies. Only its warnings' messages get through. */
 export const probotLog = (log: Log): Log =>

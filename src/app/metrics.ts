@@ -2,6 +2,11 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom
 
 export type Metrics = ReturnType<typeof openMetrics>;
 
+/** Runs report from their own thread, and read nothing back. */
+export type RunMetrics = Record<"runs" | "requests" | "tokens", Pick<Counter, "inc">> & {
+  seconds: Pick<Histogram, "observe">;
+};
+
 /** No label names a repository: anyone who can reach the port can read these. */
 export function openMetrics() {
   const registry = new Registry();

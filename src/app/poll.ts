@@ -6,14 +6,14 @@ import { listInstallations, listRepositories, type Repository } from "../github/
 import type { Job, Place } from "./jobs.js";
 import { problemOf, type Log } from "./log.js";
 import { repeat } from "./repeat.js";
-import type { Services } from "./services.js";
+import type { MainServices, Services } from "./services.js";
 
 const hour = 60 * 60_000;
 /** Of an installation's 5,000 or more. The runs that polls lead to need the rest. */
 const pointsPerHour = 2000;
 
 /** Gives the function that stops it. */
-export const startPolling = async (services: Services): Promise<() => void> =>
+export const startPolling = async (services: MainServices): Promise<() => void> =>
   services.pollPeriod ? repeat({ kind: "poll", installation: 0 }, services.pollPeriod, services) : () => {};
 
 export async function pollApp(client: Client, { queue }: Services): Promise<string> {

@@ -3,7 +3,7 @@ import { targetsOf } from "../engine/targets.js";
 import type { PullWorld } from "../engine/world.js";
 import { keyOf, placeOf, type Place, type Reason, type Subject } from "./jobs.js";
 import { stillWaiting, waitAfter, type Wait } from "./progress.js";
-import type { Backend } from "./queue/types.js";
+import type { Shared } from "./services.js";
 
 const hour = 60 * 60_000;
 
@@ -14,7 +14,7 @@ export async function runPull(
   subject: Subject & { kind: "pull" },
   reasons: Reason[],
   world: PullWorld,
-  { queue, store }: Backend,
+  { queue, store }: Shared,
 ): Promise<string> {
   const { number } = subject;
   const waitKey = `wait:${keyOf(subject)}`;
@@ -56,7 +56,7 @@ export async function runHead(
   subject: Subject & { kind: "head" },
   reasons: Reason[],
   world: PullWorld,
-  { queue, store }: Backend,
+  { queue, store }: Shared,
 ): Promise<string> {
   const key = headKey(subject, subject.head);
   // Under its own key, so that it cannot overwrite what a pull request that has just opened put there.

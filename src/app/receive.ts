@@ -3,7 +3,7 @@ import { ZodError } from "zod";
 import { jobsOf } from "./deliveries.js";
 import type { Job } from "./jobs.js";
 import { problemOf } from "./log.js";
-import type { Services } from "./services.js";
+import type { MainServices } from "./services.js";
 
 /** Long enough to merge the events of one push or one review. */
 const debounce = 250;
@@ -12,7 +12,7 @@ const debounce = 250;
 const refusal = (status: number, message: string) => Object.assign(new Error(message), { status });
 
 /** A delivery is acknowledged as soon as its jobs are queued. */
-export function receiveDeliveries(probot: Probot, { queue, log, metrics, rush }: Services): void {
+export function receiveDeliveries(probot: Probot, { queue, log, metrics, rush }: MainServices): void {
   function read(event: string, payload: unknown): Job[] {
     try {
       return jobsOf(event, payload);

@@ -1,12 +1,12 @@
 import type { Subject } from "./jobs.js";
 import { problemOf } from "./log.js";
-import type { Services } from "./services.js";
+import type { MainServices } from "./services.js";
 
 /** Queues a job once in each period, in whichever process claims it first. Gives the function that stops it. */
 export async function repeat(
   subject: Subject,
   period: number,
-  { queue, store, log }: Services,
+  { queue, store, log }: MainServices,
   { atOnce = true } = {},
 ): Promise<() => void> {
   const claim = async () =>

@@ -1,28 +1,26 @@
-import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
-import { Probot, ProbotOctokit, Server } from "probot";
+import { pino } from "pino";
+import { Server, type Probot } from "probot";
 import { version } from "../core/version.js";
-import { Retryable } from "../github/errors.js";
 import { modelsFrom } from "../models/index.js";
 import { findGitleaks } from "../oracles/secrets/locate.js";
 import { withDotEnv } from "./dot-env.js";
 import { acceptAtRoot, answerProbe, boundBodies } from "./http.js";
-import { openInstallations } from "./installations.js";
 import { openLog, probotLog, problemOf, type Log } from "./log.js";
 import { openMetrics } from "./metrics.js";
 import { startPolling } from "./poll.js";
+import { probotOf } from "./probot.js";
 import { memoryBackend } from "./queue/memory.js";
-import { mostRuns, type Backend } from "./queue/types.js";
+import type { Backend } from "./queue/types.js";
 import { receiveDeliveries } from "./receive.js";
 import { register } from "./register.js";
 import { openRelay } from "./relay.js";
+import { startRunner, type Runner } from "./runner.js";
 import { watchRush } from "./rush.js";
-import type { Services } from "./services.js";
+import type { MainServices } from "./services.js";
 import { listenFailure, settingsFrom, type Settings } from "./settings.js";
 import { startSweeping } from "./sweep.js";
-import { workerOf } from "./worker.js";
-import { openWorlds } from "./world.js";
 
 /** Resolves once the App is listening. It runs until the process is told to end. */
 export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
@@ -31,35 +29,41 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   const settings = settingsFrom(env);
   // On a large machine V8 lets garbage pile up to four times the live heap, and a burst of webhooks is all garbage.
   setFlagsFromString("--heap-growing-percent=50");
-  const log = openLog(settings.logLevel);
+  const models = modelsFrom(env).available.map(({ name }) => name);
+  const logOutput = pino.destination({ sync: false });
+  const log = openLog(settings.logLevel, logOutput);
   // Node would print the whole error, with the body of any request that it holds.
   process.on("uncaughtException", (error) => {
     log.fatal(problemOf(error), "The App crashed.");
     process.exit(1);
   });
-  const server = serverOf(settings, log);
+  const { host, port, webhookPath } = settings;
+  const server = new Server({
+    host,
+    port,
+    webhookPath,
+    log: probotLog(log),
+    enableStaticFiles: false,
+    Probot: probotOf(settings, log),
+  });
   const probot = await new Promise<Probot>((resolve, reject) => void server.load(resolve).catch(reject));
 
   const backend = await backendOf(settings, log);
-  const metrics = openMetrics();
-  const installations = openInstallations(probot, backend.store, metrics, settings.writeLimits);
   const services = {
     ...backend,
-    installations,
     log,
-    metrics,
+    metrics: openMetrics(),
     rush: watchRush(),
     pollPeriod: settings.pollSeconds * 1000,
   };
+  const runner = startRunner(settings, services, logOutput);
   receiveDeliveries(probot, services);
   server.addHandler((request, response) => answerProbe(request, response, services));
 
   const stops = [await startSweeping(services), await startPolling(services)];
-  const shutdown = new AbortController();
-  setMaxListeners(mostRuns, shutdown.signal);
   const end = ending(async () => {
     for (const stop of stops) stop();
-    await drain(server.stop(), services, shutdown, settings.drainSeconds);
+    await drain(server.stop(), services, runner, settings.drainSeconds);
   });
 
   try {
@@ -80,33 +84,17 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
       stops.push(closeRelay);
     }
   } catch (error) {
-    // The timers, the server and Redis's connections would keep the process alive.
+    // The timers, the server, the runner's thread and Redis's connections would keep the process alive.
     setTimeout(() => process.exit(), 100);
     throw error;
   }
 
-  services.queue.start(workerOf(services, openWorlds(settings, services), shutdown.signal));
+  services.queue.start(runner.work);
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => end(0));
 
-  const models = modelsFrom(env).available.map(({ name }) => name);
   const setUp = { version, queue: settings.redisUrl ? "redis" : "memory", models, gitleaks: !!findGitleaks(env) };
   const polling = settings.pollSeconds ? `, and polls GitHub every ${settings.pollSeconds} s` : "";
-  log.info(setUp, `Converge is listening on http://${settings.host}:${settings.port}${polling}.`);
-}
-
-function serverOf({ host, port, webhookPath, appId, privateKey, secret, baseUrl }: Settings, log: Log) {
-  // Probot's retries would repeat a write that may have happened. The engine reads again first.
-  const Octokit = ProbotOctokit.defaults((options: object) => ({
-    ...options,
-    retry: { enabled: false },
-    throttle: { enabled: false },
-  }));
-  return new Server({
-    ...{ host, port, webhookPath },
-    log: probotLog(log),
-    enableStaticFiles: false,
-    Probot: Probot.defaults({ appId, privateKey, secret, baseUrl, Octokit }),
-  });
+  log.info(setUp, `Converge is listening on http://${host}:${port}${polling}.`);
 }
 
 async function backendOf({ redisUrl, appId }: Settings, log: Log): Promise<Backend> {
@@ -121,13 +109,12 @@ function ending(finish: () => Promise<void>): (exitCode: number) => void {
   return (exitCode) => void (finishing ??= finish().finally(() => process.exit(exitCode)));
 }
 
-async function drain(closed: Promise<unknown>, { queue, log }: Services, shutdown: AbortController, seconds: number) {
+async function drain(closed: Promise<unknown>, { queue, log }: MainServices, runner: Runner, seconds: number) {
   log.info("Finishing the runs under way.");
   const drained = Promise.race([closed, sleep(1000)]).then(() => queue.drain());
   const isDrainedIn = (ms: number) => Promise.race([drained.then(() => true), sleep(ms, false)]);
   if (await isDrainedIn(seconds * 1000)) return;
   log.warn("Cutting off the runs that are left. They will be done again.");
-  // A failure that will pass, so that no pull request is told of it.
-  shutdown.abort(new Retryable("The App is shutting down. The run will be done again."));
+  runner.cutOffAll("The App is shutting down. The run will be done again.");
   await isDrainedIn(5000);
 }

@@ -4,14 +4,14 @@ import type { Client } from "../github/client.js";
 import { listInstallations, listRepositories } from "../github/installations.js";
 import { placeOf, type Reason, type Subject } from "./jobs.js";
 import { repeat } from "./repeat.js";
-import type { Services } from "./services.js";
+import type { MainServices, Services } from "./services.js";
 
 const period = 5 * 60_000;
 /** Between repositories, so that a sweep neither crowds out webhooks nor trips a secondary rate limit. */
 const spacing = 250;
 
 /** Gives the function that stops it. The first poll does the first sweep's work. */
-export const startSweeping = (services: Services): Promise<() => void> =>
+export const startSweeping = (services: MainServices): Promise<() => void> =>
   repeat({ kind: "app" }, period, services, { atOnce: !services.pollPeriod });
 
 export async function sweepApp(client: Client, { queue }: Services): Promise<string> {

@@ -82,9 +82,10 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
       const reasons = await run.takeReasons();
       if (reasons.length === 0) return;
       const log = services.log.child(subject);
-      const timer = metrics.seconds.startTimer({ kind: subject.kind });
+      const began = performance.now();
       const result = await attempt(subject, reasons, { log, signal: stop.signal, priority: priorityOf(reasons), end });
-      const ms = Math.round(timer() * 1000);
+      const ms = Math.round(performance.now() - began);
+      metrics.seconds.observe({ kind: subject.kind }, ms / 1000);
       metrics.runs.inc({ kind: subject.kind, result });
       log[subject.kind === "pull" && result !== "skipped" ? "info" : "debug"]({ result, ms }, "A run ended.");
     } finally {

@@ -87,10 +87,10 @@ function memoryStore(): Store {
       counts.set(key, total, { ttl });
       return Promise.resolve(total);
     },
-    update<T extends object>(key: string, ttl: number, change: (value: T | undefined) => T) {
-      const value = change(counts.get(key) as T | undefined);
-      counts.set(key, value, { ttl });
-      return Promise.resolve(value);
+    swap(key, before, after, ttl) {
+      const isUnchanged = JSON.stringify(counts.get(key)) === JSON.stringify(before);
+      if (isUnchanged) counts.set(key, after, { ttl });
+      return Promise.resolve(isUnchanged);
     },
   };
 }

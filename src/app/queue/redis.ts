@@ -1,6 +1,5 @@
 import { Queue as BullQueue, Worker, type Job as BullJob } from "bullmq";
 import { Redis, type ChainableCommander } from "ioredis";
-import pLimit from "p-limit";
 import { ConvergeError, messageOf } from "../../core/errors.js";
 import { Retryable } from "../../github/errors.js";
 import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
@@ -118,21 +117,15 @@ return 1`;
 
 function redisStore(redis: Redis, prefix: string): Store {
   const named = (key: string) => `${prefix}:store:${key}`;
-  const read = async (key: string) => (await redis.get(named(key)).catch(failed)) ?? "";
-  const parsed = <T>(text: string) => (text ? (JSON.parse(text) as T) : undefined);
-  // So that a process contends only with other processes.
-  const oneAtATime = pLimit(1);
   return {
-    get: async <T>(key: string) => parsed<T>(await read(key)),
-    update: <T extends object>(key: string, ttl: number, change: (value: T | undefined) => T) =>
-      oneAtATime(async () => {
-        for (;;) {
-          const text = await read(key);
-          const value = change(parsed<T>(text));
-          if (await redis.eval(setIfUnchanged, 1, named(key), text, JSON.stringify(value), ttl).catch(failed))
-            return value;
-        }
-      }),
+    async get<T>(key: string) {
+      const text = await redis.get(named(key)).catch(failed);
+      return text ? (JSON.parse(text) as T) : undefined;
+    },
+    async swap(key, before, after, ttl) {
+      const texts = [before ? JSON.stringify(before) : "", JSON.stringify(after)];
+      return (await redis.eval(setIfUnchanged, 1, named(key), ...texts, ttl).catch(failed)) === 1;
+    },
     set: async (key, value, ttl) =>
       void (await transact(redis.pipeline().set(named(key), JSON.stringify(value), "PX", Math.ceil(ttl)))),
     async count(key, amount, ttl) {

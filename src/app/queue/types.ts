@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
 
 export interface Run {
@@ -26,9 +27,22 @@ export interface Store {
   set(key: string, value: object | number, ttl: number): Promise<void>;
   /** Adds to a counter, and gives its new value. */
   count(key: string, amount: number, ttl: number): Promise<number>;
-  /** Changes a value atomically, and gives the new one. `change` runs again if another process came between. */
-  update<T extends object>(key: string, ttl: number, change: (value: T | undefined) => T): Promise<T>;
+  /** Sets a value if it is still `before`, and gives whether it was. */
+  swap(key: string, before: object | undefined, after: object, ttl: number): Promise<boolean>;
 }
+
+/** So that a process contends only with other processes. */
+const oneAtATime = pLimit(1);
+
+/** Changes a value atomically, and gives the new one. `change` runs again if another process came between. */
+export const updateIn = <T extends object>(store: Store, key: string, ttl: number, change: (value?: T) => T) =>
+  oneAtATime(async () => {
+    for (;;) {
+      const before = await store.get<T>(key);
+      const after = change(before);
+      if (await store.swap(key, before, after, ttl)) return after;
+    }
+  });
 
 export interface Backend {
   queue: Queue;
