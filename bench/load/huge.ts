@@ -11,10 +11,12 @@ import { changeOf } from "../changes.js";
 import { median, scannerEnv } from "../measure.js";
 
 const secret = "a-secret-for-the-bench";
-const yaml = (shift) => Array.from({ length: 330_000 }, (_, line) => `k${line}: ${(line + shift) % 10}\n`).join("");
+const yaml = (changed) =>
+  Array.from({ length: 330_000 }, (_, line) => `k${line}: ${line < changed ? "x" : line % 10}\n`).join("");
 const changes = {
   "adds 330,000 lines of YAML": () => ({ after: { "data/big.yml": yaml(0) } }),
-  "rewrites 330,000 lines of YAML": () => ({ before: { "data/big.yml": yaml(0) }, after: { "data/big.yml": yaml(1) } }),
+  // A rewritten line counts twice towards the limit on changed lines.
+  "rewrites 240,000 of them": () => ({ before: { "data/big.yml": yaml(0) }, after: { "data/big.yml": yaml(240_000) } }),
   "adds 20,000 lines to 300 files": () => changeOf(300, 67),
 };
 
