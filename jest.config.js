@@ -1,11 +1,29 @@
+// Pure rules: no build, no server and no other program.
+const unit = [
+  "test/{commands,config,gate,ledger,plan,report,triage}/**/*.test.ts",
+  "test/core/{brand,command,ledger,rounds,stop}.test.ts",
+  "test/models/choose.test.ts",
+  "test/oracles/{reports,supply}.test.ts",
+  "test/panel/{autonomy,seats}.test.ts",
+  "test/repair/{edits,suggestions}.test.ts",
+];
+
+// Long simulations, and tests that wait for a slow program.
+const slow = ["test/{simulation,workflows}/**/*.test.ts", "test/repair/lean.test.ts", "test/app/cluster.test.ts"];
+
+const tier = (displayName, globs, except = []) => ({
+  displayName,
+  roots: ["<rootDir>/test"],
+  testMatch: [...globs.map((glob) => `**/${glob}`), ...except.map((glob) => `!**/${glob}`)],
+  testRunner: "<rootDir>/test/support/jest/runner.js",
+  setupFilesAfterEnv: ["<rootDir>/test/support/jest/setup.ts"],
+  transform: {},
+});
+
 export default {
-  roots: ["<rootDir>/test", "<rootDir>/src"],
-  testMatch: ["**/*.test.ts"],
-  extensionsToTreatAsEsm: [".ts"],
-  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
-  transform: {
-    "^.+\\.ts$": ["@swc/jest", { jsc: { target: "es2023", experimental: { keepImportAttributes: true } } }],
-  },
+  projects: [tier("unit", unit), tier("integration", ["test/**/*.test.ts"], [...unit, ...slow]), tier("slow", slow)],
   maxWorkers: "100%",
   testTimeout: 120_000,
+  // A worker removes its scratch folders as it ends.
+  workerGracefulExitTimeout: 20_000,
 };

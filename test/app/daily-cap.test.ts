@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { openDailyCap } from "../../src/app/daily-cap.js";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { startApp } from "../support/run.js";

@@ -21,5 +21,5 @@ test("a mandatory owner's config is an error while it is missing, and a push to 
   await until(() => pull.status().state === "success");
   await pushOwnerConfig("sensitivity: nonsense\n");
   await until(() => pull.status().state === "error");
-  await app.stop();
+  await app.close();
 });

@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { Octokit } from "@octokit/rest";
 import { isPassing, rateLimitWait } from "../../src/github/errors.js";
 import { openPacer, paceWrites, WriteLimit } from "../../src/github/pacing.js";
@@ -95,7 +94,7 @@ async function sweepGivesWay(env) {
   await Promise.all([tell(app, gh, fresh), tell(app, gh, green[0], "edited")]);
   await until(() => fresh.status()?.state === "success" && green[0].status().state !== "success");
   expect(app.logs).not.toContain('"level":"error"');
-  await app.stop("SIGKILL");
+  await app.close();
 }
 
 test("a first sweep stops short of the limit, and a new pull request and a hold go through", () => sweepGivesWay({}));

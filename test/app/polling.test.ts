@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { Octokit } from "@octokit/rest";
 import { pollInstallation } from "../../src/app/poll.js";
 import { memoryBackend } from "../../src/app/queue/memory.js";

@@ -39,7 +39,7 @@ function behaviour(backend) {
 
   beforeEach(async () => (gh = await startRepository()));
   afterEach(async () => {
-    await app.stop("SIGKILL");
+    await app.close();
     expect(gh.violations).toEqual([]);
   });
 

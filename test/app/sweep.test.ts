@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { startSweeping, sweepInstallation } from "../../src/app/sweep.js";
 

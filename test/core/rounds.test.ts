@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { roundsCommand } from "../../src/cli/rounds.js";
 
 const good = { rho: "0.9", gap: "1", valueCost: "100" };

@@ -39,7 +39,8 @@ async function setUp(mode, { fix = () => right, failure, judgement, files = {} }
   const env = models.env(...threeBrands);
   const app = mode === "App" ? await startApp(gh, { env }) : undefined;
   closers.push(async () => {
-    await Promise.all([app?.stop(), models.close(), gh.close()]);
+    await app?.close();
+    await Promise.all([models.close(), gh.close()]);
     expect([...gh.violations, ...models.violations]).toEqual([]);
   });
 

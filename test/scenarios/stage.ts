@@ -3,13 +3,9 @@ import { clean } from "../panel/script.js";
 import { startGitHub } from "../support/github/index.js";
 import { startModels } from "../support/models.js";
 import { runAction, startApp } from "../support/run.js";
+import { afterTest } from "../support/scratch.js";
 import { baseFiles } from "./changes.js";
 import { engineWorld } from "./world.js";
-
-const cleanups = [];
-afterEach(async () => {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
 
 /**
  * A repository with Converge on it. `mode` is "Action" or "App" for the built product, or "engine" for speed.
@@ -30,8 +26,8 @@ export async function stage(mode = "engine", options = {}) {
   const env = models.env(...vendors);
   const app = mode === "App" ? await startApp(gh, { env }) : undefined;
   await app?.idle();
-  cleanups.push(async () => {
-    await app?.stop("SIGKILL");
+  afterTest(async () => {
+    await app?.close();
     await Promise.all([gh.close(), models.close()]);
     expect([...gh.violations, ...models.violations]).toEqual([]);
   });

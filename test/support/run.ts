@@ -1,5 +1,4 @@
 import { sign } from "@octokit/webhooks-methods";
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,34 +6,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { serve } from "./http.js";
-import { atEnd, gitEnv, scratchDir } from "./scratch.js";
+import { launch, reusesProcesses } from "./product.js";
+import { scratchDir } from "./scratch.js";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 const cli = join(root, "dist/converge.js");
 
-/** Starts Node with none of the developer's keys, tokens or settings. */
-function launch(args, { cwd, env, input = "" }) {
-  const home = scratchDir("home");
-  const child = spawn(process.execPath, args, {
-    cwd: cwd ?? home,
-    env: { ...gitEnv, HOME: home, TMPDIR: home, ...env },
-  });
-  atEnd(() => child.kill("SIGKILL"));
-  const output = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"])
-    child[stream].setEncoding("utf8").on("data", (text) => (output[stream] += text));
-  // A process may well exit without reading its input.
-  child.stdin.on("error", () => {}).end(input);
-  const exited = new Promise((resolve, reject) => {
-    child.on("error", reject).on("close", (code, signal) => resolve({ code, signal, ...output }));
-  });
-  return { child, output, exited };
-}
-
 /** Gives `{ code, stdout, stderr }`. Aborting `signal` kills the process outright. */
 function run(args, { signal, ...options }) {
-  const { child, exited } = launch(args, options);
-  signal?.addEventListener("abort", () => child.kill("SIGKILL"));
+  const { exited, kill } = launch(args, options);
+  signal?.addEventListener("abort", () => kill("SIGKILL"));
   return exited;
 }
 
@@ -129,7 +110,9 @@ export async function runAction(gh, event, payload, options = {}) {
     ...inputVariables(manifest, inputs, gh.tokenFor("actions", { permissions, readOnly })),
   };
 
-  const result = await run([join(root, manifest.runs.main)], { cwd: workspace, env: { ...variables, ...env }, signal });
+  // The launcher imports the bundle, which one process would run only once.
+  const entry = join(root, reusesProcesses ? "dist/action.js" : manifest.runs.main);
+  const result = await run([entry], { cwd: workspace, env: { ...variables, ...env }, signal });
   const conclusion = result.signal ? "cancelled" : result.code ? "failure" : "success";
   if (check) Object.assign(check, { status: "completed", conclusion, completedAt: gh.state.now() });
   const read = (path) => (existsSync(path) ? readFileSync(path, "utf8") : "");
@@ -142,6 +125,8 @@ export async function runAction(gh, event, payload, options = {}) {
 
 /** For measuring the App's own speed: the local GitHub does not limit writes. */
 export const unpaced = { CONVERGE_WRITES_PER_MINUTE: "100000", CONVERGE_WRITES_PER_HOUR: "100000" };
+
+const isIdle = (load) => load?.queued === 0 && load.running === 0;
 
 /** Starts the App against `gh`, in the Enterprise Server layout, and waits until it answers. */
 export async function startApp(gh, { env, timeout = 60_000 } = {}) {
@@ -158,7 +143,7 @@ export async function startApp(gh, { env, timeout = 60_000 } = {}) {
     NO_SMEE_SETUP: "true",
     ...env,
   };
-  const { child, output, exited } = launch([cli, "serve"], { env: variables });
+  const { pid, output, exited, kill, release } = launch([cli, "serve"], { env: variables });
   const logs = () => output.stdout + output.stderr;
   let ended;
   exited.then((result) => (ended = result));
@@ -188,16 +173,18 @@ export async function startApp(gh, { env, timeout = 60_000 } = {}) {
   await until("ready", Boolean);
   return {
     url,
-    pid: child.pid,
+    pid,
     health,
     deliver,
-    idle: () => until("idle", (load) => load?.queued === 0 && load.running === 0),
+    idle: () => until("idle", isIdle),
     get logs() {
       return logs();
     },
-    stop(signal = "SIGTERM") {
-      child.kill(signal);
-      return exited;
+    stop: (signal = "SIGTERM") => kill(signal),
+    /** For the end of a test: does not wait for runs under way. */
+    async close() {
+      const isQuiet = !ended && !variables.REDIS_URL && isIdle(await health().catch(() => undefined));
+      await (isQuiet ? release() : kill("SIGKILL"));
     },
   };
 }

@@ -2,25 +2,37 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const cleanups = [];
-const cleanUp = () =>
-  cleanups
-    .splice(0)
-    .reverse()
-    .forEach((cleanup) => cleanup());
+const [ofTest, ofFile, folders] = [[], [], []];
 
-// Jest hands tests a copy of `process` whose exit event never fires; scripts have no `afterAll`.
-if (globalThis.afterAll) globalThis.afterAll(cleanUp);
-else process.once("exit", cleanUp);
+/** Runs a clean-up, which may be async and may assert, when the test ends. */
+export const afterTest = (cleanup) => void ofTest.push(cleanup);
 
 /** Runs a synchronous clean-up when the test file or script ends. */
-export const atEnd = (cleanup) => void cleanups.push(cleanup);
+export const atEnd = (cleanup) => void ofFile.push(cleanup);
+
+export async function endTest() {
+  for (const cleanup of ofTest.splice(0).reverse()) await cleanup();
+}
+
+export const endFile = () =>
+  Promise.all(
+    ofFile
+      .splice(0)
+      .reverse()
+      .map((cleanup) => cleanup()),
+  );
+
+// Folders last as long as the process, since a module that keeps one may serve many test files.
+process.once("exit", () => {
+  endFile();
+  folders.forEach(removeDir);
+});
 
 export const removeDir = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
 
 export function scratchDir(label = "test") {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), `converge-${label}-`)));
-  atEnd(() => removeDir(dir));
+  folders.push(dir);
   return dir;
 }
 

@@ -1,4 +1,3 @@
-import { jest } from "@jest/globals";
 import { guardCommand } from "../../src/cli/guard.js";
 import { guard } from "../../src/triage/guard.js";
 

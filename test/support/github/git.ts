@@ -3,13 +3,13 @@ import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gitEnv, scratchDir } from "../scratch.js";
 import { parseDiff } from "./diff.js";
+import { commitWriter } from "./objects.js";
+import { lazy } from "./published.js";
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 export const isSha = (text) => /^[0-9a-f]{40}$/.test(text);
 const LOG = ["log", "-z", "--format=%H%n%T%n%P%n%an%n%ae%n%cI%n%B"];
 
-const quote = (path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-const data = (content) => [`data ${Buffer.byteLength(content)}\n`, content, "\n"];
 const records = (output) => output.toString().split("\0").filter(Boolean);
 
 function memoize(compute) {
@@ -31,7 +31,7 @@ function borrowObjects(gitDir, lender) {
 }
 
 /** A bare object store. Every question is asked by sha, so every answer is kept for good. */
-export function openGit(from?) {
+function openStore(from?) {
   const dir = scratchDir("github");
   const run = (...args) => runGit(dir, args);
   run("init", "--quiet", "--bare", "--template=");
@@ -55,7 +55,9 @@ export function openGit(from?) {
     });
   const commit = (sha) => commits.get(sha) ?? log("-1", sha)[0];
 
+  const listings = new Map();
   const entries = memoize((tree, ...flags) => {
+    if (!flags.length && listings.has(tree)) return listings.get(tree);
     const listing = ask("ls-tree", "-z", "--long", ...flags, tree);
     if (!listing) return undefined;
     return records(listing).map((record) => {
@@ -73,36 +75,26 @@ export function openGit(from?) {
         sha: commit(sha).tree,
       });
 
-  function change(parent, path, file) {
-    if (file === null) return [`D ${quote(path)}\n`];
-    const { content, mode, submodule } = typeof file === "string" || Buffer.isBuffer(file) ? { content: file } : file;
-    if (submodule) return [`M 160000 ${submodule} ${quote(path)}\n`];
-    const executable = parent && entry(parent, path)?.mode === "100755";
-    return [`M ${mode ?? (executable ? "100755" : "100644")} inline ${quote(path)}\n`, ...data(content)];
+  const treeOf = (sha) => (sha === EMPTY_TREE ? sha : commit(sha).tree);
+  const writeCommit = commitWriter(dir, entries, listings);
+
+  /** The whole history, newest first, of each commit that was written here and has no merge in it. */
+  const lines = new Map();
+  function write({ parents, tree = parents[0] && treeOf(parents[0]), ...draft }) {
+    const written = writeCommit({ ...draft, parents, tree });
+    commits.set(written.sha, written);
+    const earlier = parents.length ? parents.length === 1 && lines.get(parents[0]) : [];
+    if (earlier) lines.set(written.sha, [written.sha, ...earlier]);
+    return written.sha;
   }
 
-  const written = new Set();
-  /** Each of `files` is text, a Buffer, `{ content, mode }`, `{ submodule: sha }`, or null to delete. */
-  function write(draft) {
-    const { parents, tree, files = {}, message, name, email, time } = draft;
-    const stream = [
-      `commit refs/scratch\nmark :1\ncommitter ${name} <${email}> ${Math.floor(time / 1000)} +0000\n`,
-      ...data(`${message}\n`),
-      ...parents.map((parent, index) => `${index ? "merge" : "from"} ${parent}\n`),
-      tree ? `M 040000 ${tree} ""\n` : "",
-      ...Object.entries(files).flatMap(([path, file]) => change(parents[0], path, file)),
-      "\nget-mark :1\n",
-    ];
-    const input = Buffer.concat(stream.map((part) => Buffer.from(part)));
-    const sha = runGit(dir, ["fast-import", "--quiet", "--force"], input).toString().trim();
-    // The same change twice in a second must not give two pull requests one head by accident.
-    if (written.has(sha)) return write({ ...draft, time: time + 1000 });
-    written.add(sha);
-    return sha;
-  }
+  const mergeBase = memoize((base, head) => {
+    if (lines.has(base) && lines.has(head)) return lines.get(head).find((sha) => lines.get(base).includes(sha));
+    return commit(head).parents[0] === base ? base : ask("merge-base", base, head)?.toString().trim();
+  });
 
-  const mergeBase = memoize((base, head) =>
-    commit(head).parents[0] === base ? base : ask("merge-base", base, head)?.toString().trim(),
+  const diffTrees = memoize((base, head) =>
+    parseDiff(run("diff", "--raw", "-z", "--no-abbrev", "-p", "-M", base, head).toString()),
   );
 
   return {
@@ -116,12 +108,16 @@ export function openGit(from?) {
     /** The commits that `head` has and `base` lacks, oldest first. */
     between: memoize((base, head) => {
       if (commit(head).parents.join() === base) return [commit(head)];
+      const line = lines.has(base) && lines.get(head);
+      if (line)
+        return line
+          .filter((sha) => !lines.get(base).includes(sha))
+          .reverse()
+          .map(commit);
       return mergeBase(head, base) === head ? [] : log("--reverse", "--topo-order", `${base}..${head}`);
     }),
-    history: memoize((head, count) => log(`-${count}`, head)),
-    diff: memoize((base, head) =>
-      parseDiff(run("diff", "--raw", "-z", "--no-abbrev", "-p", "-M", base, head).toString()),
-    ),
+    history: memoize((head, count) => lines.get(head)?.slice(0, count).map(commit) ?? log(`-${count}`, head)),
+    diff: (base, head) => diffTrees(treeOf(base), treeOf(head)),
     patches: memoize((base, head) =>
       run("format-patch", "--stdout", "--no-signature", "-M", `${base}..${head}`).toString(),
     ),
@@ -141,6 +137,23 @@ export function openGit(from?) {
       return copy;
     },
   };
+}
+
+/** Most tests make the same few changes, so with one store git compares each pair of trees once. */
+const sharedStore = lazy(openStore);
+
+/** The objects of one GitHub, with the history of the clone at `from` if there is one. */
+export function openGit(from?) {
+  const store = from ? openStore(from) : sharedStore();
+  const written = new Set();
+  function write(draft) {
+    const sha = store.write(draft);
+    // The same change twice in a second must not give two pull requests one head by accident.
+    if (written.has(sha)) return write({ ...draft, time: draft.time + 1000 });
+    written.add(sha);
+    return sha;
+  }
+  return { ...store, write };
 }
 
 /** A store for many GitHubs in turn. The same draft gives the same commit, so what git has said of it is said once. */

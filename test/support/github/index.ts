@@ -1,4 +1,3 @@
-import { removeDir } from "../scratch.js";
 import { appKeys, issueToken } from "./auth.js";
 import { runGit } from "./git.js";
 import { payload } from "./payloads.js";
@@ -79,10 +78,6 @@ export async function startGitHub(options = {}) {
     read: (path, ref) => readFile(state, resolveRef(state, ref), path),
     checkout: (ref) => state.git.checkout(resolveRef(state, ref)),
     writes: () => server.requests.filter((request) => request.write),
-    async close() {
-      await server.close();
-      if (!options.git) removeDir(state.git.dir);
-    },
   };
   return Object.defineProperties(driver, settable(state.settings));
 }

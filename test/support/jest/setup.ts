@@ -1,0 +1,4 @@
+import { endFile, endTest } from "../scratch.js";
+
+afterEach(endTest);
+afterAll(endFile);
