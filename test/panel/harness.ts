@@ -35,7 +35,7 @@ export const readerOf = (texts = {}) => ({
 });
 
 let script;
-const server = await startModels((call) => script(call));
+const server = await startModels((call) => script(call), { lasting: true });
 
 /** The real SDKs against the local model server, which answers with `answer`. */
 export function connect(

@@ -32,8 +32,11 @@ export async function fetchInProcess(url, { method = "GET", headers, body } = {}
   return Object.defineProperty(new Response(reply.status === 204 ? null : reply.body, reply), "url", { value: url });
 }
 
-/** A loopback server. `handle(request, text)` gives `{ status, headers, body }`, or `{ drop: true }` to hang up. */
-export async function serve(handle) {
+/**
+ * A loopback server. `handle(request, text)` gives `{ status, headers, body }`, or `{ drop: true }` to hang up. It closes
+ * when the test file ends, unless it is `lasting`, for a module that many test files share.
+ */
+export async function serve(handle, { lasting = false } = {}) {
   const server = createServer(async (request, response) => {
     const { drop, status, headers, body } = await answer(url, request, buffer(request).then(String));
     if (drop) request.socket.destroy();
@@ -53,6 +56,7 @@ export async function serve(handle) {
       server.close(() => resolve(undefined));
       server.closeAllConnections();
     });
-  atEnd(close);
+  if (lasting) server.on("connection", (socket) => socket.unref());
+  else atEnd(close);
   return { port, url, close };
 }

@@ -96,7 +96,7 @@ const failure = ({ status, text, headers }) => ({
  * A model server for the real OpenAI and Anthropic SDKs. `answer(call)` gives an object (sent as JSON text) or one
  * of the replies above. What a vendor would reject, and whatever `answer` throws, is kept in `violations`.
  */
-export async function startModels(answer) {
+export async function startModels(answer, options?) {
   const calls = [];
   const violations = [];
 
@@ -136,7 +136,7 @@ export async function startModels(answer) {
     } catch (error) {
       return reject(400, `The test's answer failed: ${error.stack}`);
     }
-  });
+  }, options);
 
   const env = (...vendors) => Object.assign({}, ...vendors.map((vendor) => variables[vendor](`${url}/${vendor}`)));
   return { url, env, calls, violations, close };
