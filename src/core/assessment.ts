@@ -13,6 +13,8 @@ export const Assessment = z.object({
   code: z.string().optional(),
   /** Set when the change was too large to read. */
   overLimit: z.string().optional(),
+  /** Nothing but docs and images changed. */
+  docsOnly: z.boolean().optional(),
   triage: Triage,
   authorship: Authorship,
   humanDomain: z.array(z.object({ path: z.string(), why: z.string() })),

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Assessment } from "../core/assessment.js";
-import { canAnchor, patchKey, type Change, type ChangedFile } from "../core/change.js";
+import { canAnchor, patchKey, pathsOf, type Change, type ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { Ledger } from "../core/ledger.js";
 import type { PanelRecord } from "../core/panel-record.js";
@@ -10,7 +10,7 @@ import { followed, mayReturn } from "../panel/follow.js";
 import { clip } from "../report/text.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { humanDomain } from "../triage/human-domain.js";
-import { reviewable } from "../triage/paths.js";
+import { kindOf, reviewable } from "../triage/paths.js";
 import { triage } from "../triage/selectivity.js";
 import type { Examination } from "./examine.js";
 
@@ -78,6 +78,10 @@ export function assess(
       patch: overLimit || change.gaps.length > 0 ? head : patchKey(change.files),
       code: overLimit ? head : files.length > 0 ? patchKey(files) : undefined,
       overLimit,
+      docsOnly:
+        !overLimit &&
+        files.length === 0 &&
+        change.files.flatMap(pathsOf).every((path) => ["docs", "asset"].includes(kindOf(path))),
       triage: {
         ...triaged,
         fired: triaged.fired || insistence !== undefined,

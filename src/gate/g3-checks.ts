@@ -96,7 +96,7 @@ function whyCiIsOwed(facts: Facts): string | undefined {
   const { hadCi, ciFailed } = ledger.heads.findLast((head) => head.sha !== snapshot.head) ?? {};
   // The marker stops these two events only, so a labeller or a licence bot still reports.
   const isTested = workflows ? ran.some(isTestWorkflow) : ran.length > 0;
-  if (skipsCi.test(snapshot.headMessage) && assessment.code && (workflows || otherApps || hadCi) && !isTested) {
+  if (skipsCi.test(snapshot.headMessage) && !assessment.docsOnly && (workflows || otherApps || hadCi) && !isTested) {
     return "The head commit's message skips CI.";
   }
   const isSilent = ciFailed ? !ran.some(isTestWorkflow) : hadCi && ran.length === 0;

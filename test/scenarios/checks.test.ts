@@ -105,6 +105,13 @@ describe("CI that does not report", () => {
     },
   );
 
+  test("[skip ci] needs a sign-off on a version bump too", async () => {
+    const manifest = (version) => ({ "package.json": `{\n  "dependencies": {\n    "pad": "${version}"\n  }\n}\n` });
+    const t = await stage("engine", { files: { ...workflowChange, ...manifest("1.0.0") } });
+    const pr = t.gh.open({ files: manifest("2.0.0"), message: "Bump pad [skip ci]" });
+    expect((await t.gates(pr)).G3.state).toBe("needs-human");
+  });
+
   test("a push that no workflow matches is cleared by a sign-off, and the summary says so", async () => {
     const t = await stage();
     const pr = await t.open({ ...typo, "backend/a.md": "A.\n" });
