@@ -3,19 +3,26 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import ts from "typescript-eslint";
 
-// A folder imports only from its own row's pure neighbours and the rows below it.
+// A folder imports only from the rows below it.
 const layers = [
   ["app", "action", "cli"],
   ["engine"],
+  ["commands"],
+  ["sandbox"],
   ["github", "git"],
   ["repair", "mentor"],
   ["oracles", "panel"],
   ["models"],
-  ["triage", "gate", "report"],
-  ["core", "config"],
+  ["plan"],
+  ["gate"],
+  ["triage", "report"],
+  ["ledger"],
+  ["config"],
+  ["core"],
+  ["text"],
 ];
-const firstPureLayer = 6;
-const world = [
+const firstPureLayer = layers.findIndex(([folder]) => folder === "plan");
+const sdks = [
   "node:fs*",
   "node:child_process",
   "@octokit/*",
@@ -26,15 +33,20 @@ const world = [
   "execa",
 ];
 
-const layerRules = layers.slice(1).map((folders, index) => {
-  const above = layers.slice(0, index + 1).flat();
-  const patterns = [{ regex: `^(\\.\\./)+(${above.join("|")})/`, message: "Imports point down the layers." }];
-  if (index + 1 >= firstPureLayer) patterns.push({ group: world, message: "This folder is pure." });
-  return {
-    files: folders.map((folder) => `src/${folder}/**`),
-    rules: { "no-restricted-imports": ["error", { patterns }] },
-  };
-});
+const layerRules = layers.flatMap((row, index) =>
+  row.map((folder) => {
+    const above = layers
+      .slice(0, index + 1)
+      .flat()
+      .filter((other) => other !== folder);
+    const patterns = [{ regex: `^(\\.\\./)+(${above.join("|")})/`, message: "Imports point down the layers." }];
+    if (index >= firstPureLayer) patterns.push({ group: sdks, message: "This folder is pure." });
+    return {
+      files: [`src/${folder}/**`],
+      rules: { "no-restricted-imports": ["error", { patterns }] },
+    };
+  }),
+);
 
 export default defineConfig(
   { ignores: ["dist", ".cache"] },
@@ -47,4 +59,19 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
   },
   layerRules,
+  {
+    files: ["src/**"],
+    // The merge queue only lends G3 a head, and saves nothing.
+    ignores: ["src/ledger/**", "src/engine/pull/merge-queue.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "ObjectExpression > SpreadElement:matches([argument.name=/ledger$/i], [argument.property.name='ledger'])",
+          message: "Change the ledger with a transition from ledger/ledger.ts.",
+        },
+      ],
+    },
+  },
 );

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { configJsonSchema } from "../src/config/parse.js";
 import { defaultConfig } from "../src/config/schema.js";
-import { cell } from "../src/report/text.js";
+import { cell } from "../src/text/escape.js";
 
 function rows(schema, defaults, prefix = ""): string[] {
   return Object.entries(schema.properties).flatMap(([key, child]) => {

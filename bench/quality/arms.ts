@@ -1,16 +1,17 @@
 import { defaultConfig } from "../../src/config/schema.js";
 import type { Finding } from "../../src/core/finding.js";
-import { emptyLedger } from "../../src/core/ledger.js";
 import { addUsage, noUsage, type Usage } from "../../src/core/usage.js";
-import { filesToRead } from "../../src/engine/assess.js";
-import { caseOfBranch, examineBranch, type Branch } from "../../src/engine/branch.js";
 import { openBudget } from "../../src/engine/budget.js";
-import { seatingFor, sitPanel } from "../../src/engine/panel.js";
-import type { World } from "../../src/engine/world.js";
+import type { Deps } from "../../src/engine/deps.js";
+import { gateInputOf, scanBranch, type Branch } from "../../src/engine/local/review.js";
+import { runPanel } from "../../src/engine/panel.js";
+import { filesToRead } from "../../src/engine/summarize.js";
 import { openRepository, resolveRange } from "../../src/git/branch.js";
+import { emptyLedger } from "../../src/ledger/ledger.js";
 import type { Budget } from "../../src/models/types.js";
+import type { Sitting } from "../../src/panel/context.js";
 import type { Claim } from "../../src/panel/ground.js";
-import type { Sitting } from "../../src/panel/sitting.js";
+import { seatingFor } from "../../src/panel/schedule.js";
 import { caseOf, tally } from "../../src/panel/tally.js";
 import { groundAll, Review, trioOf, type Critic } from "../../src/panel/trio.js";
 import { verify } from "../../src/panel/verify.js";
@@ -25,39 +26,39 @@ export interface Arm {
 
 const interrupted = () => Promise.resolve(false);
 
-export async function openPull(clone: string, { base, head }: Pull, world: World): Promise<Branch> {
+export async function openPull(clone: string, { base, head }: Pull, deps: Deps): Promise<Branch> {
   const repository = await openRepository(clone);
-  const branch = await examineBranch(repository, await resolveRange(repository, { base, head }), world.env);
+  const branch = await scanBranch(repository, await resolveRange(repository, { base, head }), deps.env);
   return { ...branch, config: defaultConfig };
 }
 
-async function sittingOf(branch: Branch, world: World): Promise<Sitting> {
-  const { config, examination } = branch;
-  const facts = caseOfBranch(branch, emptyLedger, world);
-  const seating = seatingFor(facts, world.models);
+async function sittingOf(branch: Branch, deps: Deps): Promise<Sitting> {
+  const { config, scanResult } = branch;
+  const facts = gateInputOf(branch, emptyLedger, deps);
+  const seating = seatingFor(facts, deps.models);
   if (seating.kind !== "independent") throw new Error(seating.why);
   return {
-    ...examination,
-    ...facts.assessment,
-    files: filesToRead(examination, config, emptyLedger),
+    ...scanResult,
+    ...facts.diffSummary,
+    files: filesToRead(scanResult, config, emptyLedger),
     config,
     previous: emptyLedger.panel,
     dismissed: new Set(),
     reread: false,
     seating,
-    budget: openBudget(branch, world),
+    budget: openBudget(branch, deps),
     interrupted,
-    progress: world.progress,
+    progress: deps.progress,
     notes: new Set(),
   };
 }
 
 /** One real round, with each critic's answers and tokens noted, so that all the arms come from the same calls. */
-export async function review(branch: Branch, world: World) {
-  const sitting = await sittingOf(branch, world);
+export async function review(branch: Branch, deps: Deps) {
+  const sitting = await sittingOf(branch, deps);
   const seats = trioOf(sitting).map((critic: Critic) => ({
     critic,
-    budget: openBudget(branch, world),
+    budget: openBudget(branch, deps),
     lastAnswers: new Map<string, unknown>(),
   }));
   const budget: Budget = {
@@ -71,8 +72,8 @@ export async function review(branch: Branch, world: World) {
       return answer;
     },
   };
-  const facts = caseOfBranch(branch, emptyLedger, world);
-  const record = await sitPanel(facts, branch.examination, world, { budget, interrupted });
+  const facts = gateInputOf(branch, emptyLedger, deps);
+  const record = await runPanel(facts, branch.scanResult, deps, { budget, interrupted });
 
   const alone = seats.map(({ critic, budget, lastAnswers }) => ({
     name: `${critic.role} critic alone`,
@@ -97,8 +98,8 @@ export async function review(branch: Branch, world: World) {
 }
 
 /** Puts each comment to Verify as a lone critic's finding. */
-export async function verifyLabels(branch: Branch, world: World, labels: Label[]): Promise<Finding[]> {
-  const sitting = await sittingOf(branch, world);
+export async function verifyLabels(branch: Branch, deps: Deps, labels: Label[]): Promise<Finding[]> {
+  const sitting = await sittingOf(branch, deps);
   const texts = await sitting.reader.read(labels.map(({ path }) => path));
   const findings = labels.map(({ path, from_line, to_line, note }, index): Finding => ({
     id: String(index),

@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../src/core/errors.js";
 import { tokensOf } from "../../src/core/usage.js";
 import { openBudget } from "../../src/engine/budget.js";
-import type { World } from "../../src/engine/world.js";
+import type { Deps } from "../../src/engine/deps.js";
 import { modelsFrom } from "../../src/models/index.js";
 import { openPull, review, verifyLabels } from "./arms.js";
 import { isDefect, readPulls } from "./dataset.js";
@@ -21,21 +21,21 @@ const program = new Command("npx tsx bench/quality/run.ts")
 const [dataset, clones, names] = program.processedArgs as [string, string, string[]];
 const { details } = program.opts<{ details?: string }>();
 
-const world: World = { models: modelsFrom(process.env), env: process.env, now: Date.now, progress: () => {} };
+const deps: Deps = { models: modelsFrom(process.env), env: process.env, now: Date.now, progress: () => {} };
 const pulls = readPulls(dataset);
 
 async function measure(name: string) {
   const pull = pulls.find((pull) => pull.name === name);
-  const [judge] = world.models.available;
+  const [judge] = deps.models.available;
   if (!pull) throw new Error("AACR-Bench has no such pull request.");
   if (!judge) throw new Error("No model key is set.");
-  const branch = await openPull(join(clones, pull.repository), pull, world);
+  const branch = await openPull(join(clones, pull.repository), pull, deps);
   const [{ arms, record }, wrong] = await Promise.all([
-    review(branch, world),
-    verifyLabels(branch, world, pull.wrong.filter(isDefect)),
+    review(branch, deps),
+    verifyLabels(branch, deps, pull.wrong.filter(isDefect)),
   ]);
   const comments = arms.flatMap((arm) => arm.comments);
-  const labelsOf = await match(comments, pull.right, judge, openBudget(branch, world));
+  const labelsOf = await match(comments, pull.right, judge, openBudget(branch, deps));
   const defects = pull.right.filter(isDefect);
   const scored = arms.map((arm) => {
     const found = new Set(arm.comments.flatMap(labelsOf));

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { isUntouched, summariesOf } from "../core/marks.js";
 import { decidingGates, verdictOf, type Report } from "../core/report.js";
 import type { Post } from "../core/snapshot.js";
-import { readStatusLink } from "../core/status-link.js";
-import type { Hint } from "../engine/events.js";
-import { recall } from "../engine/memory.js";
-import { gatePull, type Outcome } from "../engine/pull.js";
-import { allPulls, pullsToSweep, rareSweep, targetsOf } from "../engine/targets.js";
-import type { PullWorld } from "../engine/world.js";
-import { explain, persist } from "../github/errors.js";
+import type { PullDeps } from "../engine/deps.js";
+import type { EventHint } from "../engine/events/hints.js";
+import { allPulls, pullsToSweep, rareSweep, targetsOf } from "../engine/events/targets.js";
+import type { PullOutcome } from "../engine/pull/outcome.js";
+import { gatePull } from "../engine/pull/run.js";
+import { describeError, withRetry } from "../github/errors.js";
 import type { OpenPull } from "../github/pulls.js";
-import { readGlance } from "../github/snapshot.js";
+import { readPull } from "../github/snapshot.js";
+import { loadLedger } from "../ledger/load.js";
+import { isUntouched, summariesOf } from "../ledger/marks.js";
+import { readStatusLink } from "../ledger/status-link.js";
 import { modelsFrom } from "../models/index.js";
 import { failureStatus, statusFor, verdictLabels } from "../report/status.js";
 
@@ -20,25 +21,25 @@ const mostUnjudged = 100;
 
 /** The pull requests that need a job each. It writes nothing and calls no model. `mayGoOn` stops a sweep. */
 export async function listPulls(
-  hints: Hint[],
-  given: PullWorld,
+  hints: EventHint[],
+  given: PullDeps,
   mayGoOn = () => Promise.resolve(true),
 ): Promise<number[]> {
-  const world = { ...given, dryRun: true, models: modelsFrom({}), checkOut: undefined, sarif: undefined };
+  const deps = { ...given, dryRun: true, models: modelsFrom({}), checkOut: undefined, sarif: undefined };
 
-  async function pullsOf(hint: Hint): Promise<{ number: number }[]> {
+  async function pullsOf(hint: EventHint): Promise<{ number: number }[]> {
     if (hint.kind === "pull" && hint.closed) {
-      const { siblings } = await persist(world.patience, () => readGlance(world.github, hint.number));
+      const { siblings } = await withRetry(deps.retry, () => readPull(deps.github, hint.number));
       return siblings.map((number) => ({ number }));
     }
-    if (hint.kind !== "sweep") return targetsOf(hint, world);
+    if (hint.kind !== "sweep") return targetsOf(hint, deps);
     if (hint.all) {
-      const pulls = await allPulls(world);
+      const pulls = await allPulls(deps);
       const later = pulls.filter(({ status }) => !status).slice(mostUnjudged);
       return pulls.filter((pull) => !later.includes(pull));
     }
-    const pulls = await pullsToSweep(world, rareSweep);
-    const isDue = await pLimit(8).map(pulls, async (pull) => (await mayGoOn()) && needsJob(pull, world));
+    const pulls = await pullsToSweep(deps, rareSweep);
+    const isDue = await pLimit(8).map(pulls, async (pull) => (await mayGoOn()) && needsJob(pull, deps));
     return pulls.filter((_, index) => isDue[index]);
   }
 
@@ -46,29 +47,30 @@ export async function listPulls(
 }
 
 /** A job is a billed minute, so a dry run first shows whether one would change anything. */
-async function needsJob({ number, status }: OpenPull, world: PullWorld): Promise<boolean> {
+async function needsJob({ number, status }: OpenPull, deps: PullDeps): Promise<boolean> {
   if (!status) return true;
   try {
-    let outcome = await gatePull({ number }, world);
+    let outcome = await gatePull({ number }, deps);
     if (outcome.kind === "judged" && outcome.snapshot.mergeable === "unknown") {
       // GitHub works out whether it conflicts only once it is asked.
-      await sleep(world.patience.pause * 6);
-      outcome = await gatePull({ number }, world);
+      await sleep(deps.retry.pause * 6);
+      outcome = await gatePull({ number }, deps);
     }
     return isOutOfDate(outcome);
   } catch (error) {
-    return failureStatus(explain(error), status.url).description !== status.description;
+    return failureStatus(describeError(error), status.url).description !== status.description;
   }
 }
 
-function isOutOfDate(outcome: Outcome): boolean {
+function isOutOfDate(outcome: PullOutcome): boolean {
   if (outcome.kind !== "judged") return false;
   const { plan, snapshot } = outcome;
   const [summary] = summariesOf(snapshot);
   if (!summary || !isUntouched(summary)) return true;
-  const { errands, heads } = recall(snapshot, summary);
+  const { queuedCommands, heads } = loadLedger(snapshot, summary);
   // A run can die between the status and the summary.
-  if (errands.length > 0 || heads.at(-1)?.sha !== snapshot.head || !showsVerdict(summary, outcome.report)) return true;
+  if (queuedCommands.length > 0 || heads.at(-1)?.sha !== snapshot.head || !showsVerdict(summary, outcome.report))
+    return true;
   return plan.some((write) => {
     if (write.kind === "status") return write.sha !== snapshot.head || !differsOnlyByKeys(outcome);
     // A command is yet to be taken. Another identity's reactions cannot be seen from here.
@@ -84,7 +86,7 @@ function showsVerdict({ body }: Post, report: Report): boolean {
   return [report.verdict, verdictOf(certainGates(report))].some((verdict) => heading.endsWith(verdictLabels[verdict]));
 }
 
-function differsOnlyByKeys({ report, snapshot: { status, url } }: Outcome & { kind: "judged" }): boolean {
+function differsOnlyByKeys({ report, snapshot: { status, url } }: PullOutcome & { kind: "judged" }): boolean {
   const gates = certainGates(report);
   if (!status || status.state === "success" || gates.length === report.gates.length) return false;
   return readStatusLink(status.url).asks === "G7"

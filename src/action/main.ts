@@ -2,20 +2,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as core from "@actions/core";
 import { context } from "@actions/github";
 import pLimit from "p-limit";
-import { hintsOf, targetFor, type Hint } from "../engine/events.js";
-import { gatePull, type Outcome, type Target } from "../engine/pull.js";
-import { targetsOf } from "../engine/targets.js";
-import type { PullWorld } from "../engine/world.js";
-import { explain, isUnexpected } from "../github/errors.js";
+import type { PullDeps } from "../engine/deps.js";
+import { hintsOf, targetFor, type EventHint } from "../engine/events/hints.js";
+import { targetsOf } from "../engine/events/targets.js";
+import type { PullOutcome, Target } from "../engine/pull/outcome.js";
+import { gatePull } from "../engine/pull/run.js";
+import { describeError, isUnexpected } from "../github/errors.js";
 import { paceWrites } from "../github/pacing.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { statusFor } from "../report/status.js";
 import { renderSummary } from "../report/summary.js";
-import { plainLine } from "../report/text.js";
+import { plainLine } from "../text/escape.js";
+import { actionDeps } from "./deps.js";
 import { isOn, pullInput } from "./inputs.js";
 import { listPulls } from "./list.js";
 import { settle } from "./settle.js";
-import { actionWorld } from "./world.js";
 
 async function run(): Promise<void> {
   const hints = hintsOf(context.eventName, context.payload);
@@ -28,14 +29,14 @@ async function run(): Promise<void> {
   }
 
   const number = pullInput();
-  const world = await actionWorld(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
-  if (isOn("list-only", false)) return announceList(await listPulls(hints, world, sweepPace(world)));
-  if (!number) return gateAll(hints, { ...world, mayOverlap: true });
-  return announce(number, await settle(targetFor(number, hints), world));
+  const deps = await actionDeps(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
+  if (isOn("list-only", false)) return announceList(await listPulls(hints, deps, sweepPace(deps)));
+  if (!number) return gateAll(hints, { ...deps, mayOverlap: true });
+  return announce(number, await settle(targetFor(number, hints), deps));
 }
 
 /** Gives a function that waits until a sweep may take its next pull request, or says that it must stop. */
-function sweepPace({ github }: PullWorld): () => Promise<boolean> {
+function sweepPace({ github }: PullDeps): () => Promise<boolean> {
   const pace = paceWrites(github.client);
   let isStopped = false;
   return async () => {
@@ -48,22 +49,22 @@ function sweepPace({ github }: PullWorld): () => Promise<boolean> {
 }
 
 /** For a job that is in no pull request's concurrency group, as far as it knows. */
-async function gateAll(hints: Hint[], world: PullWorld): Promise<void> {
+async function gateAll(hints: EventHint[], deps: PullDeps): Promise<void> {
   core.warning(
     "This job does not set the input pull-request, so two runs can write to one pull request at once. " +
       "`converge init` updates the workflow and keeps your edits.",
   );
   const isSweep = hints.some((hint) => hint.kind === "sweep");
-  const mayGoOn = isSweep ? sweepPace(world) : undefined;
-  const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, world)))).flat();
+  const mayGoOn = isSweep ? sweepPace(deps) : undefined;
+  const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, deps)))).flat();
   if (targets.length === 0) core.info("No open pull request needs a look.");
 
   async function gate(target: Target): Promise<void> {
     if (mayGoOn && !(await mayGoOn())) return;
-    const outcome = await (isSweep ? gatePull : settle)(target, world);
+    const outcome = await (isSweep ? gatePull : settle)(target, deps);
     await announce(target.number, outcome);
     const siblings = outcome.kind === "closed" ? outcome.siblings : [];
-    for (const number of siblings) await announce(number, await gatePull({ number }, world));
+    for (const number of siblings) await announce(number, await gatePull({ number }, deps));
   }
   await pLimit(isSweep ? 4 : 1).map(targets, (target) =>
     gate(target).catch((error: unknown) => fail(error, `#${target.number}: `)),
@@ -84,7 +85,7 @@ function announceList(numbers: number[]): void {
   core.setOutput("pull-requests", numbers.length > 0 ? numbers : "");
 }
 
-async function announce(number: number, outcome: Outcome): Promise<void> {
+async function announce(number: number, outcome: PullOutcome): Promise<void> {
   if (outcome.kind === "closed") return core.info(`#${number} is closed.`);
   if (outcome.kind === "busy") return core.info(`Another run is at work on #${number}.`);
   if (outcome.kind === "yielded") {
@@ -100,7 +101,7 @@ async function announce(number: number, outcome: Outcome): Promise<void> {
 }
 
 function fail(error: unknown, about = ""): void {
-  core.setFailed(plainLine(about + explain(error)));
+  core.setFailed(plainLine(about + describeError(error)));
   if (!isUnexpected(error) || !(error instanceof Error)) return;
   // The message above can span lines, and is not said twice.
   const frames = (error.stack ?? "").split("\n").filter((line) => /^\s+at /.test(line));

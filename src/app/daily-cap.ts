@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { PullWorld } from "../engine/world.js";
+import type { PullDeps } from "../engine/deps.js";
 import type { Place } from "./jobs.js";
 import { problemOf } from "./log.js";
 import { updateIn } from "./queue/types.js";
 import type { Services } from "./services.js";
-import type { Turn } from "./world.js";
+import type { Turn } from "./deps.js";
 
 interface Reservation {
   id: string;
@@ -38,7 +38,7 @@ export function openDailyCap(
   cap: number,
   turn: Turn,
   { store, metrics }: Pick<Services, "store" | "metrics">,
-): NonNullable<PullWorld["dailyCap"]> {
+): NonNullable<PullDeps["dailyCap"]> {
   const key = `tokens:${owner}/${repo}`;
   const update = (change: (account: Account) => Account) =>
     updateIn<Account>(store, key, twoDays, (account) => change(today(account)));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hintsOf } from "../engine/events.js";
+import { hintsOf } from "../engine/events/hints.js";
 import type { Job } from "./jobs.js";
 import { progressOf } from "./progress.js";
 

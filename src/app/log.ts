@@ -1,7 +1,8 @@
 import { pino, type DestinationStream, type Logger } from "pino";
 import { messageOf } from "../core/errors.js";
-import { explain, isUnexpected, statusOf } from "../github/errors.js";
-import { clip, plainLine } from "../report/text.js";
+import { describeError, isUnexpected, statusOf } from "../github/errors.js";
+import { plainLine } from "../text/escape.js";
+import { clip } from "../text/words.js";
 
 export type Log = Logger;
 
@@ -14,7 +15,7 @@ export const probotLog = (log: Log): Log =>
 
 /** Never the error itself: Octokit's carry the request's body, and so source text. */
 export function problemOf(error: unknown): { problem: string; status?: number; stack?: string[] } {
-  if (!isUnexpected(error)) return { problem: clip(plainLine(explain(error)), 400), status: statusOf(error) };
+  if (!isUnexpected(error)) return { problem: clip(plainLine(describeError(error)), 400), status: statusOf(error) };
   return { problem: `Converge failed unexpectedly: ${headline(error)}`, stack: stackOf(error) };
 }
 

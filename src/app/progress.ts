@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Outcome } from "../engine/pull.js";
+import type { PullOutcome } from "../engine/pull/outcome.js";
 import { countedChecks, sameName } from "../gate/counting.js";
 import type { Reason } from "./jobs.js";
 
@@ -49,7 +49,7 @@ export function progressOf(event: string, raw: unknown): Progress | undefined {
   return { [event === "workflow_run" ? "workflow" : "check"]: step?.name };
 }
 
-export function waitAfter(outcome: Outcome): Wait {
+export function waitAfter(outcome: PullOutcome): Wait {
   if (outcome.kind !== "judged") return { checks: [], timed: false };
   const { checks, missing } = countedChecks(outcome);
   const running = checks.filter(({ kind, state }) => kind !== "run" && state === "running");
@@ -58,7 +58,7 @@ export function waitAfter(outcome: Outcome): Wait {
     ...missing.map((name) => ({ name })),
   ];
   const isPending = outcome.report.gates.some(({ id, state }) => id === "G3" && state === "pending");
-  return { head: outcome.snapshot.head, checks: isPending ? awaited : [], timed: outcome.lookAgainAt !== undefined };
+  return { head: outcome.snapshot.head, checks: isPending ? awaited : [], timed: outcome.refreshAt !== undefined };
 }
 
 /** With two in hand, one lost webhook delays nothing. More lost ones are caught by the timed look. */

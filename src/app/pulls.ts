@@ -1,6 +1,6 @@
-import { gatePull } from "../engine/pull.js";
-import { targetsOf } from "../engine/targets.js";
-import type { PullWorld } from "../engine/world.js";
+import { gatePull } from "../engine/pull/run.js";
+import { targetsOf } from "../engine/events/targets.js";
+import type { PullDeps } from "../engine/deps.js";
 import { keyOf, placeOf, type Place, type Reason, type Subject } from "./jobs.js";
 import { stillWaiting, waitAfter, type Wait } from "./progress.js";
 import type { Shared } from "./services.js";
@@ -13,7 +13,7 @@ const headKey = ({ owner, repo }: Place, head: string) => `head:${owner}/${repo}
 export async function runPull(
   subject: Subject & { kind: "pull" },
   reasons: Reason[],
-  world: PullWorld,
+  deps: PullDeps,
   { queue, store }: Shared,
 ): Promise<string> {
   const { number } = subject;
@@ -37,13 +37,13 @@ export async function runPull(
   const commits = reasons.every(({ queued }) => queued) ? [...queued] : [...queued, undefined];
   let result = "";
   for (const commit of commits) {
-    const outcome = await gatePull({ number, head: [...heads].at(-1), queued: commit }, world);
+    const outcome = await gatePull({ number, head: [...heads].at(-1), queued: commit }, deps);
     for (const sibling of outcome.kind === "closed" ? outcome.siblings : []) {
       await queue.add({ subject: { ...subject, number: sibling }, reason: {} });
     }
     if (outcome.kind === "judged") {
       await index(outcome.snapshot.head, [number, ...outcome.snapshot.siblings]);
-      if (outcome.lookAgainAt) await queue.addAt({ subject, reason: { timed: true } }, outcome.lookAgainAt + 50);
+      if (outcome.refreshAt) await queue.addAt({ subject, reason: { timed: true } }, outcome.refreshAt + 50);
     }
     await store.set(waitKey, waitAfter(outcome), hour);
     result = outcome.kind === "judged" ? outcome.report.verdict : outcome.kind;
@@ -55,14 +55,14 @@ export async function runPull(
 export async function runHead(
   subject: Subject & { kind: "head" },
   reasons: Reason[],
-  world: PullWorld,
+  deps: PullDeps,
   { queue, store }: Shared,
 ): Promise<string> {
   const key = headKey(subject, subject.head);
   // Under its own key, so that it cannot overwrite what a pull request that has just opened put there.
   let numbers = (await store.get<number[]>(key)) ?? (await store.get<number[]>(`${key}:listed`));
   if (!numbers) {
-    numbers = (await targetsOf(subject, world)).map(({ number }) => number);
+    numbers = (await targetsOf(subject, deps)).map(({ number }) => number);
     await store.set(`${key}:listed`, numbers, hour / 6);
   }
   const jobs = numbers.flatMap((number) =>

@@ -10,7 +10,7 @@ import type { MainThread, RunnerThread } from "./runner.js";
 import type { Services } from "./services.js";
 import type { Settings } from "./settings.js";
 import { workerOf } from "./worker.js";
-import { openWorlds } from "./world.js";
+import { openDeps } from "./deps.js";
 
 const settings = workerData as Settings;
 const locks = new Map<number, AbortController>();
@@ -33,4 +33,4 @@ const log = openLog(settings.logLevel, { write: (line) => main.logOutput.write(l
 const Probot = probotOf(settings, log);
 const installations = openInstallations(new Probot(), store, metrics, settings.writeLimits);
 const services: Services = { queue, store, metrics, rush, log, installations, pollPeriod: settings.pollSeconds * 1000 };
-const work = workerOf(services, openWorlds(settings, services), shutdown.signal);
+const work = workerOf(services, openDeps(settings, services), shutdown.signal);

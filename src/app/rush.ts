@@ -7,7 +7,7 @@ const longestWait = 2000;
 export interface Rush {
   noteDelivery(): void;
   /** Resolves once deliveries stop pouring in, or after a bound, so that a long rush starves nothing. */
-  lull(): Promise<void>;
+  waitForQuiet(): Promise<void>;
 }
 
 export function watchRush(): Rush {
@@ -18,7 +18,7 @@ export function watchRush(): Rush {
       latest.shift();
       latest.push(Date.now());
     },
-    async lull() {
+    async waitForQuiet() {
       for (let waited = 0; waited < longestWait && isOn(); waited += 100) await sleep(100);
     },
   };

@@ -1,5 +1,5 @@
-import { targetsOf } from "../engine/targets.js";
-import type { PullWorld } from "../engine/world.js";
+import { targetsOf } from "../engine/events/targets.js";
+import type { PullDeps } from "../engine/deps.js";
 import type { Client } from "../github/client.js";
 import { listInstallations, listRepositories } from "../github/installations.js";
 import { placeOf, type Reason, type Subject } from "./jobs.js";
@@ -42,12 +42,12 @@ export async function sweepInstallation(
 export async function sweepRepository(
   subject: Subject & { kind: "repository" },
   asked: Reason["priority"],
-  world: PullWorld,
+  deps: PullDeps,
   { queue, installations }: Services,
 ): Promise<string> {
   if (!subject.all && (await installations.isScarce(subject.installation))) return "skipped";
   const priority = asked ?? (subject.all ? "backlog" : "sweep");
-  for (const { number, head } of await targetsOf({ kind: "sweep", all: subject.all }, world)) {
+  for (const { number, head } of await targetsOf({ kind: "sweep", all: subject.all }, deps)) {
     await queue.add({ subject: { kind: "pull", number, ...placeOf(subject) }, reason: { head, priority } });
   }
   return "done";

@@ -1,4 +1,4 @@
-import { isPassing, rateLimitWait, Retryable } from "../github/errors.js";
+import { isRetryable, rateLimitWait, Retryable } from "../github/errors.js";
 import { WriteLimit } from "../github/pacing.js";
 import { placeOf, priorityOf, type Reason, type Subject } from "./jobs.js";
 import { problemOf } from "./log.js";
@@ -7,7 +7,7 @@ import { runHead, runPull } from "./pulls.js";
 import type { Run } from "./queue/types.js";
 import type { Services } from "./services.js";
 import { sweepApp, sweepInstallation, sweepRepository } from "./sweep.js";
-import type { Turn, Worlds } from "./world.js";
+import type { Turn, DepsFactory } from "./deps.js";
 
 /** About an hour of retries. After that it is left to the sweep. */
 const mostFailures = 20;
@@ -18,7 +18,7 @@ const ended = new Retryable("The run has ended.");
 const installationOf = (subject: Subject) => (subject.kind === "app" ? 0 : subject.installation);
 
 /** `shutdown` is aborted when the process can wait no longer. */
-export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSignal): (run: Run) => Promise<void> {
+export function workerOf(services: Services, depsFor: DepsFactory, shutdown: AbortSignal): (run: Run) => Promise<void> {
   const { queue, installations, metrics } = services;
 
   async function perform(subject: Subject, reasons: Reason[], turn: Turn): Promise<string> {
@@ -31,11 +31,11 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
       if (subject.kind === "installation") return sweepInstallation(subject, client, services);
       return installation ? pollInstallation(installation, client, turn.log, services) : pollApp(client, services);
     }
-    const world = await worlds(placeOf(subject), turn);
-    if (subject.kind === "repository") return sweepRepository(subject, priorityOf(reasons), world, services);
+    const deps = await depsFor(placeOf(subject), turn);
+    if (subject.kind === "repository") return sweepRepository(subject, priorityOf(reasons), deps, services);
     return subject.kind === "head"
-      ? runHead(subject, reasons, world, services)
-      : runPull(subject, reasons, world, services);
+      ? runHead(subject, reasons, deps, services)
+      : runPull(subject, reasons, deps, services);
   }
 
   /** The later look is a full one, so of the reasons only the merge-queue commits need keeping. */
@@ -63,7 +63,7 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
         turn.log.warn(problemOf(error), "A run waits for room to write.");
         return postpone(subject, reasons, time, { failures, priority: priority ?? "backlog" });
       }
-      if (!isPassing(error) || failures >= mostFailures) {
+      if (!isRetryable(error) || failures >= mostFailures) {
         turn.log.error(problemOf(error), "A run failed.");
         return "failed";
       }
@@ -78,7 +78,7 @@ export function workerOf(services: Services, worlds: Worlds, shutdown: AbortSign
     const end = await installations.turn(installationOf(subject));
     const stop = stopOn(shutdown, run.lost);
     try {
-      await services.rush.lull();
+      await services.rush.waitForQuiet();
       const reasons = await run.takeReasons();
       if (reasons.length === 0) return;
       const log = services.log.child(subject);

@@ -1,19 +1,19 @@
 import { createInterface } from "node:readline/promises";
-import { FixOptions, normalizeId, problemOf } from "../core/command.js";
+import { FixOptions, normalizeId, readOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
-import { emptyLedger } from "../core/ledger.js";
 import { plansIn, type Repairs } from "../core/repair.js";
 import { addUsage } from "../core/usage.js";
-import { fixBranch, type FixRequest } from "../engine/fix.js";
+import { fixBranch, type FixRequest } from "../engine/local/fix.js";
 import { applyDiff } from "../git/apply.js";
 import { openRepository, resolveRange, type Range, type Repository } from "../git/branch.js";
+import { emptyLedger, remember } from "../ledger/ledger.js";
 import { toJson } from "../report/json.js";
 import { diffText } from "../report/repair-patch.js";
 import { renderRepairs, renderUnsettled } from "../report/repair-terminal.js";
 import { isOpen, jsonRepair, unsettledIn } from "../report/repair-words.js";
-import { plain } from "../report/text.js";
+import { plain } from "../text/escape.js";
 import { loadLastReview, saveLastReview } from "./local.js";
-import { colors, exitCodes, inWorld } from "./terminal.js";
+import { colors, exitCodes, withDeps } from "./terminal.js";
 
 interface Flags {
   base?: string;
@@ -36,14 +36,14 @@ async function confirm(question: string): Promise<boolean | undefined> {
 
 /** With `--debate=ask`, a person at the terminal can give the go-ahead at once, or leave: then there is no result. */
 async function fixWithConsent(repository: Repository, range: Range, request: FixRequest) {
-  const first = await inWorld((world) => fixBranch(repository, range, world, request));
+  const first = await withDeps((deps) => fixBranch(repository, range, deps, request));
   const { panel, repair: record } = first.ledger;
   if (record.plans.length === 0 || !process.stdin.isTTY) return first;
   console.error(`${record.plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
   const consent = await confirm("Carry out this plan?");
   if (!consent) return consent === false ? first : undefined;
   const deferred = first.repairs.repairs.filter(({ outcome }) => outcome === "deferred");
-  const second = await inWorld((world) => fixBranch(repository, range, world, { ...request, panel, record, deferred }));
+  const second = await withDeps((deps) => fixBranch(repository, range, deps, { ...request, panel, record, deferred }));
   return { ...second, usage: addUsage(first.usage, second.usage) };
 }
 
@@ -57,8 +57,7 @@ function nextStep(repairs: Repairs, apply = false): string {
 }
 
 export async function fixCommand(dir: string, given: string | undefined, flags: Flags): Promise<number> {
-  const options = FixOptions.safeParse(flags);
-  if (!options.success) throw new ConvergeError(problemOf(options.error));
+  const options = readOptions(FixOptions, flags);
   const repository = await openRepository(dir);
   if (flags.apply && repository.bare) throw new ConvergeError("A bare clone has no working tree. Leave out --apply.");
 
@@ -69,8 +68,8 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   const range = await resolveRange(repository, refs);
   const known = last?.branch === range.branch ? last.ledger : emptyLedger;
   // Whoever wants to be asked has not yet agreed to a plan that waits.
-  const record = options.data.debate === "ask" ? { ...known.repair, plans: [] } : known.repair;
-  const result = await fixWithConsent(repository, range, { ...options.data, id, panel: known.panel, record });
+  const record = options.debate === "ask" ? { ...known.repair, plans: [] } : known.repair;
+  const result = await fixWithConsent(repository, range, { ...options, id, panel: known.panel, record });
   if (!result) {
     console.error("\nInterrupted. Nothing was changed.");
     return interruptedCode;
@@ -79,7 +78,7 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   await saveLastReview(repository, {
     refs: { base: refs.base, head: refs.head },
     branch: range.branch,
-    ledger: { ...ledger, lessons: known.lessons },
+    ledger: remember(ledger, { lessons: known.lessons }),
   });
 
   const patch = diffText(repairs);

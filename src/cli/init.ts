@@ -5,7 +5,7 @@ import { ConvergeError } from "../core/errors.js";
 import { configPath, configPaths } from "../core/policy.js";
 import { statusContext } from "../core/snapshot.js";
 import { openRepository } from "../git/branch.js";
-import { plainLine } from "../report/text.js";
+import { plainLine } from "../text/escape.js";
 import { starterConfig, unknownAction, workflowPath } from "./templates.js";
 import { colors } from "./terminal.js";
 import { gateSteps, parseWorkflow } from "./workflows/parse.js";

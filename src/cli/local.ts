@@ -1,15 +1,15 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { Ledger } from "../core/ledger.js";
-import { unpack, pack } from "../core/pack.js";
 import type { Repository } from "../git/branch.js";
+import { StoredLedger } from "../ledger/format.js";
+import { pack, unpack } from "../ledger/pack.js";
 
 /** What the last `review` or `fix` found, which `fix` and `explain` take their ids from. It lives in the git directory. */
 const LastReview = z.object({
   refs: z.object({ base: z.string().optional(), head: z.string().optional() }),
   branch: z.string(),
-  ledger: Ledger,
+  ledger: StoredLedger,
 });
 export type LastReview = z.infer<typeof LastReview>;
 

@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../core/version.js";
-import { explain } from "../github/errors.js";
-import { plain } from "../report/text.js";
+import { describeError } from "../github/errors.js";
+import { plain } from "../text/escape.js";
 
 // Each command's code is loaded only when it runs, to keep start-up short.
 
@@ -143,6 +143,6 @@ process.stdout.on("error", () => process.exit(process.exitCode ?? 2));
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) console.error(`converge: ${plain(explain(error))}`);
+  if (!(error instanceof CommanderError)) console.error(`converge: ${plain(describeError(error))}`);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }

@@ -1,10 +1,10 @@
 import { ConvergeError } from "../core/errors.js";
 import { isBot } from "../core/snapshot.js";
-import { gatePull } from "../engine/pull.js";
+import { gatePull } from "../engine/pull/run.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { renderPlan, renderReport } from "../report/terminal.js";
 import { connect } from "./github.js";
-import { colors, exitCodes, inWorld, warn } from "./terminal.js";
+import { colors, exitCodes, withDeps, warn } from "./terminal.js";
 
 const reference =
   /^(?:(?:https?:\/\/)?(?<host>[^/]+)\/)?(?<owner>[\w.-]+)\/(?<repo>[\w.-]+)(?:#|\/pull\/)(?<number>\d{1,9})(?:[/?#].*)?$/i;
@@ -16,11 +16,11 @@ export async function prCommand(name: string, { post, json }: { post?: boolean; 
   const github = connect(owner, repo, host?.toLowerCase());
   const subject = `${owner}/${repo}#${number}`;
 
-  const patience = { tries: 3, pause: 500, longestWait: 60_000 };
-  const outcome = await inWorld((world) =>
+  const retry = { tries: 3, pause: 500, longestWait: 60_000 };
+  const outcome = await withDeps((deps) =>
     gatePull(
       { number: Number(number) },
-      { ...world, github, patience, warn, dryRun: !post, pushesStartCi: true, yieldsTo: isBot },
+      { ...deps, github, retry, warn, dryRun: !post, pushesStartCi: true, yieldsTo: isBot },
     ),
   );
   if (outcome.kind === "closed")

@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ConvergeError, messageOf } from "../core/errors.js";
-import { replayAll } from "../engine/replay.js";
+import { replayAll } from "../engine/local/replay.js";
 import { openRepository, resolveRange } from "../git/branch.js";
 import { lastCommits, namedCommits, type PastCommit } from "../git/history.js";
 import { renderReplay, replayLine } from "../report/replay.js";
-import { plural } from "../report/text.js";
-import { inWorld, warn } from "./terminal.js";
+import { plural } from "../text/words.js";
+import { warn, withDeps } from "./terminal.js";
 
 interface Options {
   last?: number;
@@ -54,7 +54,7 @@ export async function replay(dir: string, options: Options): Promise<number> {
   // Today's rules, uncommitted edits included, so that a config can be tried before it is merged.
   const { head: rules, tooLarge } = await resolveRange(repository, { base: "HEAD" });
   if (tooLarge) warn("The uncommitted work is too large to read, so the rules are those of the last commit.");
-  const replays = await inWorld((world) => replayAll(repository, commits, rules, world));
+  const replays = await withDeps((deps) => replayAll(repository, commits, rules, deps));
   console.log(options.json ? replays.map(({ report }) => replayLine(report)).join("\n") : renderReplay(replays));
   return 0;
 }

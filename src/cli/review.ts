@@ -1,13 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ConvergeError, messageOf } from "../core/errors.js";
-import { reviewBranch } from "../engine/branch.js";
+import { reviewBranch } from "../engine/local/review.js";
 import { openRepository, resolveRange } from "../git/branch.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { sarifReport } from "../report/sarif.js";
 import { renderReport } from "../report/terminal.js";
 import { saveLastReview } from "./local.js";
-import { colors, exitCodes, inWorld } from "./terminal.js";
+import { colors, exitCodes, withDeps } from "./terminal.js";
 
 export interface ReviewOptions {
   base?: string;
@@ -20,7 +20,7 @@ export interface ReviewOptions {
 export async function reviewCommand(dir: string, { base, head, json, sarif, force }: ReviewOptions): Promise<number> {
   const repository = await openRepository(dir);
   const range = await resolveRange(repository, { base, head });
-  const { report, ledger } = await inWorld((world) => reviewBranch(repository, range, world, force));
+  const { report, ledger } = await withDeps((deps) => reviewBranch(repository, range, deps, force));
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {

@@ -1,6 +1,7 @@
 import { ConvergeError } from "../core/errors.js";
 import { firstRejectedRound } from "../core/stop.js";
-import { plainLine, plural } from "../report/text.js";
+import { plainLine } from "../text/escape.js";
+import { plural } from "../text/words.js";
 
 interface Options {
   rho?: string;

@@ -1,9 +1,9 @@
 import { createSpinner } from "nanospinner";
 import picocolors from "picocolors";
 import type { Verdict } from "../core/report.js";
-import type { World } from "../engine/world.js";
+import type { Deps } from "../engine/deps.js";
 import { modelsFrom } from "../models/index.js";
-import { plainLine } from "../report/text.js";
+import { plainLine } from "../text/escape.js";
 
 export const exitCodes: Record<Verdict, number> = { pass: 0, blocked: 1, "needs-human": 3, pending: 4 };
 
@@ -22,7 +22,7 @@ const spinnerStream = {
 } as NodeJS.WriteStream;
 
 /** Runs `work` in this process's world, with its progress on stderr where that is a terminal. */
-export async function inWorld<T>(work: (world: World) => Promise<T>): Promise<T> {
+export async function withDeps<T>(work: (deps: Deps) => Promise<T>): Promise<T> {
   const spinner = isInteractive(process.stderr) ? createSpinner("", { stream: spinnerStream }) : undefined;
   function progress(step: string) {
     // Each start adds signal listeners, and only a stop removes them.

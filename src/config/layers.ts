@@ -1,6 +1,13 @@
 import { ConvergeError } from "../core/errors.js";
-import { configPath, configPaths, configText, misnamedConfigs, ownerConfigKey } from "../core/policy.js";
-import type { OwnerConfig, Policy } from "../core/policy.js";
+import {
+  configPath,
+  configPaths,
+  configText,
+  misnamedConfigs,
+  ownerConfigKey,
+  type OwnerConfig,
+  type Policy,
+} from "../core/policy.js";
 import { readSettings } from "./parse.js";
 import { Config } from "./schema.js";
 

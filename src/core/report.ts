@@ -1,5 +1,4 @@
 import type { Finding } from "./finding.js";
-import type { Ledger } from "./ledger.js";
 import type { Usage } from "./usage.js";
 
 export const gateNames = {
@@ -17,7 +16,7 @@ export type GateId = keyof typeof gateNames;
 export type Verdict = "pass" | "blocked" | "needs-human" | "pending";
 
 /** What a person can do about a gate that needs one. */
-export type Remedy =
+export type HumanStep =
   | "sign-off"
   | "convene"
   | "grant-round"
@@ -30,14 +29,14 @@ export type Remedy =
   | "refresh";
 
 /** `reason` and `cure` are plain text with code spans. They hold names that users chose. */
-export type Ruling = { reason: string; lookAgainAt?: number } & (
+export type GateResult = { reason: string; refreshAt?: number } & (
   | { state: "pass" | "skipped" }
   | { state: "fail"; cure: string }
-  | { state: "needs-human"; remedy: Remedy }
-  | { state: "pending"; deadline?: { minutes: number; then: Ruling } }
+  | { state: "needs-human"; remedy: HumanStep }
+  | { state: "pending"; deadline?: { minutes: number; then: GateResult } }
 );
 
-export type Gate = Ruling & { id: GateId };
+export type Gate = GateResult & { id: GateId };
 
 export interface Report {
   verdict: Verdict;
@@ -58,7 +57,7 @@ export interface Report {
   notes: string[];
   /** For the pull request as a whole. */
   usage: Usage;
-  audit: Ledger["audit"];
+  audit: { at: number; text: string }[];
 }
 
 export function verdictOf(gates: Gate[]): Verdict {

@@ -15,7 +15,7 @@ function groupBy(checks: Check[], keyOf: (check: Check) => unknown): Map<unknown
 }
 
 /** `checks` are those of one app, workflow and event, oldest first. */
-function standingOf(checks: Check[]): Check[] {
+function panelScoreOf(checks: Check[]): Check[] {
   const runs = checks.filter(({ kind }) => kind === "run");
   const jobs = checks.filter(({ kind }) => kind !== "run");
   const byRun = groupBy(jobs, ({ run }) => run?.id);
@@ -60,5 +60,5 @@ function standingOf(checks: Check[]): Check[] {
 
 export function standingAttempts(checks: Check[]): Check[] {
   const oldestFirst = checks.toSorted((a, b) => a.id - b.id);
-  return [...groupBy(oldestFirst, sourceOf).values()].flatMap(standingOf);
+  return [...groupBy(oldestFirst, sourceOf).values()].flatMap(panelScoreOf);
 }

@@ -2,8 +2,8 @@ import type { ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import { byDebate, type Coverage, type PanelRecord } from "../core/panel-record.js";
 import type { Triage } from "../core/triage.js";
-import { listSome, plural } from "../report/text.js";
-import { highImpact } from "../triage/stakes.js";
+import { listSome, plural } from "../text/words.js";
+import { highImpact } from "../triage/impact.js";
 
 export const autonomyThreshold = 0.85;
 
@@ -40,7 +40,7 @@ export function coverageOf(files: ChangedFile[], record: PanelRecord): Coverage 
   };
 }
 
-export const openFindings = (findings: Finding[], dismissed: ReadonlySet<string>): Finding[] =>
+export const undismissed = (findings: Finding[], dismissed: ReadonlySet<string>): Finding[] =>
   findings.filter((finding) => finding.state === "open" && !dismissed.has(finding.id));
 
 /** An open high finding blocks once it is confirmed. Until then it is unverified, contested or mere advice. */
@@ -98,7 +98,7 @@ interface AutonomyInput {
 function scored(input: AutonomyInput): Autonomy {
   const { coverage, record, dismissed } = input;
   const { risk, impact, importance, priority } = input.triage;
-  const open = openFindings(record.findings, dismissed);
+  const open = undismissed(record.findings, dismissed);
   const lacking = (record.lacking?.length ?? 0) / Math.max(1, record.read.length);
   const knowledge = coverage.share * (1 - lackingPenalty * lacking);
   const factors = { knowledge, certainty: certaintyOf(open, record), risk, impact, importance, priority };

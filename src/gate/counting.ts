@@ -1,9 +1,9 @@
 import { statusContext, type BranchRules, type Check } from "../core/snapshot.js";
 import { sourceOf, standingAttempts } from "./attempts.js";
-import type { PullCase } from "./case.js";
+import type { PullGateInput } from "./input.js";
 import { isReviewBotCheck } from "./review-bots.js";
 
-type Facts = Pick<PullCase, "snapshot" | "config" | "ownJob">;
+type Facts = Pick<PullGateInput, "snapshot" | "config" | "ownJob">;
 
 const ownWorkflows = ["converge", "converge relay", "converge sweep"];
 const ownNames = ["converge", statusContext];
@@ -27,28 +27,28 @@ function ownJobNames({ snapshot, ownJob }: Facts): string[] {
   return [ownJob.job, ...alone.flatMap((jobs) => (jobs.length === 1 ? jobs.map((job) => job.name) : []))];
 }
 
-function ownTest(facts: Facts): (check: Check) => boolean {
-  const jobNames = ownJobNames(facts);
+function ownTest(input: Facts): (check: Check) => boolean {
+  const jobNames = ownJobNames(input);
   return (check) =>
     ownNames.includes(check.name.toLowerCase()) ||
     ownWorkflows.includes(check.run?.workflow.toLowerCase() ?? "") ||
     (!!check.run &&
-      check.run.workflow === facts.ownJob?.workflow &&
+      check.run.workflow === input.ownJob?.workflow &&
       (check.kind === "run" || jobNames.includes(check.name)));
 }
 
 /** The attempt that stands for each check that is not Converge's own. */
-export function currentChecks(facts: Facts): Check[] {
-  const isOwn = ownTest(facts);
-  return standingAttempts(facts.snapshot.checks.filter((check) => !isOwn(check)));
+export function currentChecks(input: Facts): Check[] {
+  const isOwn = ownTest(input);
+  return standingAttempts(input.snapshot.checks.filter((check) => !isOwn(check)));
 }
 
 const ciEvents = ["pull_request", "pull_request_target", "push", "merge_group", "deployment", "deployment_status"];
 
 /** Those that test this change: not a nightly run on the same commit, a review's workflow or a review bot. */
-export const ciChecks = (facts: Facts): Check[] =>
-  currentChecks(facts).filter(
-    (check) => ciEvents.includes(check.run?.event ?? "push") && !isReviewBotCheck(check, facts.config.bots.expected),
+export const ciChecks = (input: Facts): Check[] =>
+  currentChecks(input).filter(
+    (check) => ciEvents.includes(check.run?.event ?? "push") && !isReviewBotCheck(check, input.config.bots.expected),
   );
 
 /** Labellers and licence bots use other events, or are no workflows. */
@@ -65,13 +65,13 @@ export interface Counted {
   named: boolean;
 }
 
-export function countedChecks(facts: Facts): Counted {
-  const { snapshot, config } = facts;
-  const current = currentChecks(facts);
+export function countedChecks(input: Facts): Counted {
+  const { snapshot, config } = input;
+  const current = currentChecks(input);
   const own = [
     statusContext,
     ...snapshot.checks
-      .filter(ownTest(facts))
+      .filter(ownTest(input))
       .filter(({ kind }) => kind === "job")
       .map(({ name }) => name),
   ];
@@ -89,12 +89,12 @@ export function countedChecks(facts: Facts): Counted {
   );
   const skipping = new Set(skips.map(sourceOf));
   const mayBeCause = (check: Check) =>
-    skipping.has(sourceOf(check)) && !["passed", "skipped"].includes(check.state) && !isIgnored(facts, check);
+    skipping.has(sourceOf(check)) && !["passed", "skipped"].includes(check.state) && !isIgnored(input, check);
   const checks = current.filter((check) => named.includes(check) || mayBeCause(check));
   const missing = required
     .filter((rule) => !reported.some((check) => meets(check, rule)) && !own.some((name) => sameName(name, rule.name)))
     .map((rule) => rule.name);
   return checks.length + missing.length > 0
     ? { checks, missing: [...new Set(missing)], named: true }
-    : { checks: ciChecks(facts).filter((check) => !isIgnored(facts, check)), missing: [], named: false };
+    : { checks: ciChecks(input).filter((check) => !isIgnored(input, check)), missing: [], named: false };
 }

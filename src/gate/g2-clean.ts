@@ -1,23 +1,24 @@
-import type { Ruling } from "../core/report.js";
+import type { GateResult } from "../core/report.js";
 import { standingReviews, type Thread } from "../core/snapshot.js";
-import { code, plural } from "../report/text.js";
-import type { PullCase } from "./case.js";
+import { code } from "../text/escape.js";
+import { plural } from "../text/words.js";
 import { isMajor, isThreadOf, openFindings } from "./findings.js";
 import { threadPlaces } from "./g5-conversations.js";
+import type { PullGateInput } from "./input.js";
 import { canWrite, signedOffBy } from "./rights.js";
 
 /** Where the branch demands resolved conversations, those that are open, but for ones whose finding holds a gate. */
-export function unresolvedThreads(facts: PullCase): Thread[] {
-  const { rules, threads } = facts.snapshot;
+export function unresolvedThreads(input: PullGateInput): Thread[] {
+  const { rules, threads } = input.snapshot;
   if (!rules.conversations) return [];
-  const isSigned = !!signedOffBy(facts);
-  const holding = openFindings(facts).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
+  const isSigned = !!signedOffBy(input);
+  const holding = openFindings(input).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
   return threads.filter((thread) => !thread.resolvedBy && !holding.some((finding) => isThreadOf(thread, finding)));
 }
 
 /** Computed from the parts, because GitHub's own BLOCKED includes this gate. */
-export function clean(facts: PullCase): Ruling {
-  const { snapshot } = facts;
+export function clean(input: PullGateInput): GateResult {
+  const { snapshot } = input;
   const base = code(snapshot.intent.baseBranch);
   if (snapshot.behind) {
     return {
@@ -26,7 +27,7 @@ export function clean(facts: PullCase): Ruling {
       cure: "Update the branch.",
     };
   }
-  const unresolved = unresolvedThreads(facts);
+  const unresolved = unresolvedThreads(input);
   if (unresolved.length > 0) {
     return {
       state: "fail",
@@ -34,7 +35,7 @@ export function clean(facts: PullCase): Ruling {
       cure: "Resolve each thread, then comment `/converge status`.",
     };
   }
-  const ofWriters = standingReviews(snapshot.reviews).filter(({ author }) => canWrite(facts, author));
+  const ofWriters = standingReviews(snapshot.reviews).filter(({ author }) => canWrite(input, author));
   // G5 names a writer's request. GitHub counts a bot's too.
   if (snapshot.approvals === "refused" && !ofWriters.some(({ state }) => state === "CHANGES_REQUESTED")) {
     return {

@@ -1,20 +1,21 @@
-import type { Ruling } from "../core/report.js";
+import type { GateResult } from "../core/report.js";
 import type { Check } from "../core/snapshot.js";
-import { code, listSome, plural } from "../report/text.js";
+import { code } from "../text/escape.js";
+import { listSome, plural } from "../text/words.js";
 import { hasFailed } from "./attempts.js";
-import type { PullCase } from "./case.js";
 import { ciChecks, countedChecks, isTestWorkflow, sameName } from "./counting.js";
+import type { PullGateInput } from "./input.js";
 import { signOffsOf, type SignOff } from "./rights.js";
 
-type Facts = Omit<PullCase, "panel">;
-type Setting = Omit<Facts, "assessment">;
+type Facts = Omit<PullGateInput, "panel">;
+type Setting = Omit<Facts, "diffSummary">;
 
 const names = (checks: Check[]) => listSome([...new Set(checks.map((check) => code(check.name)))].sort());
 
 const skipsCi =
   /\[((skip|no) (ci|actions|azp|travis)|(ci|actions|azp|travis) skip)\]|\*{3}NO_CI\*{3}|^skip-checks: ?true/im;
 
-const noCi: Ruling = { state: "pass", reason: "No CI ran on this head, which raises the risk." };
+const noCi: GateResult = { state: "pass", reason: "No CI ran on this head, which raises the risk." };
 
 export function hasNoCi(setting: Setting): boolean {
   const { checks, missing } = countedChecks(setting);
@@ -23,15 +24,15 @@ export function hasNoCi(setting: Setting): boolean {
 
 export const failedChecks = (setting: Setting): Check[] => countedChecks(setting).checks.filter(hasFailed);
 
-export function checks(facts: Facts): Ruling {
-  const { checks: counted, missing, named } = countedChecks(facts);
+export function checks(input: Facts): GateResult {
+  const { checks: counted, missing, named } = countedChecks(input);
   const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
     return { state: "fail", reason: `${names(failed)} did not pass.`, cure: "Fix the failed check, or re-run it." };
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.
-  const unapproved = (missing.length > 0 ? ciChecks(facts) : counted).filter(
+  const unapproved = (missing.length > 0 ? ciChecks(input) : counted).filter(
     ({ state }) => state === "awaiting-approval",
   );
   if (unapproved.length > 0) {
@@ -39,11 +40,11 @@ export function checks(facts: Facts): Ruling {
   }
 
   const running = counted.filter(({ state }) => state === "running");
-  if (running.length + missing.length > 0) return waitFor(facts, running, missing);
+  if (running.length + missing.length > 0) return waitFor(input, running, missing);
 
-  const absence = named ? undefined : whyCiIsOwed(facts);
-  if (absence) return afterGrace(facts, seenAt(facts), waivable(facts, absence));
-  if (counted.length === 0) return afterSilence(facts, noCi);
+  const absence = named ? undefined : whyCiIsOwed(input);
+  if (absence) return afterGrace(input, seenAt(input), waivable(input, absence));
+  if (counted.length === 0) return afterSilence(input, noCi);
 
   const skipped = counted.filter(({ state }) => state === "skipped");
   const ran = counted.length - skipped.length;
@@ -51,12 +52,12 @@ export function checks(facts: Facts): Ruling {
     ran > 0 && `${plural(ran, named ? "required check" : "check")} passed.`,
     skipped.length > 0 && `Skipped: ${names(skipped)}.`,
   ];
-  const passed: Ruling = { state: "pass", reason: sentences.filter(Boolean).join(" ") };
-  return named ? passed : afterGrace(facts, Math.min(...counted.map((check) => check.startedAt ?? Infinity)), passed);
+  const passed: GateResult = { state: "pass", reason: sentences.filter(Boolean).join(" ") };
+  return named ? passed : afterGrace(input, Math.min(...counted.map((check) => check.startedAt ?? Infinity)), passed);
 }
 
-function waitFor(facts: Facts, running: Check[], missing: string[]): Ruling {
-  const { config, snapshot, ledger, now } = facts;
+function waitFor(input: Facts, running: Check[], missing: string[]): GateResult {
+  const { config, snapshot, ledger, now } = input;
   const minutes = config.checks.deadlineMinutes;
   const awaited = listSome(missing.map(code));
   const what = running.length > 0 ? `${names(running)} did not finish` : `The required ${awaited} did not report`;
@@ -71,32 +72,32 @@ function waitFor(facts: Facts, running: Check[], missing: string[]): Ruling {
     state: "pending",
     // The reason names no running check: it would change, and cost a write, as each one ends.
     reason: running.length > 0 ? "Waiting for checks." : `Waiting for the required ${awaited} to report.`,
-    lookAgainAt: now + 300_000,
+    refreshAt: now + 300_000,
     deadline: {
       minutes,
       then: canWaive
-        ? waivable(facts, overdue, ({ at }) => at >= dueAt)
+        ? waivable(input, overdue, ({ at }) => at >= dueAt)
         : { state: "needs-human", reason: overdue, remedy: "run-ci" },
     },
   };
 }
 
 /** A sign-off of an earlier head does not count: CI may have failed there. */
-function waivable(facts: Facts, reason: string, isInformed: (signOff: SignOff) => boolean = () => true): Ruling {
-  const signOff = signOffsOf(facts).find((each) => each.onHead && isInformed(each));
+function waivable(input: Facts, reason: string, isInformed: (signOff: SignOff) => boolean = () => true): GateResult {
+  const signOff = signOffsOf(input).find((each) => each.onHead && isInformed(each));
   return signOff
     ? { state: "pass", reason: `${reason} ${code(signOff.by)} signed off.` }
     : { state: "needs-human", reason, remedy: "waive-ci" };
 }
 
-function whyCiIsOwed(facts: Facts): string | undefined {
-  const { snapshot, ledger, assessment } = facts;
+function whyCiIsOwed(input: Facts): string | undefined {
+  const { snapshot, ledger, diffSummary } = input;
   const { workflows, otherApps } = snapshot.ciSigns;
-  const ran = ciChecks(facts);
+  const ran = ciChecks(input);
   const { hadCi, ciFailed } = ledger.heads.findLast((head) => head.sha !== snapshot.head) ?? {};
   // The marker stops these two events only, so a labeller or a licence bot still reports.
   const isTested = workflows ? ran.some(isTestWorkflow) : ran.length > 0;
-  if (skipsCi.test(snapshot.headMessage) && !assessment.docsOnly && (workflows || otherApps || hadCi) && !isTested) {
+  if (skipsCi.test(snapshot.headMessage) && !diffSummary.docsOnly && (workflows || otherApps || hadCi) && !isTested) {
     return "The head commit's message skips CI.";
   }
   const isSilent = ciFailed ? !ran.some(isTestWorkflow) : hadCi && ran.length === 0;
@@ -106,7 +107,7 @@ function whyCiIsOwed(facts: Facts): string | undefined {
 const seenAt = ({ snapshot, ledger, now }: Setting) =>
   ledger.heads.findLast((head) => head.sha === snapshot.head)?.at ?? now;
 
-function afterSilence(setting: Setting, ruling: Ruling): Ruling {
+function afterSilence(setting: Setting, ruling: GateResult): GateResult {
   const { snapshot, ownJob } = setting;
   // Workflows register together, so once the Action runs, the others would be there.
   const isExpected = snapshot.ciSigns.otherApps || (snapshot.ciSigns.workflows && !ownJob);
@@ -114,8 +115,8 @@ function afterSilence(setting: Setting, ruling: Ruling): Ruling {
 }
 
 /** A start that lies far ahead is another system's wrong clock, and no reason to wait. */
-function afterGrace({ config, now }: Setting, start: number, ruling: Ruling): Ruling {
+function afterGrace({ config, now }: Setting, start: number, ruling: GateResult): GateResult {
   const grace = config.checks.graceSeconds * 1000;
   const isWithin = grace > 0 && now < start + grace && start < now + 60_000;
-  return isWithin ? { state: "pending", reason: "Waiting for checks.", lookAgainAt: start + grace } : ruling;
+  return isWithin ? { state: "pending", reason: "Waiting for checks.", refreshAt: start + grace } : ruling;
 }

@@ -1,29 +1,30 @@
-import type { Ledger } from "../core/ledger.js";
-import type { Ruling } from "../core/report.js";
-import { cureFor, describeFindings } from "../report/finding.js";
-import { code, listSome } from "../report/text.js";
-import type { Case } from "./case.js";
+import type { GateResult } from "../core/report.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { describeFindings, fixFor } from "../report/finding.js";
+import { code } from "../text/escape.js";
+import { listSome } from "../text/words.js";
 import { openFindings } from "./findings.js";
+import type { GateInput } from "./input.js";
 import { signedOffBy } from "./rights.js";
 
 /** Commands that outlast the job would otherwise be started again for ever. */
 export const commandsGaveUp = ({ current }: Ledger): boolean => !current.commands && (current.commandTries ?? 0) >= 2;
 
-export function oracles(facts: Case): Ruling {
-  const { scanner, moreBlocking } = facts.assessment;
-  const cutShort = commandsGaveUp(facts.ledger) ? ["the project's commands were cut short twice"] : [];
-  const unscanned = [...cutShort, ...facts.assessment.unscanned];
-  const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source !== "panel");
+export function oracles(input: GateInput): GateResult {
+  const { scanner, moreBlocking } = input.diffSummary;
+  const cutShort = commandsGaveUp(input.ledger) ? ["the project's commands were cut short twice"] : [];
+  const unscanned = [...cutShort, ...input.diffSummary.unscanned];
+  const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source !== "panel");
   if (blocking.length > 0)
-    return { state: "fail", reason: describeFindings(blocking, moreBlocking), cure: cureFor(blocking, moreBlocking) };
-  if (facts.commandsDue) return { state: "pending", reason: "Running the project's commands." };
-  const doubtful = openFindings(facts).filter((finding) => finding.needsSignOff);
-  if (doubtful.length > 0 && !signedOffBy(facts)) {
+    return { state: "fail", reason: describeFindings(blocking, moreBlocking), cure: fixFor(blocking, moreBlocking) };
+  if (input.commandsDue) return { state: "pending", reason: "Running the project's commands." };
+  const doubtful = openFindings(input).filter((finding) => finding.needsSignOff);
+  if (doubtful.length > 0 && !signedOffBy(input)) {
     return { state: "needs-human", reason: describeFindings(doubtful), remedy: "sign-off" };
   }
   if (unscanned.length === 0) return { state: "pass", reason: `No secret (${scanner}), lint error or leftover.` };
 
-  const signer = signedOffBy(facts);
+  const signer = signedOffBy(input);
   return signer
     ? { state: "pass", reason: `${code(signer)} signed off what was not scanned.` }
     : {

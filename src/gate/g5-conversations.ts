@@ -1,25 +1,26 @@
-import { commandsIn } from "../core/command.js";
-import { findingOf } from "../core/marks.js";
-import type { Ruling } from "../core/report.js";
+import { commandLinesIn } from "../core/command.js";
+import type { GateResult } from "../core/report.js";
 import { isLive, standingReviews, type Post, type Thread } from "../core/snapshot.js";
-import { code, listSome, plural } from "../report/text.js";
-import type { PullCase } from "./case.js";
+import { findingOf } from "../ledger/marks.js";
+import { code } from "../text/escape.js";
+import { listSome, plural } from "../text/words.js";
+import type { PullGateInput } from "./input.js";
 import { canWrite } from "./rights.js";
 
-export const liveThreads = ({ snapshot }: PullCase): Thread[] =>
+export const liveThreads = ({ snapshot }: PullGateInput): Thread[] =>
   snapshot.threads.filter((thread) => isLive(thread) && findingOf(thread) === undefined);
 
 /** A command to Converge answers nobody. */
 export const repliesIn = (thread: Thread): Post[] =>
-  thread.comments.slice(1).filter((post) => commandsIn(post).length === 0);
+  thread.comments.slice(1).filter((post) => commandLinesIn(post).length === 0);
 
 export const threadPlaces = (threads: Thread[]): string =>
   listSome([...new Set(threads.map((thread) => code(thread.path)))]);
 
-export function conversations(facts: PullCase): Ruling {
-  const { reviews, intent } = facts.snapshot;
+export function conversations(input: PullGateInput): GateResult {
+  const { reviews, intent } = input.snapshot;
   const objectors = standingReviews(reviews)
-    .filter((review) => review.state === "CHANGES_REQUESTED" && canWrite(facts, review.author))
+    .filter((review) => review.state === "CHANGES_REQUESTED" && canWrite(input, review.author))
     .map((review) => code(review.author));
   if (objectors.length > 0) {
     return {
@@ -29,10 +30,10 @@ export function conversations(facts: PullCase): Ruling {
     };
   }
 
-  const unanswered = liveThreads(facts).filter((thread) => {
+  const unanswered = liveThreads(input).filter((thread) => {
     const opener = thread.comments[0].author;
-    const lastWord = repliesIn(thread).findLast(({ author }) => author === intent.author || canWrite(facts, author));
-    return opener !== intent.author && canWrite(facts, opener) && (lastWord?.author ?? opener) === opener;
+    const lastWord = repliesIn(thread).findLast(({ author }) => author === intent.author || canWrite(input, author));
+    return opener !== intent.author && canWrite(input, opener) && (lastWord?.author ?? opener) === opener;
   });
   if (unanswered.length === 0) return { state: "pass", reason: "No open request from a reviewer." };
   return {

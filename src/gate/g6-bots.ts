@@ -1,22 +1,23 @@
-import type { Ruling } from "../core/report.js";
+import type { GateResult } from "../core/report.js";
 import { isBot } from "../core/snapshot.js";
-import { cureFor, describeFindings } from "../report/finding.js";
-import { code, listSome, plural } from "../report/text.js";
-import type { Case, PullCase } from "./case.js";
+import { describeFindings, fixFor } from "../report/finding.js";
+import { code } from "../text/escape.js";
+import { listSome, plural } from "../text/words.js";
 import { currentChecks } from "./counting.js";
 import { openFindings } from "./findings.js";
 import { liveThreads, repliesIn, threadPlaces } from "./g5-conversations.js";
+import type { GateInput, PullGateInput } from "./input.js";
 import { hasReviewedHead } from "./review-bots.js";
 import { canWrite, signedOffBy } from "./rights.js";
 
 /** `awaitPanel` is how a gate waits for a panel that is due, where one is. */
-export function botsConverged(facts: Case, awaitPanel?: Ruling): Ruling {
-  const { snapshot, ledger, assessment, panel } = facts;
-  const blocking = openFindings(facts).filter((finding) => finding.blocking && finding.source === "panel");
-  if (blocking.length > 0 && ledger.panel.checked === assessment.code) {
-    return { state: "fail", reason: describeFindings(blocking), cure: cureFor(blocking) };
+export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateResult {
+  const { snapshot, ledger, diffSummary, panel } = input;
+  const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source === "panel");
+  if (blocking.length > 0 && ledger.panel.checked === diffSummary.reviewableHash) {
+    return { state: "fail", reason: describeFindings(blocking), cure: fixFor(blocking) };
   }
-  const others = snapshot && otherBots({ ...facts, snapshot });
+  const others = snapshot && otherBots({ ...input, snapshot });
   if (blocking.length === 0 || others?.state === "fail")
     return others ?? { state: "pass", reason: "No open blocking finding." };
 
@@ -32,14 +33,14 @@ export function botsConverged(facts: Case, awaitPanel?: Ruling): Ruling {
     : { state: "needs-human", reason, remedy: "recheck" };
 }
 
-function otherBots(facts: PullCase): Ruling | undefined {
-  const { snapshot, config, now } = facts;
-  const unanswered = liveThreads(facts).filter((thread) => {
+function otherBots(input: PullGateInput): GateResult | undefined {
+  const { snapshot, config, now } = input;
+  const unanswered = liveThreads(input).filter((thread) => {
     const opener = thread.comments[0].author;
     return (
       isBot(opener) &&
       opener !== snapshot.intent.author &&
-      !repliesIn(thread).some(({ author }) => canWrite(facts, author))
+      !repliesIn(thread).some(({ author }) => canWrite(input, author))
     );
   });
   if (unanswered.length > 0) {
@@ -50,18 +51,18 @@ function otherBots(facts: PullCase): Ruling | undefined {
     };
   }
 
-  const hasReviewed = (bot: string) => hasReviewedHead(snapshot, currentChecks(facts), bot);
+  const hasReviewed = (bot: string) => hasReviewedHead(snapshot, currentChecks(input), bot);
   const awaited = listSome(config.bots.expected.filter((bot) => !hasReviewed(bot)).map(code));
   if (!awaited) return undefined;
   const overdue = `${awaited} did not review this head in ${config.bots.deadlineMinutes} minutes.`;
-  const signer = signedOffBy(facts);
-  const then: Ruling = signer
+  const signer = signedOffBy(input);
+  const then: GateResult = signer
     ? { state: "pass", reason: `${overdue} ${code(signer)} signed off.` }
     : { state: "needs-human", reason: overdue, remedy: "sign-off" };
   return {
     state: "pending",
     reason: `Waiting for a review from ${awaited}.`,
-    lookAgainAt: now + 120_000,
+    refreshAt: now + 120_000,
     deadline: { minutes: config.bots.deadlineMinutes, then },
   };
 }

@@ -1,43 +1,43 @@
-import type { Ruling } from "../core/report.js";
-import { code } from "../report/text.js";
+import type { GateResult } from "../core/report.js";
+import { code } from "../text/escape.js";
 import { autonomyOf, isUnsettled } from "./autonomy.js";
-import type { Case } from "./case.js";
+import type { GateInput } from "./input.js";
 import { dismissedIds, openFindings } from "./findings.js";
 import { signedOffBy } from "./rights.js";
 
-export function standingOf(facts: Omit<Case, "panel" | "now">): ReturnType<typeof autonomyOf> {
-  const { coverage, triage } = facts.assessment;
-  return autonomyOf({ coverage, record: facts.ledger.panel, triage, dismissed: dismissedIds(facts) });
+export function panelScoreOf(input: Omit<GateInput, "panel" | "now">): ReturnType<typeof autonomyOf> {
+  const { coverage, triage } = input.diffSummary;
+  return autonomyOf({ coverage, record: input.ledger.panel, triage, dismissed: dismissedIds(input) });
 }
 
-export function confidence(facts: Case, awaitPanel?: Ruling): Ruling {
-  const { assessment, panel } = facts;
+export function confidence(input: GateInput, awaitPanel?: GateResult): GateResult {
+  const { diffSummary, panel } = input;
   // Even a sign-off waits for a panel that is about to sit: it may find something.
-  if (assessment.triage.fired && awaitPanel?.state === "pending") return awaitPanel;
+  if (diffSummary.triage.fired && awaitPanel?.state === "pending") return awaitPanel;
   const ruling = unsigned();
-  const signer = ruling.state !== "pass" && signedOffBy(facts);
+  const signer = ruling.state !== "pass" && signedOffBy(input);
   return signer ? { state: "pass", reason: `${code(signer)} signed off.` } : ruling;
 
-  function unsigned(): Ruling {
-    if (assessment.overLimit) return { state: "needs-human", reason: assessment.overLimit, remedy: "sign-off" };
-    if (!assessment.triage.fired) return { state: "pass", reason: "Low risk, so no panel was needed." };
+  function unsigned(): GateResult {
+    if (diffSummary.overLimit) return { state: "needs-human", reason: diffSummary.overLimit, remedy: "sign-off" };
+    if (!diffSummary.triage.fired) return { state: "pass", reason: "Low risk, so no panel was needed." };
     if (awaitPanel) return awaitPanel;
     if (panel.state === "withheld") return { state: "needs-human", reason: panel.why, remedy: panel.remedy };
-    if (assessment.code === undefined) {
+    if (diffSummary.reviewableHash === undefined) {
       return {
         state: "needs-human",
         reason: "It is risky, and holds nothing that a critic could read.",
         remedy: "sign-off",
       };
     }
-    const { covered, clears, why } = standingOf(facts);
+    const { covered, clears, why } = panelScoreOf(input);
     if (clears) return { state: "pass", reason: why };
-    const open = openFindings(facts).filter(({ source }) => source === "panel");
-    if (facts.ledger.panel.checked === assessment.code && open.some(({ blocking }) => blocking)) {
+    const open = openFindings(input).filter(({ source }) => source === "panel");
+    if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking)) {
       return { state: "pending", reason: "Judged again once G6 holds." };
     }
     const remedy =
-      open.some(isUnsettled) && assessment.coverage.unreadCount === 0 ? "settle" : covered ? "sign-off" : "convene";
+      open.some(isUnsettled) && diffSummary.coverage.unreadCount === 0 ? "settle" : covered ? "sign-off" : "convene";
     return { state: "needs-human", reason: why, remedy };
   }
 }

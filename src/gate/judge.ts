@@ -1,6 +1,6 @@
-import type { Ledger } from "../core/ledger.js";
-import { verdictOf, type Gate, type GateId, type Report, type Ruling } from "../core/report.js";
-import type { Case, PullCase } from "./case.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { verdictOf, type Gate, type GateId, type Report, type GateResult } from "../core/report.js";
+import type { GateInput, PullGateInput } from "./input.js";
 import { closedFindings, openFindings } from "./findings.js";
 import { mergeable } from "./g1-mergeable.js";
 import { clean } from "./g2-clean.js";
@@ -14,82 +14,85 @@ import { describeSigners } from "./rights.js";
 
 export interface Judgement {
   report: Report;
-  /** The panel is due, and nothing cheaper stands in its way. */
-  panelMaySit: boolean;
   /** When each gate that has a deadline began to wait. */
   waits: Ledger["current"]["waits"];
   /** When time alone may change the verdict. */
-  lookAgainAt?: number;
+  refreshAt?: number;
 }
 
-export function judge(facts: Case): Judgement {
-  const { snapshot, assessment, ledger, now } = facts;
+export function judge(input: GateInput): Judgement {
+  const { snapshot, diffSummary, ledger, now } = input;
   const waits: Judgement["waits"] = {};
 
-  function gate(id: GateId, ruling: Ruling): Gate {
+  function gate(id: GateId, ruling: GateResult): Gate {
     if (ruling.state !== "pending" || !ruling.deadline) return { id, ...ruling };
     // A draft waits on its author, so no clock runs.
-    if (snapshot?.draft) return { id, ...ruling, lookAgainAt: undefined };
+    if (snapshot?.draft) return { id, ...ruling, refreshAt: undefined };
     const dueAt = (waits[id] = ledger.current.waits[id] ?? now) + ruling.deadline.minutes * 60_000;
     return now < dueAt
-      ? { id, ...ruling, lookAgainAt: Math.min(ruling.lookAgainAt ?? dueAt, dueAt) }
+      ? { id, ...ruling, refreshAt: Math.min(ruling.refreshAt ?? dueAt, dueAt) }
       : { id, ...ruling.deadline.then };
   }
-  const onGitHub = (rule: (facts: PullCase) => Ruling): Ruling =>
-    snapshot ? rule({ ...facts, snapshot }) : { state: "skipped", reason: "Needs GitHub." };
+  const onGitHub = (rule: (input: PullGateInput) => GateResult): GateResult =>
+    snapshot ? rule({ ...input, snapshot }) : { state: "skipped", reason: "Needs GitHub." };
 
   const g1 = gate("G1", onGitHub(mergeable));
   const g3 = gate("G3", onGitHub(checks));
-  const g4 = gate("G4", oracles(facts));
-  const obstacle = obstacleToPanel(facts, g1, g3, g4);
-  const isDue = facts.panel.state === "due";
-  const awaitPanel = isDue ? waitingForPanel(obstacle, now) : undefined;
+  const g4 = gate("G4", oracles(input));
+  const awaitPanel =
+    input.panel.state === "due" ? waitingForPanel(obstacleToPanel(input, [g1, g3, g4]), now) : undefined;
   const gates = [
     g1,
     gate("G2", onGitHub(clean)),
     g3,
     g4,
     gate("G5", onGitHub(conversations)),
-    gate("G6", botsConverged(facts, awaitPanel)),
-    gate("G7", confidence(facts, awaitPanel)),
-    gate("G8", humanDomain(facts)),
+    gate("G6", botsConverged(input, awaitPanel)),
+    gate("G7", confidence(input, awaitPanel)),
+    gate("G8", humanDomain(input)),
   ];
 
-  const { fired, risk, reasons } = assessment.triage;
-  const times = gates.flatMap((each) => each.lookAgainAt ?? []);
+  const { fired, risk, reasons } = diffSummary.triage;
+  const times = gates.flatMap((each) => each.refreshAt ?? []);
   return {
     report: {
       verdict: verdictOf(gates),
       head: snapshot?.head ?? "",
       gates,
       selectivity: { fired, risk, reasons },
-      findings: openFindings(facts),
-      moreBlocking: assessment.moreBlocking ?? 0,
-      closed: closedFindings(facts),
+      findings: openFindings(input),
+      moreBlocking: diffSummary.moreBlocking ?? 0,
+      closed: closedFindings(input),
       panel: { seats: ledger.panel.seats, notes: ledger.panel.notes, rounds: ledger.rounds.length },
-      scanner: assessment.scanner,
-      unscanned: assessment.unscanned,
-      signers: snapshot && describeSigners({ ...facts, snapshot }),
-      notes: facts.notes ?? [],
+      scanner: diffSummary.scanner,
+      unscanned: diffSummary.unscanned,
+      signers: snapshot && describeSigners({ ...input, snapshot }),
+      notes: input.notes ?? [],
       usage: ledger.spend,
       audit: ledger.audit,
     },
-    panelMaySit: isDue && !obstacle,
     waits,
-    lookAgainAt: times.length > 0 ? Math.min(...times) : undefined,
+    refreshAt: times.length > 0 ? Math.min(...times) : undefined,
   };
 }
 
-/** A request lets the panel sit on a draft or a conflict, but never while an oracle or a check is red or running. */
-function obstacleToPanel({ ledger }: Case, g1: Gate, g3: Gate, g4: Gate): Gate | undefined {
-  if (g4.state === "fail" || g4.state === "pending") return g4;
-  if (g3.state === "fail" || g3.state === "pending") return g3;
-  return ledger.request ? undefined : [g3, g1].find(({ state }) => state !== "pass" && state !== "skipped");
+/** The panel is due, and nothing cheaper stands in its way. */
+export const isPanelReady = (input: GateInput, { gates }: Report): boolean =>
+  input.panel.state === "due" && !obstacleToPanel(input, gates);
+
+/** A request lets the panel run on a draft or a conflict, but never while an oracle or a check is red or running. */
+function obstacleToPanel({ ledger }: GateInput, gates: Gate[]): Gate | undefined {
+  const first = (ids: GateId[], states: Gate["state"][]) =>
+    ids.flatMap((id) => gates.filter((gate) => gate.id === id && states.includes(gate.state)))[0];
+  return (
+    first(["G4", "G3"], ["fail", "pending"]) ??
+    (ledger.request ? undefined : first(["G3", "G1"], ["fail", "pending", "needs-human"]))
+  );
 }
 
 /** Waiting on a gate that needs a person must not hide that need behind `pending`. */
-function waitingForPanel(obstacle: Gate | undefined, now: number): Ruling {
-  if (!obstacle) return { state: "pending", reason: "The panel is reviewing.", lookAgainAt: now + 60_000 };
+function waitingForPanel(obstacle: Gate | undefined, now: number): GateResult {
+  if (!obstacle) return { state: "pending", reason: "The panel is reviewing.", refreshAt: now + 60_000 };
   const reason = `The panel will sit once ${obstacle.id} holds.`;
   return obstacle.state === "needs-human"
     ? { state: "needs-human", reason, remedy: obstacle.remedy }

@@ -1,17 +1,18 @@
 import { isBot, sameAccount, standingReviews } from "../core/snapshot.js";
-import { code, listSome } from "../report/text.js";
-import type { Case, PullCase } from "./case.js";
+import { code } from "../text/escape.js";
+import { listSome } from "../text/words.js";
+import type { GateInput, PullGateInput } from "./input.js";
 
-export type People = Pick<PullCase, "snapshot" | "config" | "ledger" | "assessment">;
+export type People = Pick<PullGateInput, "snapshot" | "config" | "ledger" | "diffSummary">;
 
-export function canWrite({ snapshot }: Pick<PullCase, "snapshot">, login: string): boolean {
+export function canWrite({ snapshot }: Pick<PullGateInput, "snapshot">, login: string): boolean {
   return !isBot(login) && (snapshot.permissions.get(login) ?? "none") !== "none";
 }
 
 /** Whoever opened it, and whoever pushed to it. A push that left the patch as it was, as "Update branch" does, is none. */
-function authorsOf({ snapshot, ledger, assessment }: People): string[] {
+function authorsOf({ snapshot, ledger, diffSummary }: People): string[] {
   const patchAt = (sha?: string) =>
-    sha === snapshot.head ? assessment.patch : ledger.heads.findLast((head) => head.sha === sha)?.patch;
+    sha === snapshot.head ? diffSummary.patchHash : ledger.heads.findLast((head) => head.sha === sha)?.patchHash;
   const changes = snapshot.pushes.filter(({ before, after }) => !patchAt(before) || patchAt(before) !== patchAt(after));
   return [...new Set([snapshot.intent.author, ...changes.map(({ by }) => by)])];
 }
@@ -46,17 +47,17 @@ export interface SignOff {
 }
 
 /** The sign-offs of this very patch against this base branch. */
-export function signOffsOf({ snapshot, config, ledger, assessment }: Omit<Case, "panel">): SignOff[] {
+export function signOffsOf({ snapshot, config, ledger, diffSummary }: Omit<GateInput, "panel">): SignOff[] {
   if (!snapshot) return [];
-  const isCurrent = ({ patch, base }: { patch: string; base: string }) =>
-    patch === assessment.patch && base === snapshot.intent.baseBranch;
+  const isCurrent = ({ patchHash, base }: { patchHash: string; base: string }) =>
+    patchHash === diffSummary.patchHash && base === snapshot.intent.baseBranch;
   const shownAt = ledger.heads.findLast(({ sha }) => sha === snapshot.head)?.at ?? Infinity;
 
   const approvals = standingReviews(snapshot.reviews)
     .filter(
       ({ state, author, commit }) =>
         state === "APPROVED" &&
-        canSignOff({ snapshot, config, ledger, assessment }, author) &&
+        canSignOff({ snapshot, config, ledger, diffSummary }, author) &&
         (commit === snapshot.head || ledger.heads.some((head) => head.sha === commit && isCurrent(head))),
     )
     .map(({ author, createdAt, commit }) => ({ by: author, at: createdAt, onHead: commit === snapshot.head }));
@@ -64,4 +65,4 @@ export function signOffsOf({ snapshot, config, ledger, assessment }: Omit<Case, 
   return [...approvals, ...commands].filter(({ at }) => at > (snapshot.retargetedAt ?? 0));
 }
 
-export const signedOffBy = (facts: Case): string | undefined => signOffsOf(facts)[0]?.by;
+export const signedOffBy = (input: GateInput): string | undefined => signOffsOf(input)[0]?.by;

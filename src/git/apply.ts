@@ -1,7 +1,7 @@
 import { chmod, chown, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { ConvergeError } from "../core/errors.js";
-import { listSome } from "../report/text.js";
+import { listSome } from "../text/words.js";
 import { git } from "./git.js";
 
 /** Applies a diff to the working tree, whole or not at all, and only to files that are still as at `head`. */

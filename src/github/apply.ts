@@ -1,7 +1,7 @@
 import type { InlineComment, Plan, Write } from "../core/plan.js";
 import { statusContext } from "../core/snapshot.js";
 import { query, type GitHub } from "./client.js";
-import { explain, isPassing, Stale, statusOf } from "./errors.js";
+import { describeError, isRetryable, Stale, statusOf } from "./errors.js";
 
 /** The verdict stands without these, so one that GitHub refuses is only worth a warning. */
 const courtesies: Write["kind"][] = [
@@ -24,8 +24,8 @@ export async function apply(
     try {
       await perform(github, number, write);
     } catch (error) {
-      if (isPassing(error) || !courtesies.includes(write.kind)) throw error;
-      warn(`Could not write the ${write.kind}. ${explain(error)}`);
+      if (isRetryable(error) || !courtesies.includes(write.kind)) throw error;
+      warn(`Could not write the ${write.kind}. ${describeError(error)}`);
     }
   }
 }

@@ -53,10 +53,10 @@ export function isTooHeavy(error: unknown): boolean {
 
 /** A fault in Converge itself, for which an operator needs the stack. */
 export const isUnexpected = (error: unknown): boolean =>
-  !(error instanceof ConvergeError || error instanceof GraphqlFailure || statusOf(error) || isPassing(error));
+  !(error instanceof ConvergeError || error instanceof GraphqlFailure || statusOf(error) || isRetryable(error));
 
 /** Whether trying again later may work. */
-export function isPassing(error: unknown): boolean {
+export function isRetryable(error: unknown): boolean {
   if (error instanceof Stale || error instanceof Retryable || rateLimitWait(error) !== undefined) return true;
   if (error instanceof GraphqlFailure) {
     // An error with no type is either a time-out or a field that this GitHub does not have.
@@ -66,7 +66,7 @@ export function isPassing(error: unknown): boolean {
   return (statusOf(error) ?? 0) >= 500 || statusOf(error) === 408;
 }
 
-export interface Patience {
+export interface RetryPolicy {
   tries: number;
   /** The first pause, which doubles. */
   pause: number;
@@ -75,13 +75,13 @@ export interface Patience {
 }
 
 /** `attempt` gets the number of earlier tries, so that one which writes can look before it repeats itself. */
-export async function persist<T>(patience: Patience, attempt: (earlier: number) => Promise<T>): Promise<T> {
+export async function withRetry<T>(retry: RetryPolicy, attempt: (earlier: number) => Promise<T>): Promise<T> {
   for (let earlier = 0; ; earlier++) {
     try {
       return await attempt(earlier);
     } catch (error) {
-      const wait = rateLimitWait(error) ?? patience.pause * 2 ** earlier;
-      if (!isPassing(error) || earlier + 1 >= patience.tries || wait > patience.longestWait) throw error;
+      const wait = rateLimitWait(error) ?? retry.pause * 2 ** earlier;
+      if (!isRetryable(error) || earlier + 1 >= retry.tries || wait > retry.longestWait) throw error;
       await sleep(wait);
     }
   }
@@ -101,11 +101,11 @@ const permissions: [RegExp, string][] = [
 ];
 
 /** Any failure as a message that names the cause and the cure. */
-export function explain(error: unknown): string {
+export function describeError(error: unknown): string {
   if (error instanceof ConvergeError || error instanceof Retryable) return error.message;
   const wait = rateLimitWait(error);
   if (wait !== undefined) return `GitHub's rate limit is used up. Try again in ${Math.ceil(wait / 60_000)} min.`;
-  if (isPassing(error)) return `GitHub did not answer properly (${messageOf(error)}). Try again shortly.`;
+  if (isRetryable(error)) return `GitHub did not answer properly (${messageOf(error)}). Try again shortly.`;
 
   const problem = error instanceof GraphqlFailure ? error.problem : undefined;
   const status = statusOf(error);

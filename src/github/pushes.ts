@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Snapshot } from "../core/snapshot.js";
 import { get, type GitHub } from "./client.js";
-import { isPassing, statusOf } from "./errors.js";
+import { isRetryable, statusOf } from "./errors.js";
 
 export interface Push {
   by: string;
@@ -34,7 +34,7 @@ export async function readPushes(
   const all = !repo
     ? []
     : await get(github, "GET /repos/{owner}/{repo}/activity", parameters, z.array(Activity)).catch((error: unknown) => {
-        if (isPassing(error) || ![403, 404].includes(statusOf(error) ?? 0)) throw error;
+        if (isRetryable(error) || ![403, 404].includes(statusOf(error) ?? 0)) throw error;
         return [];
       });
   return {

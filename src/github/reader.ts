@@ -5,7 +5,7 @@ import { textsOf } from "../core/encoding.js";
 import { messageOf } from "../core/errors.js";
 import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
 import { get, type GitHub } from "./client.js";
-import { isPassing, Stale } from "./errors.js";
+import { isRetryable, Stale } from "./errors.js";
 
 const searchable = { fileBytes: 500_000, keptBytes: 48_000_000, archiveBytes: 500_000_000 };
 
@@ -24,7 +24,7 @@ export function githubReader(github: GitHub, sha: string): Reader {
     },
     async search(text, limit) {
       const files = await (tree ??= downloadTree(github, sha)).catch((error: unknown) => {
-        if (isPassing(error)) tree = undefined;
+        if (isRetryable(error)) tree = undefined;
         throw error;
       });
       return [...files]

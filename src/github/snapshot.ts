@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { statusContext, type BranchRules, type Snapshot } from "../core/snapshot.js";
-import { readStatusLink } from "../core/status-link.js";
+import { readStatusLink } from "../ledger/status-link.js";
 import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
 import { get, type GitHub } from "./client.js";
 import { conversationOf, loginOf, membersOf } from "./conversation.js";
@@ -11,13 +11,13 @@ import { queryPull, queryWholePull, type RawAnswer } from "./pull-query.js";
 import type { RawCommit, RawPull } from "./raw.js";
 
 /** What one query tells. The rest takes further requests, which `completeSnapshot` and its caller make. */
-export type Glance = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
+export type PullData = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
   /** Classic branch protection demands that conversations be resolved. */
   mustResolve: boolean;
   members: string[];
 };
 
-export async function readGlance(github: GitHub, number: number): Promise<Glance> {
+export async function readPull(github: GitHub, number: number): Promise<PullData> {
   const { answer, commit } = await queryWholePull(github, number);
   const pull = answer.repository.pullRequest;
   const status = gateStatus(statusesOf(commit));
@@ -116,20 +116,20 @@ function tooLarge(error: unknown): undefined {
 /** Settles what GitHub had not computed yet, and what its BLOCKED state can hide. */
 export async function completeSnapshot(
   github: GitHub,
-  glance: Glance,
+  pullData: PullData,
   rules: BranchRules,
   pause: number,
 ): Promise<Omit<Snapshot, "permissions" | "pushes">> {
-  const snapshot = { ...glance, rules: { ...rules, conversations: rules.conversations || glance.mustResolve } };
+  const snapshot = { ...pullData, rules: { ...rules, conversations: rules.conversations || pullData.mustResolve } };
   for (let polls = 1; snapshot.mergeable === "unknown" && snapshot.open && polls <= 2; polls++) {
     await sleep(pause * polls);
-    const pull = await queryPull(github, glance.number, "headRefOid mergeable mergeStateStatus");
-    if (pull.headRefOid !== glance.head) throw new Stale("the head moved");
+    const pull = await queryPull(github, pullData.number, "headRefOid mergeable mergeStateStatus");
+    if (pull.headRefOid !== pullData.head) throw new Stale("the head moved");
     Object.assign(snapshot, mergeabilityOf(pull));
   }
   if (rules.upToDate && !snapshot.behind) {
     // Only the first page carries the files.
-    const paging = { basehead: `${glance.base}...${glance.head}`, per_page: 1, page: 2 };
+    const paging = { basehead: `${pullData.base}...${pullData.head}`, per_page: 1, page: 2 };
     const route = "GET /repos/{owner}/{repo}/compare/{basehead}";
     const comparison = await get(github, route, paging, z.object({ behind_by: z.number() })).catch(tooLarge);
     snapshot.behind = !!comparison?.behind_by;

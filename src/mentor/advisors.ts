@@ -2,7 +2,7 @@ import { z } from "zod";
 import { levels, styles, type Lesson } from "../core/lesson.js";
 import type { Question } from "../models/types.js";
 import { asData } from "../panel/brief.js";
-import { dataRule } from "../panel/consult.js";
+import { dataRule } from "../models/consult.js";
 
 const Advice = z.object({
   outcome: z.enum(["right", "partly", "wrong", "no_try"]),

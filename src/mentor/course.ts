@@ -1,6 +1,6 @@
 import type { ExplainOptions } from "../core/command.js";
 import { framings, hints, levels, type Hint, type Lesson } from "../core/lesson.js";
-import { clip } from "../report/text.js";
+import { clip } from "../text/words.js";
 import type { Advice } from "./advisors.js";
 
 // The rules of a lesson. Models only say what they see in a try; what follows from it is decided here.
@@ -32,7 +32,7 @@ export function resume(lessons: Lesson[], findingId: string, learner: string, fl
 }
 
 /** `lessons` with this one as the newest. */
-export function remember(lessons: Lesson[], lesson: Lesson): Lesson[] {
+export function keepLesson(lessons: Lesson[], lesson: Lesson): Lesson[] {
   const others = lessons.filter((each) => each.findingId !== lesson.findingId || each.learner !== lesson.learner);
   return [...others, { ...lesson, asked: clip(lesson.asked, most.askedChars) }].slice(-most.lessons);
 }

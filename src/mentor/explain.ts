@@ -3,12 +3,13 @@ import type { ExplainOptions } from "../core/command.js";
 import type { Finding } from "../core/finding.js";
 import type { Explanation, Lesson } from "../core/lesson.js";
 import { keyHint } from "../models/choose.js";
+import { lookUp } from "../models/look-up.js";
 import type { Budget, Model } from "../models/types.js";
 import { asData, claimOf } from "../panel/brief.js";
-import { lookUp } from "../panel/context.js";
-import { clip, fence } from "../report/text.js";
+import { fence } from "../text/escape.js";
+import { clip } from "../text/words.js";
 import { conference } from "./advisors.js";
-import { advance, changesBetween, hintFor, remember, resume } from "./course.js";
+import { advance, changesBetween, hintFor, keepLesson, resume } from "./course.js";
 import { reply } from "./reply.js";
 
 export interface Request extends ExplainOptions {
@@ -21,7 +22,7 @@ export interface Request extends ExplainOptions {
   authors: string[];
 }
 
-interface Means {
+interface ModelTools {
   available: Model[];
   budget: Budget;
   reader: Reader;
@@ -35,7 +36,7 @@ function mentorAmong(available: Model[], authors: string[]): Model | undefined {
   return available.toSorted((a, b) => merit(b) - merit(a))[0];
 }
 
-async function subjectOf(finding: Finding, means: Means): Promise<string> {
+async function subjectOf(finding: Finding, means: ModelTools): Promise<string> {
   const claim = `The finding:\n${asData(claimOf(finding))}`;
   if (finding.source === "secrets") return `${claim}\nThe code is withheld, as it holds the secret. Never ask for it.`;
   if (finding.line === 0) return claim;
@@ -44,9 +45,9 @@ async function subjectOf(finding: Finding, means: Means): Promise<string> {
 }
 
 /** One reply of the mentor, in at most two calls. A reply that fails leaves the lesson where it was. */
-export async function explain(
+export async function giveLesson(
   request: Request,
-  means: Means,
+  means: ModelTools,
 ): Promise<{ explanation: Explanation; lessons: Lesson[] }> {
   const { finding, learner, lessons } = request;
   const before = resume(lessons, finding.id, learner, request);
@@ -90,6 +91,6 @@ export async function explain(
       text: written.value.text,
       question,
     },
-    lessons: remember(lessons, { ...lesson, asked: question }),
+    lessons: keepLesson(lessons, { ...lesson, asked: question }),
   };
 }

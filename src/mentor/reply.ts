@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Framing, Hint, Lesson, Level, Style } from "../core/lesson.js";
 import type { Question } from "../models/types.js";
 import { asData } from "../panel/brief.js";
-import { dataRule } from "../panel/consult.js";
+import { dataRule } from "../models/consult.js";
 import type { Advice } from "./advisors.js";
 import { hintFor } from "./course.js";
 

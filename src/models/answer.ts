@@ -1,7 +1,7 @@
 import { z, type ZodType } from "zod";
 import { ConvergeError, messageOf } from "../core/errors.js";
-import { clip } from "../report/text.js";
-import type { Reply } from "./call.js";
+import { clip } from "../text/words.js";
+import type { VendorReply } from "./call.js";
 import type { Answer, Model } from "./types.js";
 import { variable } from "./vendors.js";
 
@@ -47,7 +47,7 @@ function withOmitted(json: unknown, schema: ZodType): unknown {
   );
 }
 
-export function answerFrom<T>(model: Model, reply: Reply, schema: ZodType<T>, redact: Redact): Answer<T> {
+export function answerFrom<T>(model: Model, reply: VendorReply, schema: ZodType<T>, redact: Redact): Answer<T> {
   if (reply.ending === "failed") return rejection(model, reply, redact);
   const because = reply.cause ? ` (${quoted(reply.cause, redact)})` : "";
   const cure = (kind: string) => `Try again, or set ${variable(model.vendor, "MODEL")} to ${kind}.`;
@@ -66,7 +66,7 @@ export function answerFrom<T>(model: Model, reply: Reply, schema: ZodType<T>, re
   return missing(model, `answered in the wrong shape, at ${field}${because}. ${shapeCure}`);
 }
 
-function rejection(model: Model, { status, cause = "" }: Reply, redact: Redact): Answer<never> {
+function rejection(model: Model, { status, cause = "" }: VendorReply, redact: Redact): Answer<never> {
   const key = variable(model.vendor, "API_KEY");
   const url = variable(model.vendor, "BASE_URL");
   const name = variable(model.vendor, "MODEL");

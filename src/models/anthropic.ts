@@ -1,10 +1,10 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
-import type { Call, Reply } from "./call.js";
+import type { Call, VendorReply } from "./call.js";
 import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
 
-const endings = new Map<string | undefined, Reply["ending"]>([
+const endings = new Map<string | undefined, VendorReply["ending"]>([
   ["refusal", "refused"],
   ["max_tokens", "cut-off"],
   ["pause_turn", "cut-off"],
@@ -26,7 +26,7 @@ const Message = z.object({
   ),
 });
 
-function replyFrom(body: unknown): Reply {
+function replyFrom(body: unknown): VendorReply {
   const { error, content, stop_reason, stop_details, usage } = Message.safeParse(unwrapped(body)).data ?? {};
   const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ?? {};
   const inputTokens = input_tokens + cache_creation_input_tokens + cache_read_input_tokens || undefined;
@@ -37,7 +37,7 @@ function replyFrom(body: unknown): Reply {
   return { ...reply, ending: endings.get(stop_reason) ?? "complete", cause: stop_reason === "end_turn" ? "" : cause };
 }
 
-export async function send(call: Call): Promise<Reply> {
+export async function send(call: Call): Promise<VendorReply> {
   const client = new Anthropic({
     apiKey: call.endpoint.key,
     authToken: null,

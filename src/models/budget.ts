@@ -4,7 +4,7 @@ import { z } from "zod";
 import { estimateTokens } from "../core/tokens.js";
 import { addUsage, noUsage, tokensOf } from "../core/usage.js";
 import { answerFrom, failureFrom, missing } from "./answer.js";
-import { leastOutput, send, type Call, type Dialect, type Reply } from "./call.js";
+import { leastOutput, send, type Call, type Dialect, type VendorReply } from "./call.js";
 import type { settingsFrom } from "./settings.js";
 import type { Allowance, Answer, Budget, Model, Question } from "./types.js";
 import { variable, type Endpoint } from "./vendors.js";
@@ -20,7 +20,7 @@ async function sendUntilAborted(call: Call, dialect?: Dialect): ReturnType<typeo
   return Promise.race([send(call, dialect), aborted]);
 }
 
-export function openBudget(
+export function createBudget(
   endpoints: Endpoint[],
   settings: ReturnType<typeof settingsFrom>,
   allowance: Allowance,
@@ -52,7 +52,7 @@ export function openBudget(
     return undefined;
   }
 
-  async function pay(call: Call, input: number): Promise<Reply> {
+  async function pay(call: Call, input: number): Promise<VendorReply> {
     const server = `${call.endpoint.vendor}:${call.model}`;
     reserved += input + call.maxOutputTokens;
     try {
@@ -71,7 +71,7 @@ export function openBudget(
   }
 
   /** Waits for room for the whole output limit. If that never comes, the limit shrinks to what is left. */
-  async function start(call: Call): Promise<{ reply: Promise<Reply>; isShrunk: boolean } | undefined> {
+  async function start(call: Call): Promise<{ reply: Promise<VendorReply>; isShrunk: boolean } | undefined> {
     const input = inputEstimate(call);
     const room = () => tokensLeft() - reserved - input;
     while (room() < call.maxOutputTokens && underWay.size > 0) await Promise.race(underWay);

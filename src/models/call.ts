@@ -14,7 +14,7 @@ export interface Call extends Question<unknown> {
 }
 
 /** What came back, in the same terms for every vendor. */
-export interface Reply {
+export interface VendorReply {
   ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
   text: string;
   /** The vendor's own words for how it ended, where it gave any. */
@@ -42,7 +42,7 @@ export const leastOutput = 4000;
 const statusOf = (error: unknown): number | undefined =>
   error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
 
-async function sendOnce(call: Call, dialect: Dialect): Promise<Reply> {
+async function sendOnce(call: Call, dialect: Dialect): Promise<VendorReply> {
   const adapter = await (call.endpoint.vendor === "anthropic" ? import("./anthropic.js") : import("./chat.js"));
   const maxOutputTokens = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
   try {
@@ -67,7 +67,7 @@ async function sendOnce(call: Call, dialect: Dialect): Promise<Reply> {
 }
 
 /** The dialect to try after the server rejected a request, if one is left. */
-function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: Reply): Dialect | undefined {
+function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: VendorReply): Dialect | undefined {
   const { vendor } = call.endpoint;
   const limit = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
   const isChat = vendor !== "anthropic";
@@ -88,7 +88,7 @@ function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: Repl
 }
 
 /** Throws only where no reply came. The dialect that it gives back is the one that worked, or else the one given. */
-export async function send(call: Call, known: Dialect = {}): Promise<{ reply: Reply; dialect: Dialect }> {
+export async function send(call: Call, known: Dialect = {}): Promise<{ reply: VendorReply; dialect: Dialect }> {
   for (let dialect = known; ;) {
     const reply = await sendOnce(call, dialect);
     if (reply.ending !== "failed") return { reply, dialect };

@@ -2,7 +2,7 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
 import { digest } from "../core/digest.js";
-import type { Call, Dialect, Reply } from "./call.js";
+import type { Call, Dialect, VendorReply } from "./call.js";
 import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
 import type { Endpoint } from "./vendors.js";
 
@@ -96,14 +96,14 @@ const Completion = z.object({
   usage: lenient(z.object({ prompt_tokens: Count, completion_tokens: Count, total_tokens: Count })),
 });
 
-const endings: [RegExp, Reply["ending"]][] = [
+const endings: [RegExp, VendorReply["ending"]][] = [
   [/content_filter|safety|recitation|prohibited|blocklist|refusal/i, "refused"],
   [/^(length|max_tokens)$/i, "cut-off"],
   [/model_length|context/i, "overflow"],
   [/error|insufficient_system_resource/i, "failed"],
 ];
 
-function replyFrom(body: unknown): Reply {
+function replyFrom(body: unknown): VendorReply {
   const { error, choices, usage } = Completion.safeParse(unwrapped(body)).data ?? {};
   const { prompt_tokens, completion_tokens = 0, total_tokens = 0 } = usage ?? {};
   // Gemini counts its thinking in the total only.
@@ -123,7 +123,7 @@ function replyFrom(body: unknown): Reply {
   return { ...reply, ending, cause: finish_reason === "stop" ? "" : cause };
 }
 
-export async function send(call: Call, dialect: Dialect): Promise<Reply> {
+export async function send(call: Call, dialect: Dialect): Promise<VendorReply> {
   const request = requestFor(call, dialect);
   return replyFrom(await clientFor(call.endpoint).chat.completions.create(request, { signal: call.signal }));
 }

@@ -1,4 +1,4 @@
-import { openBudget } from "./budget.js";
+import { createBudget } from "./budget.js";
 import { modelOf } from "./choose.js";
 import { settingsFrom } from "./settings.js";
 import type { Models } from "./types.js";
@@ -10,6 +10,6 @@ export function modelsFrom(env: NodeJS.ProcessEnv): Models {
   const vouched = listOf(env.CONVERGE_TRUSTED_MODELS);
   return {
     available: endpoints.flatMap(({ vendor, models }) => models.map((name) => modelOf(vendor, name, vouched))),
-    open: (allowance) => openBudget(endpoints, settingsFrom(env), allowance),
+    open: (allowance) => createBudget(endpoints, settingsFrom(env), allowance),
   };
 }

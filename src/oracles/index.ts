@@ -1,7 +1,7 @@
 import type { Change, Intent, Reader } from "../core/change.js";
 import { rank, type Finding } from "../core/finding.js";
 import type { Policy } from "../core/policy.js";
-import { clip, plural } from "../report/text.js";
+import { clip, plural } from "../text/words.js";
 import { leftoverFindings, mayHoldLeftover } from "./leftovers.js";
 import { canLint, lint } from "./lint/index.js";
 import { reportFindings, type ToolReport } from "./reports.js";

@@ -1,11 +1,12 @@
 import type { ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import { guidelinePaths } from "../core/policy.js";
-import { clip, fence, listSome } from "../report/text.js";
+import { lookUp } from "../models/look-up.js";
+import { fence } from "../text/escape.js";
+import { clip, listSome } from "../text/words.js";
 import { matcher } from "../triage/paths.js";
-import { lookUp } from "./context.js";
+import { fileAt, type Sitting } from "./context.js";
 import { blocksOf, filesIn, renderDiff, type Block } from "./parts.js";
-import { fileAt, type Sitting } from "./sitting.js";
 
 const intentChars = 600;
 /** REVIEW.md is written for reviewers. The other guidelines mostly tell an agent how to build and test. */

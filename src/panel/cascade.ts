@@ -1,14 +1,14 @@
 import type { Finding } from "../core/finding.js";
 import { byDebate, type PanelRecord } from "../core/panel-record.js";
 import { whyStop } from "../core/stop.js";
-import { autonomyThreshold, isUnsettled, openFindings, scoreOf } from "../gate/autonomy.js";
+import { autonomyThreshold, isUnsettled, scoreOf, undismissed } from "../gate/autonomy.js";
+import { endings, limitsOf } from "../models/consult.js";
 import type { Model } from "../models/types.js";
-import { plural } from "../report/text.js";
-import { endings, limitsOf } from "./consult.js";
-import { tryCases } from "./hearing.js";
+import { plural } from "../text/words.js";
+import { tryCases } from "./adjudicate.js";
+import { isBlocked, judgesOf, standing, type Sitting } from "./context.js";
 import { isReadable } from "./parts.js";
 import { brandsOf, inTurn } from "./seats.js";
-import { isBlocked, judgesOf, standing, type Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { canAfford, discover, withReadings, type Critic, type Reading } from "./trio.js";
 import { hear, merged, ruled, upheld, withVerdict, type Verdict } from "./verify.js";
@@ -46,7 +46,7 @@ const unknownFiles = ({ files }: Sitting, { read, lacking = [] }: PanelRecord) =
   files.filter(({ key }) => !read.includes(key) || lacking.includes(key));
 
 const unsettled = ({ dismissed }: Sitting, { findings }: PanelRecord) =>
-  openFindings(findings, dismissed).filter(isUnsettled);
+  undismissed(findings, dismissed).filter(isUnsettled);
 
 /** It is spent only where full knowledge and certainty are both within reach and enough. */
 function isWorthwhile(sitting: Sitting, record: PanelRecord): boolean {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { whyStop, type StopReason } from "../core/stop.js";
+import { consult, dataRule, limitsOf, need, needRule, type ModelTools } from "../models/consult.js";
 import type { Model } from "../models/types.js";
-import { clip } from "../report/text.js";
+import { clip } from "../text/words.js";
 import { asData } from "./brief.js";
-import { consult, dataRule, limitsOf, need, needRule, type Means } from "./consult.js";
 import { difficultyOf, hard, type Problem } from "./difficulty.js";
 import { inTurn } from "./seats.js";
 
@@ -31,7 +31,7 @@ export interface Outcome {
   crux?: string;
 }
 
-type Floor = Means & { models: Model[] };
+type Floor = ModelTools & { models: Model[] };
 
 const rules = `You are one voice in a short debate about a hard problem in a pull request. ${dataRule}
 

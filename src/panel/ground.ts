@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { headLines, pathsOf, type ChangedFile, type Hunk, type Line } from "../core/change.js";
 import { severities, type Finding } from "../core/finding.js";
-import { clip, plainLine } from "../report/text.js";
+import { plainLine } from "../text/escape.js";
+import { clip } from "../text/words.js";
 
 /** A defect as a critic reports it. */
 export const Remark = z.object({

@@ -1,5 +1,5 @@
 import type { ChangedFile, Hunk } from "../core/change.js";
-import { fence, plainLine } from "../report/text.js";
+import { fence, plainLine } from "../text/escape.js";
 
 /** A run of diff lines from one hunk, under the number that its first line has at the head. */
 export interface Block {

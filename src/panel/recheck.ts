@@ -4,11 +4,11 @@ import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Model } from "../models/types.js";
 import { asData, claimOf, evidenceFor } from "./brief.js";
-import { consult, dataRule, need, needRule } from "./consult.js";
+import { consult, dataRule, need, needRule } from "../models/consult.js";
 import { closed, codeStands, fileWith, holdsQuote, mayReturn, reopened } from "./follow.js";
 import { fileNamed, locate, relocate } from "./ground.js";
 import { onePerBrand } from "./seats.js";
-import { fileAt, judgesOf, type Sitting } from "./sitting.js";
+import { fileAt, judgesOf, type Sitting } from "./context.js";
 import { merged } from "./verify.js";
 
 const recheckRules = `A defect was found in an earlier version of this pull request, and the author has pushed \

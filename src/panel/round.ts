@@ -1,13 +1,13 @@
 import { rank, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { isUnsettled, openFindings } from "../gate/autonomy.js";
-import { clip } from "../report/text.js";
+import { isUnsettled, undismissed } from "../gate/autonomy.js";
+import { clip } from "../text/words.js";
+import { tryCases } from "./adjudicate.js";
 import { board } from "./board.js";
 import { cascade } from "./cascade.js";
+import type { RoundInput, RoundTools, Sitting } from "./context.js";
 import { followed } from "./follow.js";
-import { tryCases } from "./hearing.js";
 import { recheckAll } from "./recheck.js";
-import type { RoundInput, RoundTools, Sitting } from "./sitting.js";
 import { caseOf, tally } from "./tally.js";
 import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
 import { merged } from "./verify.js";
@@ -53,7 +53,7 @@ export async function runRound(input: RoundInput, tools: RoundTools): Promise<Pa
   ]);
 
   const cases = tally(raised, rechecked.findings, input.dismissed, true);
-  const waiting = openFindings(rechecked.findings, input.dismissed).filter(
+  const waiting = undismissed(rechecked.findings, input.dismissed).filter(
     (finding) => awaitsVerify(sitting, finding) && !cases.some((one) => one.finding.id === finding.id),
   );
   const findings = merged(rechecked.findings, await tryCases(sitting, [...cases, ...waiting.map(caseOf)]));

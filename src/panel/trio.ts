@@ -2,16 +2,16 @@ import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { estimateTokens } from "../core/tokens.js";
+import { consult, dataRule, need, needRule } from "../models/consult.js";
 import type { Model } from "../models/types.js";
-import { listSome, plural } from "../report/text.js";
+import { listSome, plural } from "../text/words.js";
 import { kindOf } from "../triage/paths.js";
 import { sensitivePaths } from "../triage/sensitive.js";
 import { briefOf } from "./brief.js";
-import { consult, dataRule, need, needRule } from "./consult.js";
+import { counts, type Sitting } from "./context.js";
 import { ground, Remark, type Claim } from "./ground.js";
 import { filesIn, isReadable, split, type Part } from "./parts.js";
 import { brandsOf, type Lens } from "./seats.js";
-import { counts, type Sitting } from "./sitting.js";
 
 export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
 medium if it fails in rarer cases, low if the harm is slight.`;

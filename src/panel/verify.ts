@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { severities, severityRank, type Finding } from "../core/finding.js";
+import { consult, dataRule, need, needRule } from "../models/consult.js";
 import type { Model } from "../models/types.js";
-import { clip } from "../report/text.js";
+import { clip } from "../text/words.js";
 import { asData, claimOf, evidenceFor } from "./brief.js";
-import { consult, dataRule, need, needRule } from "./consult.js";
-import { judgesOf, type Sitting } from "./sitting.js";
+import { judgesOf, type Sitting } from "./context.js";
 import type { Case } from "./tally.js";
 import { severityRule } from "./trio.js";
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Acts } from "../core/repair.js";
+import { consult, dataRule, need, needRule, type ModelTools } from "../models/consult.js";
 import type { Answer, Model } from "../models/types.js";
-import { consult, dataRule, need, needRule, type Means } from "../panel/consult.js";
-import { clip, fence } from "../report/text.js";
+import { fence } from "../text/escape.js";
+import { clip } from "../text/words.js";
 
 export interface Proposal {
   /** Judges see letters and no names, so that they cannot favour an author. */
@@ -40,7 +41,12 @@ const bare = (code: string) => code.replace(/^[+-]|\s/gm, "");
 const names = (said: string | null, { label }: Proposal) => said?.replace(/proposal|\W/gi, "").toUpperCase() === label;
 
 /** Steelman, critique with citations, compare, synthesize, reject log. Code keeps only the citations that are real. */
-export async function fiveActs(means: Means, judge: Model, task: string, proposals: Proposal[]): Promise<Answer<Acts>> {
+export async function fiveActs(
+  means: ModelTools,
+  judge: Model,
+  task: string,
+  proposals: Proposal[],
+): Promise<Answer<Acts>> {
   const listed = proposals.map(({ label, diff, standing }) => `Proposal ${label}\n${fence(standing)}\n${diff}`);
   const opinion = await consult(means, judge, {
     name: "five_acts",

@@ -5,17 +5,18 @@ import { ConvergeError } from "../core/errors.js";
 import type { Acts, Selection, Standing } from "../core/repair.js";
 import type { Sandbox } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
-import type { Scrub } from "../oracles/secrets/redact.js";
 import { commandFindings } from "../oracles/commands.js";
-import { clip, fence } from "../report/text.js";
+import type { Scrub } from "../oracles/secrets/redact.js";
+import { fence } from "../text/escape.js";
+import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { reviewable } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
 import { fiveActs, letter } from "./acts.js";
-import { benchOf, criticsOf } from "./crew.js";
-import { diffWithin } from "./dossier.js";
+import { diffWithin } from "./fix-context.js";
 import type { Tools } from "./job.js";
 import { checkFilesOf, doubtAbout, whyPassIsVoid } from "./own-checks.js";
+import { benchOf, criticsOf } from "./pick-models.js";
 
 /** One of several branches or pull requests that do the same task. */
 export interface Rival {
@@ -32,7 +33,7 @@ export interface Rival {
 }
 
 /** `reader` shows the rivals' base. */
-type Means = Pick<Tools, "available" | "budget" | "reader" | "progress">;
+type ModelTools = Pick<Tools, "available" | "budget" | "reader" | "progress">;
 type Examined = Rival & Standing & { doubt?: string };
 
 const mostRivals = 8;
@@ -55,10 +56,10 @@ async function commandFaults(rival: Rival, config: Config, scrub: Scrub, isTheTa
   return second.map(({ title }) => `${title} when it was run again, so it is flaky.`);
 }
 
-async function examine(
+async function scanChange(
   rival: Rival,
   config: Config,
-  { progress, budget }: Means,
+  { progress, budget }: ModelTools,
   isTheTask: boolean,
 ): Promise<Examined> {
   const { change, sandbox, redact } = rival;
@@ -86,7 +87,7 @@ function proposalOf({ name, change, intent, redact, doubt }: Examined, label: st
 }
 
 /** The five acts over those that the oracles let through, or why they could not sit. */
-async function hear(sound: Examined[], config: Config, means: Means): Promise<Acts | string> {
+async function hear(sound: Examined[], config: Config, means: ModelTools): Promise<Acts | string> {
   const brands = sound.flatMap(({ change, intent }) => authorshipOf(change, intent).brands);
   const [judge] = criticsOf(benchOf(means.available, config), brands);
   if (!judge) return `No independent model is at hand to judge. ${keyHint(brands)}`;
@@ -115,9 +116,9 @@ function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice
 }
 
 /** Ranks people's competing proposals by the oracles, then by the five acts. */
-export async function compare(rivals: Rival[], config: Config, means: Means): Promise<Selection> {
+export async function compare(rivals: Rival[], config: Config, means: ModelTools): Promise<Selection> {
   const allEditChecks = rivals.every(({ change }) => checkFilesOf(change, config).length > 0);
-  const examined = await pLimit(1).map(rivals, (rival) => examine(rival, config, means, allEditChecks));
+  const examined = await pLimit(1).map(rivals, (rival) => scanChange(rival, config, means, allEditChecks));
   const sound = examined.filter(({ faults }) => faults.length === 0);
   const heard = sound.length > 0 ? await hear(sound, config, means) : undefined;
   const { choice, why } = heard ? decide(sound, heard) : { choice: undefined, why: "None of them passes the oracles." };

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
+import { consult, dataRule, need, needRule } from "../models/consult.js";
 import type { Model } from "../models/types.js";
-import { consult, dataRule, need, needRule } from "../panel/consult.js";
-import { clip, fence } from "../report/text.js";
-import { dossierOf } from "./dossier.js";
+import { fence } from "../text/escape.js";
+import { clip } from "../text/words.js";
+import { dossierOf } from "./fix-context.js";
 import type { Candidate, Job, Trial } from "./job.js";
 import { applyEdits, stacked, withPatch } from "./patch.js";
 

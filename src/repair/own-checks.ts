@@ -4,7 +4,7 @@ import type { Sandbox } from "../core/sandbox.js";
 import { runCommands } from "../oracles/commands.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
 import { baseText } from "../oracles/texts.js";
-import { listSome } from "../report/text.js";
+import { listSome } from "../text/words.js";
 import { isTest } from "../triage/paths.js";
 import { decidesChecks, silencesCheck, touchesAssertions } from "./rules.js";
 

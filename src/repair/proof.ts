@@ -1,7 +1,7 @@
 import { addedLines, type ChangedFile } from "../core/change.js";
 import { withoutProse } from "../oracles/languages.js";
 import { isLean } from "../oracles/lean.js";
-import { listSome } from "../report/text.js";
+import { listSome } from "../text/words.js";
 import { declarationsIn, type Declaration } from "./declarations.js";
 import type { Candidate, Job } from "./job.js";
 import { lineAfter } from "./patch.js";

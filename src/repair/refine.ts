@@ -1,10 +1,10 @@
 import type { Attempt } from "../core/repair.js";
 import { whyStop, type StopRule } from "../core/stop.js";
 import { tailOf } from "../oracles/commands.js";
-import { limitsOf } from "../panel/consult.js";
+import { limitsOf } from "../models/consult.js";
 import { inTurn } from "../panel/seats.js";
-import { fence } from "../report/text.js";
-import { diffOf } from "./dossier.js";
+import { fence } from "../text/escape.js";
+import { diffOf } from "./fix-context.js";
 import { isCandidate, propose } from "./fixer.js";
 import { attemptOf, type Ending, type Job, type Trial } from "./job.js";
 import { filesOf } from "./patch.js";

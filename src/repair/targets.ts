@@ -3,8 +3,8 @@ import type { Finding } from "../core/finding.js";
 import { checksId, type TargetKind } from "../core/repair.js";
 import { commandId, tailOf } from "../oracles/commands.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
-import { listSome } from "../report/text.js";
-import { logCharacters } from "./dossier.js";
+import { listSome } from "../text/words.js";
+import { logCharacters } from "./fix-context.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is cured. */
 const order = ["secrets", "leftovers", "lint", "proof", "command", "panel"];

@@ -1,7 +1,7 @@
 import type { ChangedFile } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
 import { commandId, runCommands, tailOf, type CommandResult } from "../oracles/commands.js";
-import { diffOf, logCharacters } from "./dossier.js";
+import { diffOf, logCharacters } from "./fix-context.js";
 import type { Candidate, Job, Trial } from "./job.js";
 import { missedByPatch } from "./missing.js";
 import { filesOf, stacked, withPatch } from "./patch.js";
@@ -90,7 +90,7 @@ async function cure(job: Job, candidate: Candidate, files: ChangedFile[], comman
   return { score: 1, reason: `${own.name} passes`, verifiedBy: [`\`${own.command}\`, which passes`] };
 }
 
-async function examine(job: Job, candidate: Candidate): Promise<Result> {
+async function scanChange(job: Job, candidate: Candidate): Promise<Result> {
   const files = filesOf(candidate);
   const fault = await staticFault(job, candidate, files);
   if (fault) return fault;
@@ -112,7 +112,7 @@ async function examine(job: Job, candidate: Candidate): Promise<Result> {
 
 /** Verifies a candidate, cheapest first: the rules, the built-in oracles, the commands, and only then another brand. */
 export async function tryCandidate(job: Job, candidate: Candidate): Promise<Trial> {
-  const result = await examine(job, candidate).catch((error: unknown) => {
+  const result = await scanChange(job, candidate).catch((error: unknown) => {
     if (error instanceof ConvergeError) return refuse(error.message);
     throw error;
   });

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Patch } from "../core/sandbox.js";
-import { consult, dataRule, need, needRule } from "../panel/consult.js";
-import { criticsOf } from "./crew.js";
-import { diffOf, dossierOf } from "./dossier.js";
+import { consult, dataRule, need, needRule } from "../models/consult.js";
+import { criticsOf } from "./pick-models.js";
+import { diffOf, dossierOf } from "./fix-context.js";
 import type { Candidate, Job, Trial } from "./job.js";
 import { filesOf, withPatch } from "./patch.js";
 

@@ -1,5 +1,6 @@
 import type { Finding } from "../core/finding.js";
-import { code, plural } from "./text.js";
+import { code } from "../text/escape.js";
+import { plural } from "../text/words.js";
 
 export const placeOf = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
 
@@ -25,7 +26,7 @@ export function backingOf({ source, votes, ruling, advice }: Finding): string {
   return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}${advice ? "; advice only, as no independent model was at hand" : ""}`;
 }
 
-export function cureFor(findings: Finding[], unlisted = 0): string {
+export function fixFor(findings: Finding[], unlisted = 0): string {
   const count = findings.length + unlisted;
   return `Fix the ${count === 1 ? "blocking finding" : `${count} blocking findings`} below, and push.`;
 }

@@ -1,6 +1,7 @@
 import type { Finding } from "../core/finding.js";
 import { hints, type Explanation } from "../core/lesson.js";
-import { clip, code, fence, inline, plain, plainLine, prose } from "./text.js";
+import { code, fence, inline, plain, plainLine, prose } from "../text/escape.js";
+import { clip } from "../text/words.js";
 
 /** How each kind of text is made inert, and marked up, where the lesson is shown. */
 interface Medium {

@@ -1,6 +1,6 @@
 import type { Finding } from "../core/finding.js";
 import { placeOf, weightOf } from "./finding.js";
-import { code, inline, urlPath } from "./text.js";
+import { code, inline, urlPath } from "../text/escape.js";
 
 const dots = { blocking: "🔴", high: "🟠", medium: "🟡", low: "⚪" } as Record<string, string>;
 

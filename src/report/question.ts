@@ -1,4 +1,4 @@
-import { decidingGates, type Remedy, type Report } from "../core/report.js";
+import { decidingGates, type HumanStep, type Report } from "../core/report.js";
 
 interface Option {
   label: string;
@@ -17,7 +17,7 @@ const refresh = { label: "Have Converge look again", command: "/converge status"
 
 const noId = "<id>";
 
-function questionFor(remedy: Remedy, findingId: string): Question {
+function questionFor(remedy: HumanStep, findingId: string): Question {
   const dismiss = { label: "If it is fixed or wrong, clear it", command: `/converge dismiss ${findingId} <reason>` };
   switch (remedy) {
     case "release":
@@ -89,7 +89,7 @@ function questionFor(remedy: Remedy, findingId: string): Question {
 }
 
 /** Whatever a sign-off cannot clear is asked first. */
-const inOrder: Remedy[] = [
+const inOrder: HumanStep[] = [
   "release",
   "run-ci",
   "waive-ci",

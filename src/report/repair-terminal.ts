@@ -4,7 +4,7 @@ import type { Repair, Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
 import { placeOf } from "./finding.js";
 import { accountOf, attemptColumns, attemptRow, isOpen, outcomeLabels, tallyOf } from "./repair-words.js";
-import { plain, plainLine } from "./text.js";
+import { plain, plainLine } from "../text/escape.js";
 
 const lastColumn = 56;
 

@@ -1,7 +1,7 @@
 import type { Attempt, Repair, Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
+import { clip, plural } from "../text/words.js";
 import { describeFindings } from "./finding.js";
-import { clip, plural } from "./text.js";
 
 // What a result says wherever it is shown. All of it is plain text, not yet inert.
 

@@ -2,11 +2,12 @@ import type { ChangedFile } from "../core/change.js";
 import type { Reply } from "../core/plan.js";
 import { checksId, type Repair, type Repairs } from "../core/repair.js";
 import { fixerTrailer } from "../core/triage.js";
+import { cell, code, fence, inline, plainLine, prose } from "../text/escape.js";
+import { clip, plural } from "../text/words.js";
 import { placeOf } from "./finding.js";
 import { bullets, folded, paragraphs } from "./markdown.js";
 import { deliveryOf, diffText, type Suggestion } from "./repair-patch.js";
 import { accountOf, attemptColumns, attemptRow, outcomeLabels, tallyOf } from "./repair-words.js";
-import { cell, clip, code, fence, inline, plainLine, plural, prose } from "./text.js";
 
 const longestPatch = 25_000;
 

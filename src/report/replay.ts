@@ -1,6 +1,7 @@
 import { decidingGates, type Gate, type Report } from "../core/report.js";
 import { addUsage, noUsage } from "../core/usage.js";
-import { clip, plainLine, plural } from "./text.js";
+import { plainLine } from "../text/escape.js";
+import { clip, plural } from "../text/words.js";
 
 export interface Replay {
   subject: string;

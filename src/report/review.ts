@@ -1,7 +1,8 @@
 import type { Finding } from "../core/finding.js";
+import { code, fence, inline, prose } from "../text/escape.js";
+import { clip, plural } from "../text/words.js";
 import { backingOf, weightOf } from "./finding.js";
 import { findingLine, headline, numbered, paragraphs } from "./markdown.js";
-import { clip, code, fence, inline, plural, prose } from "./text.js";
 
 const mostListed = 20;
 

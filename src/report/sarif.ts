@@ -2,7 +2,7 @@ import type { Log, Result } from "sarif";
 import type { Finding } from "../core/finding.js";
 import type { Report } from "../core/report.js";
 import { version } from "../core/version.js";
-import { urlPath } from "./text.js";
+import { urlPath } from "../text/escape.js";
 
 const rules: Record<Finding["source"], string> = {
   secrets: "A secret in the change",

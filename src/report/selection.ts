@@ -1,9 +1,10 @@
 import type { Colors } from "picocolors/types.js";
 import type { Selection, Standing } from "../core/repair.js";
+import { inline, plainLine } from "../text/escape.js";
+import { clip } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
-import { table } from "./repair.js";
 import { terminalTable } from "./repair-terminal.js";
-import { clip, inline, plainLine } from "./text.js";
+import { table } from "./repair.js";
 
 const columns = ["Proposal", "Lines", "Oracles"];
 

@@ -1,6 +1,7 @@
 import { decidingGates, type Report, type Verdict } from "../core/report.js";
 import type { Status } from "../core/snapshot.js";
-import { clip, plainLine } from "./text.js";
+import { plainLine } from "../text/escape.js";
+import { clip } from "../text/words.js";
 
 export const verdictLabels: Record<Verdict, string> = {
   pass: "Ready to merge",

@@ -1,10 +1,11 @@
 import type { Finding } from "../core/finding.js";
 import { decidingGates, gateNames, type Gate, type Report, type Verdict } from "../core/report.js";
 import { statusContext } from "../core/snapshot.js";
+import { cell, code, inline, prose } from "../text/escape.js";
+import { clip, plural } from "../text/words.js";
 import { bullets, findingLine, folded, numbered, paragraphs, placeLink } from "./markdown.js";
 import { questionOf } from "./question.js";
 import { verdictLabels } from "./status.js";
-import { cell, clip, code, inline, plural, prose } from "./text.js";
 
 export interface SummaryOptions {
   /** The pull request's address. */
@@ -69,7 +70,7 @@ function stepsOf(report: Report): string[] {
   // Only a draft waits with no time to look again, and it waits for its author.
   const refresh = ` This updates by itself, or at once with ${code("/converge status")}.`;
   if (report.verdict === "pending")
-    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.lookAgainAt ? refresh : ""}`);
+    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.refreshAt ? refresh : ""}`);
   return [
     ...new Set(gates.map((gate) => (gate.state === "fail" ? `**${gate.cure}** ${reasonOf(gate)}` : reasonOf(gate)))),
   ];

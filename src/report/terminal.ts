@@ -2,9 +2,10 @@ import type { Colors } from "picocolors/types.js";
 import type { Finding } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
 import { gateNames, type Gate, type Report, type Verdict } from "../core/report.js";
+import { plain, plainLine } from "../text/escape.js";
+import { plural } from "../text/words.js";
 import { backingOf, placeOf, weightOf } from "./finding.js";
 import { verdictLabels } from "./status.js";
-import { plain, plainLine, plural } from "./text.js";
 
 type Color = "green" | "red" | "yellow" | "cyan" | "dim";
 

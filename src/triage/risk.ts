@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Change, ChangedFile, Intent } from "../core/change.js";
-import { listSome, plural } from "../report/text.js";
+import { listSome, plural } from "../text/words.js";
 import { isTest, kindOf, reviewable } from "./paths.js";
 import { sensitivePaths } from "./sensitive.js";
 import { sizeOf, type Size } from "./size.js";

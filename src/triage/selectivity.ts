@@ -3,7 +3,7 @@ import type { ChangedFile } from "../core/change.js";
 import type { Triage } from "../core/triage.js";
 import { isInert } from "./paths.js";
 import { riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
-import { highImpact, stakesOf } from "./stakes.js";
+import { highImpact, impactOf } from "./impact.js";
 import { steersBuild } from "./tests.js";
 
 export const thresholds = { high: 0.1, normal: 0.18, low: 0.3 };
@@ -50,7 +50,7 @@ export function triage(input: TriageInput): Triage {
   const signals = signalsOf(input);
   const terms = riskTerms(signals);
   const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
-  const stakes = stakesOf(signals, input.intent.baseBranch);
+  const stakes = impactOf(signals, input.intent.baseBranch);
   const { fired, why } = decide(signals, risk, stakes.impact, input.config.sensitivity);
   const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
   return { ...stakes, fired, risk, reasons: [why, ...shown, ...stakes.reasons] };

@@ -1,5 +1,5 @@
 import { addedLines, pathsOf, removedLines, type ChangedFile } from "../core/change.js";
-import { plural } from "../report/text.js";
+import { plural } from "../text/words.js";
 import { isTest } from "./paths.js";
 import { anyOf } from "./patterns.js";
 

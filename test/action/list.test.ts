@@ -1,16 +1,16 @@
 import { listPulls } from "../../src/action/list.js";
-import { hintsOf } from "../../src/engine/events.js";
+import { hintsOf } from "../../src/engine/events/hints.js";
 import { findsDefect } from "../panel/script.js";
 import { buggy, defect, leak, risky, typo, workflowChange } from "../scenarios/changes.js";
 import { stage, verdict } from "../scenarios/stage.js";
-import { engineWorld } from "../scenarios/world.js";
+import { engineDeps } from "../scenarios/deps.js";
 
 const hours = 60;
 
 /** What the read-only job lists, which must take no write and no model call. */
 async function listed(t, event = "schedule", about = [], mayGoOn?) {
   const before = [t.gh.writes().length, t.models.calls.length];
-  const numbers = await listPulls(hintsOf(event, t.gh.payload(event, ...about)), engineWorld(t.gh, t.env), mayGoOn);
+  const numbers = await listPulls(hintsOf(event, t.gh.payload(event, ...about)), engineDeps(t.gh, t.env), mayGoOn);
   expect([t.gh.writes().length, t.models.calls.length]).toEqual(before);
   return numbers.sort();
 }

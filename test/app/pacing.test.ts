@@ -1,5 +1,5 @@
 import { Octokit } from "@octokit/rest";
-import { isPassing, rateLimitWait } from "../../src/github/errors.js";
+import { isRetryable, rateLimitWait } from "../../src/github/errors.js";
 import { openPacer, paceWrites, WriteLimit } from "../../src/github/pacing.js";
 import { startApp } from "../support/run.js";
 import { describeWith } from "../tools.js";
@@ -27,7 +27,7 @@ test("a sweep leaves room for events, and events for a status that is not green"
   expect(await fill(pacer, status("failure"), "event")).toBe(8);
 
   const refusal = await pacer.admit(status("pending"), "event").catch((error) => error);
-  expect([isPassing(refusal), rateLimitWait(refusal), refusal.leavesGreen]).toEqual([true, 60_000, true]);
+  expect([isRetryable(refusal), rateLimitWait(refusal), refusal.leavesGreen]).toEqual([true, 60_000, true]);
   await pacer.admit(status("error"), "sweep");
 });
 

@@ -2,7 +2,7 @@ import { MessageChannel } from "node:worker_threads";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { updateIn } from "../../src/app/queue/types.js";
 import { connect } from "../../src/app/remote.js";
-import { isPassing, Retryable } from "../../src/github/errors.js";
+import { isRetryable, Retryable } from "../../src/github/errors.js";
 
 let channel;
 beforeEach(() => (channel = new MessageChannel()));
@@ -27,7 +27,7 @@ test.each([
   const caught = await remoteOf({ fail: () => Promise.reject(error) })
     .fail()
     .catch((failure) => failure);
-  expect([caught.message, caught.stack, isPassing(caught)]).toEqual([error.message, error.stack, passes]);
+  expect([caught.message, caught.stack, isRetryable(caught)]).toEqual([error.message, error.stack, passes]);
 });
 
 test("an update from another thread loses no change that came between its read and its write", async () => {

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hintsOf } from "../../src/engine/events.js";
+import { hintsOf } from "../../src/engine/events/hints.js";
 import { appKeys } from "../support/github/auth.js";
 import { serve } from "../support/http.js";
 import { runCli } from "../support/run.js";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { addedLines } from "../../src/core/change.js";
-import { examineBranch } from "../../src/engine/branch.js";
+import { scanBranch } from "../../src/engine/local/review.js";
 import { openRepository, resolveRange } from "../../src/git/branch.js";
 import { readChange } from "../../src/git/change.js";
 import { runGit } from "../support/github/git.js";
@@ -19,8 +19,7 @@ import { makeRepo } from "../support/repo.js";
 import { scratchDir } from "../support/scratch.js";
 
 const rangeOf = async ({ dir }, refs = {}) => resolveRange(await openRepository(dir), refs);
-const examined = async (repo) =>
-  (await examineBranch(await openRepository(repo.dir), await rangeOf(repo), {})).examination;
+const examined = async (repo) => (await scanBranch(await openRepository(repo.dir), await rangeOf(repo), {})).scanResult;
 
 /** Every line that `converge review` would scan. */
 async function scanned(repo, refs = {}) {

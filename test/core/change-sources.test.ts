@@ -5,7 +5,7 @@ import { readChange as fromGit } from "../../src/git/change.js";
 import { gitReader } from "../../src/git/reader.js";
 import { readChange as fromGitHub } from "../../src/github/change.js";
 import { githubOf } from "../../src/github/client.js";
-import { isPassing } from "../../src/github/errors.js";
+import { isRetryable } from "../../src/github/errors.js";
 import { githubReader } from "../../src/github/reader.js";
 import { faults, startGitHub } from "../support/github/index.js";
 import { commitsOf, diffOf } from "../support/github/pulls.js";
@@ -232,7 +232,7 @@ describe("GitHub's answers", () => {
     gh.intercept((request, reply) => matches(request) && { ...reply, status: 200, body: edit(reply.body) }, {
       after: true,
     });
-  const failure = (promise) => promise.then(() => "no failure", isPassing);
+  const failure = (promise) => promise.then(() => "no failure", isRetryable);
 
   test("whichever is empty or of the wrong shape, the change is right or the read is to be tried again", async () => {
     const { gh, remote, expected } = await withHistory();

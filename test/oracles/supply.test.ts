@@ -1,7 +1,7 @@
 import { Config } from "../../src/config/schema.js";
-import { emptyLedger } from "../../src/core/ledger.js";
-import { assess } from "../../src/engine/assess.js";
-import { examine } from "../../src/engine/examine.js";
+import { emptyLedger } from "../../src/ledger/ledger.js";
+import { summarizeDiff } from "../../src/engine/summarize.js";
+import { scanChange } from "../../src/oracles/scan.js";
 import { supply } from "../../src/oracles/supply/compare.js";
 import { added, binary, deleted, edited, renamed } from "../triage/changes.js";
 import { judgeFiles, readerOf } from "./files.js";
@@ -376,7 +376,7 @@ describe("a whole change", () => {
         reader: readerOf({ "package-lock.json": lock(one) }),
       };
       const config = Config.parse({ humanDomain: { exemptBots: ["renovate"] } });
-      return assess(await examine(source, [], noGitleaks()), config, emptyLedger).assessment.humanDomain;
+      return summarizeDiff(await scanChange(source, [], noGitleaks()), config, emptyLedger).diffSummary.humanDomain;
     }
     expect(await needed({ ...pad, version: "2.0.0" })).toEqual([]);
     expect(await needed({ ...pad, host: other })).toEqual([

@@ -1,7 +1,7 @@
 import { delimiter, dirname } from "node:path";
 import { Config } from "../../src/config/schema.js";
 import { gitReader } from "../../src/git/reader.js";
-import { sandboxOf } from "../../src/git/sandbox.js";
+import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { declarationsIn } from "../../src/repair/declarations.js";
 import { makeRepo } from "../support/repo.js";
 import { describeWith, toolPath } from "../tools.js";

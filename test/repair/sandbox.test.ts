@@ -4,7 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Config } from "../../src/config/schema.js";
-import { sandboxOf } from "../../src/git/sandbox.js";
+import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { scrub } from "../../src/oracles/secrets/index.js";
 import { commandFindings } from "../../src/oracles/commands.js";
 import { makeRepo } from "../support/repo.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { marked } from "marked";
-import { parseCommands } from "../../src/core/command.js";
-import { cell, code, fence, inline, plain, prose } from "../../src/report/text.js";
+import { commandLines } from "../../src/core/command.js";
+import { cell, code, fence, inline, plain, prose } from "../../src/text/escape.js";
 
 const pieces = [
   ...[
@@ -61,7 +61,7 @@ test.each([
     const markdown = render(text);
     expect(tagsIn(markdown).filter((tag) => !["p", "code", "pre"].includes(tag))).toEqual([]);
     expect(liveText(markdown)).not.toMatch(/@\w|(?<!&)#\d/);
-    expect([markdown.includes("<!--"), parseCommands(markdown)]).toEqual([false, []]);
+    expect([markdown.includes("<!--"), commandLines(markdown)]).toEqual([false, []]);
   });
 });
 

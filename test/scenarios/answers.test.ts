@@ -1,4 +1,4 @@
-import { explain, GraphqlFailure } from "../../src/github/errors.js";
+import { describeError, GraphqlFailure } from "../../src/github/errors.js";
 import { runCli } from "../support/run.js";
 import { typo, workflowChange } from "./changes.js";
 import { stage, verdict } from "./stage.js";
@@ -61,7 +61,7 @@ test("a dry run on someone else's repository goes on, and says what it could not
 test("a fine-grained token is told to use another, not to grant what it cannot have", () => {
   const message = "Resource not accessible by personal access token";
   const failure = new GraphqlFailure({ type: "FORBIDDEN", path: ["commit", "statusCheckRollup"], message }, {});
-  expect(explain(failure)).toContain("classic token");
+  expect(describeError(failure)).toContain("classic token");
 });
 
 describe("the owner's config", () => {

@@ -1,13 +1,14 @@
-import { emptyLedger, encodeLedger } from "../../src/core/ledger.js";
-import { attachment, mark } from "../../src/core/marks.js";
-import { pack } from "../../src/core/pack.js";
-import { gatePull } from "../../src/engine/pull.js";
+import { gatePull } from "../../src/engine/pull/run.js";
 import { Stale } from "../../src/github/errors.js";
+import { encodeLedger } from "../../src/ledger/format.js";
+import { emptyLedger } from "../../src/ledger/ledger.js";
+import { attachment, mark } from "../../src/ledger/marks.js";
+import { pack } from "../../src/ledger/pack.js";
 import { findsDefect } from "../panel/script.js";
 import { faults } from "../support/github/index.js";
 import { buggy, defect, leak, risky, typo, workflowChange } from "./changes.js";
 import { inlineComments, ownReviews, replies, stage, summaries, verdict } from "./stage.js";
-import { engineWorld } from "./world.js";
+import { engineDeps } from "./deps.js";
 
 describe("a lost ledger", () => {
   const losses = {
@@ -148,7 +149,7 @@ describe("a failing GitHub", () => {
       status: 200,
       body: { errors: [{ message: "Field 'x' doesn't exist on type 'PullRequest'" }] },
     });
-    await expect(gatePull({ number: pr.number, head: pr.head }, engineWorld(t.gh, {}))).rejects.toThrow();
+    await expect(gatePull({ number: pr.number, head: pr.head }, engineDeps(t.gh, {}))).rejects.toThrow();
     expect(pr.status().state).toBe("error");
   });
 

@@ -1,5 +1,5 @@
 import { digest } from "../../src/core/digest.js";
-import { unpack } from "../../src/core/pack.js";
+import { unpack } from "../../src/ledger/pack.js";
 import { findsDefect, remark, review, stepOf, verdict as ruling } from "../panel/script.js";
 import { httpError, prose, refusal } from "../support/models.js";
 import { buggy, defect, risky, sessionPath, stillBuggy, token, typo, workflowChange } from "./changes.js";
@@ -28,7 +28,7 @@ describe("G1 Mergeable", () => {
 
     pr.push({ "docs/more.md": "More.\n" });
     pr.mergeableUnknown();
-    expect((await t.look(pr)).lookAgainAt).toBeLessThan(Date.now() + 20_000);
+    expect((await t.look(pr)).refreshAt).toBeLessThan(Date.now() + 20_000);
     expect(verdict(pr)).toBe("pending");
     t.wait(16);
     expect((await t.gates(pr)).G1.state).toBe("needs-human");

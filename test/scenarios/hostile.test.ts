@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { marked } from "marked";
-import { plainLine } from "../../src/report/text.js";
+import { plainLine } from "../../src/text/escape.js";
 import { findsDefect, minute, rechecked, remark, review, stepOf, verdict as ruling } from "../panel/script.js";
 import { httpError, prose, refusal } from "../support/models.js";
 import { buggy, defect, sessionPath } from "./changes.js";

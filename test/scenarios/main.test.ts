@@ -1,4 +1,4 @@
-import { decodeLedger } from "../../src/core/ledger.js";
+import { decodeLedger } from "../../src/ledger/format.js";
 import { findsDefect, stepOf } from "../panel/script.js";
 import { buggy, defect, leak, risky, sessionPath, stillBuggy, token, typo } from "./changes.js";
 import { findingIds, inlineComments, ownReviews, stage, summaries, verdict } from "./stage.js";

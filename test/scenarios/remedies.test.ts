@@ -3,7 +3,7 @@ import { parseConfig } from "../../src/config/parse.js";
 import { findsDefect, stepOf, verdict as ruling } from "../panel/script.js";
 import { buggy, defect, leak, typo, workflowChange } from "./changes.js";
 import { stage, verdict } from "./stage.js";
-import { engineWorld } from "./world.js";
+import { engineDeps } from "./deps.js";
 
 test("an optional job does not count once the required job that was skipped has run", async () => {
   const t = await stage();
@@ -48,7 +48,7 @@ test("the Action waits out the grace period of a merge-queue commit", async () =
   const pr = await t.open(typo);
   const entry = pr.enqueue();
   entry.check("smoke", "success", { event: "merge_group" });
-  await settle({ number: pr.number }, engineWorld(t.gh, t.env));
+  await settle({ number: pr.number }, engineDeps(t.gh, t.env));
   expect(verdict(entry)).toBe("pass");
 });
 

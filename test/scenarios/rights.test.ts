@@ -1,4 +1,4 @@
-import { decodeLedger } from "../../src/core/ledger.js";
+import { decodeLedger } from "../../src/ledger/format.js";
 import { findsDefect } from "../panel/script.js";
 import { buggy, defect, leak, risky, typo, workflowChange } from "./changes.js";
 import { replies, stage, verdict } from "./stage.js";

@@ -1,11 +1,11 @@
-import { gatePull } from "../../src/engine/pull.js";
+import { gatePull } from "../../src/engine/pull/run.js";
 import { clean } from "../panel/script.js";
 import { startGitHub } from "../support/github/index.js";
 import { startModels } from "../support/models.js";
 import { runAction, startApp } from "../support/run.js";
 import { afterTest } from "../support/scratch.js";
 import { baseFiles } from "./changes.js";
-import { engineWorld } from "./world.js";
+import { engineDeps } from "./deps.js";
 
 /**
  * A repository with Converge on it. `mode` is "Action" or "App" for the built product, or "engine" for speed.
@@ -43,7 +43,7 @@ export async function stage(mode = "engine", options = {}) {
 
     /** Tells Converge of an event, and waits until it has done all that it will. */
     async send(event, action, subject, more = {}) {
-      if (mode === "engine") return gatePull({ number: subject.number }, engineWorld(gh, env, more));
+      if (mode === "engine") return gatePull({ number: subject.number }, engineDeps(gh, env, more));
       const payload = gh.payload(event, action, subject);
       if (app) {
         expect((await app.deliver(event, payload)).status).toBeLessThan(300);
@@ -79,7 +79,7 @@ export async function stage(mode = "engine", options = {}) {
 
     /** The gates by id, as the engine judges them now. It writes what a run would. */
     async gates(pr, more) {
-      const { report } = await gatePull({ number: pr.number }, engineWorld(gh, env, more));
+      const { report } = await gatePull({ number: pr.number }, engineDeps(gh, env, more));
       return Object.fromEntries(report.gates.map((gate) => [gate.id, gate]));
     },
   };

@@ -2,14 +2,14 @@ import { Octokit } from "@octokit/rest";
 import { parse } from "yaml";
 import { listPulls } from "../../src/action/list.js";
 import { workflow } from "../../src/cli/templates.js";
-import { hintsOf, targetFor } from "../../src/engine/events.js";
-import { gatePull } from "../../src/engine/pull.js";
-import { targetsOf } from "../../src/engine/targets.js";
+import { hintsOf, targetFor } from "../../src/engine/events/hints.js";
+import { gatePull } from "../../src/engine/pull/run.js";
+import { targetsOf } from "../../src/engine/events/targets.js";
 import { githubOf } from "../../src/github/client.js";
 import { jsonReport, toJson } from "../../src/report/json.js";
 import { fetchInProcess } from "../support/http.js";
 import { routeOf } from "../support/route.js";
-import { engineWorld } from "../scenarios/world.js";
+import { engineDeps } from "../scenarios/deps.js";
 
 const { on: triggers, jobs } = parse(workflow("acme/converge@v1"));
 
@@ -34,8 +34,8 @@ export function hostOf(sim) {
   const { gh, models, scheduler, rules, setup, clock, dice } = sim;
   const log = (text) => rules.checkForSecret("a log", text);
   const base = {
-    ...engineWorld(gh, models.env("anthropic", "openai")),
-    ...{ now: clock.now, progress: log, warn: log, patience: { tries: 3, pause: 0, longestWait: 2000 } },
+    ...engineDeps(gh, models.env("anthropic", "openai")),
+    ...{ now: clock.now, progress: log, warn: log, retry: { tries: 3, pause: 0, longestWait: 2000 } },
   };
   const auth = gh.tokenFor(setup.host === "app" ? "app" : "actions");
 

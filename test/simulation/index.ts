@@ -1,4 +1,4 @@
-import { gatePull } from "../../src/engine/pull.js";
+import { gatePull } from "../../src/engine/pull/run.js";
 import { startGitHub } from "../support/github/index.js";
 import { fetchInProcess } from "../support/http.js";
 import { startModels } from "../support/models.js";

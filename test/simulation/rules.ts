@@ -1,5 +1,5 @@
-import { unpack } from "../../src/core/pack.js";
-import { isPassing } from "../../src/github/errors.js";
+import { unpack } from "../../src/ledger/pack.js";
+import { isRetryable } from "../../src/github/errors.js";
 import { verdictLabels } from "../../src/report/status.js";
 import { secret } from "./files.js";
 
@@ -50,7 +50,7 @@ export function rulesOf(sim) {
   function onEnd({ ending, error, staleGreen }) {
     if (ending !== "done") sim.wasDisturbed = true;
     if (error) checkForSecret("a log", error.stack);
-    if (error && !isPassing(error)) problem(`threw ${error.stack.split("\n").slice(0, 3).join(" ")}`);
+    if (error && !isRetryable(error)) problem(`threw ${error.stack.split("\n").slice(0, 3).join(" ")}`);
     if (!staleGreen) return;
     const { sha, status, newest } = staleGreen;
     const reasons = statusOn(sha) === status ? truth.against(sha, newest) : [];

@@ -1,4 +1,4 @@
-import { hintsOf } from "../../src/engine/events.js";
+import { hintsOf } from "../../src/engine/events/hints.js";
 
 /**
  * The first job that the workflow which `init` writes starts for an event: none, `list`, or the job of the one pull

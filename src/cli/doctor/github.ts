@@ -1,9 +1,9 @@
 import { statusContext } from "../../core/snapshot.js";
 import { requiresGate } from "../../gate/counting.js";
-import { explain } from "../../github/errors.js";
+import { describeError } from "../../github/errors.js";
 import { listOpenPulls } from "../../github/pulls.js";
 import { readRules } from "../../github/rules.js";
-import { readGlance } from "../../github/snapshot.js";
+import { readPull } from "../../github/snapshot.js";
 import { connect, tokenFrom } from "../github.js";
 import { howToRequire } from "../init.js";
 import { remoteOf } from "../remote.js";
@@ -23,10 +23,7 @@ export async function checkGitHub(root: string): Promise<Diagnosis[]> {
       github.client.request("GET /repos/{owner}/{repo}", github.repo),
       listOpenPulls(github),
     ]);
-    const [rules] = await Promise.all([
-      readRules(github, data.default_branch),
-      pull && readGlance(github, pull.number),
-    ]);
+    const [rules] = await Promise.all([readRules(github, data.default_branch), pull && readPull(github, pull.number)]);
     const status = diagnosing("status");
     return [
       data.permissions?.push === false
@@ -40,6 +37,6 @@ export async function checkGitHub(root: string): Promise<Diagnosis[]> {
           ),
     ];
   } catch (error) {
-    return [access.problem(`${unchecked}.`, explain(error))];
+    return [access.problem(`${unchecked}.`, describeError(error))];
   }
 }

@@ -2,8 +2,8 @@ import { messageOf } from "../../core/errors.js";
 import { openRepository } from "../../git/branch.js";
 import { installGitleaks } from "../../oracles/secrets/install.js";
 import { findGitleaks } from "../../oracles/secrets/locate.js";
-import { plainLine } from "../../report/text.js";
-import { colors, inWorld } from "../terminal.js";
+import { plainLine } from "../../text/escape.js";
+import { colors, withDeps } from "../terminal.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
 import { checkConfig } from "./config.js";
 import { checkGitHub } from "./github.js";
@@ -12,7 +12,7 @@ import { checkWorkflows } from "./workflows.js";
 
 export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Promise<number> {
   const { root } = await openRepository(dir);
-  const results = await inWorld(async ({ models, env, progress }) => {
+  const results = await withDeps(async ({ models, env, progress }) => {
     progress("Checking the set-up");
     const { config, diagnoses } = await checkConfig(root);
     return Promise.all([

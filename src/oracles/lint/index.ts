@@ -1,7 +1,7 @@
 import { addedLines, type ChangedFile, type Reader } from "../../core/change.js";
 import { messageOf } from "../../core/errors.js";
 import { findingId, type Finding } from "../../core/finding.js";
-import { listSome } from "../../report/text.js";
+import { listSome } from "../../text/words.js";
 import { isFixture, isTest, kindOf } from "../../triage/paths.js";
 import { toFindings, type Draft } from "../findings.js";
 import { extensionOf, isScript } from "../languages.js";

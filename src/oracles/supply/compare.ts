@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { code } from "../../report/text.js";
+import { code } from "../../text/escape.js";
 import { kindOf } from "../../triage/paths.js";
 import { isTemplate, isTemplatePath } from "../lint/syntax.js";
 import { defaultRegistry, thisRepository, type Declared, type Package } from "./declared.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { addedLines, removedLines, type ChangedFile } from "../../core/change.js";
 import { messageOf } from "../../core/errors.js";
-import { code } from "../../report/text.js";
+import { code } from "../../text/escape.js";
 import { isFixture, kindOf, matcher } from "../../triage/paths.js";
 import { isCode } from "../languages.js";
 import { parse } from "../parse.js";

@@ -1,4 +1,4 @@
-import { code } from "../../report/text.js";
+import { code } from "../../text/escape.js";
 import type { Declared } from "./declared.js";
 
 type Scripts = Record<string, string>;

@@ -1,0 +1,81 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import * as core from "@actions/core";
+import { context, getOctokit } from "@actions/github";
+import { ConvergeError, messageOf } from "../core/errors.js";
+import type { Sandbox } from "../core/sandbox.js";
+import { isBot } from "../core/snapshot.js";
+import type { PullDeps } from "../engine/deps.js";
+import { resolveCommit } from "../git/branch.js";
+import { git } from "../git/git.js";
+import { sandboxOf } from "../sandbox/sandbox.js";
+import { githubOf } from "../github/client.js";
+import { modelsFrom } from "../models/index.js";
+import { variable, vendors } from "../models/vendors.js";
+import { parseSarif } from "../oracles/reports.js";
+import { plainLine } from "../text/escape.js";
+import { isOn } from "./inputs.js";
+
+const workspace = process.env.GITHUB_WORKSPACE ?? ".";
+
+const warn = (message: string) => core.warning(plainLine(message));
+
+/** `head` is the commit that the event is about, which is the one that any SARIF file describes. */
+export async function actionDeps(head: string | undefined): Promise<PullDeps> {
+  const token = core.getInput("github-token") || process.env.GITHUB_TOKEN;
+  if (!token) throw new ConvergeError("The input github-token is empty. Leave it out to use the workflow's own token.");
+  const keys = vendors.map(({ vendor }) => [variable(vendor, "API_KEY"), core.getInput(`${vendor}-api-key`)] as const);
+  const env = { ...process.env, ...Object.fromEntries(keys.filter(([, key]) => key)) };
+
+  let installing: Promise<unknown> | undefined;
+  const install = () =>
+    import("../oracles/secrets/install.js")
+      .then(({ installGitleaks }) => installGitleaks(env))
+      .catch((error: unknown) => warn(messageOf(error)));
+
+  return {
+    github: githubOf(getOctokit(token), context.repo.owner, context.repo.repo),
+    models: modelsFrom(env),
+    env,
+    now: Date.now,
+    progress: (step) => core.info(plainLine(step)),
+    warn,
+    retry: { tries: 4, pause: 500, longestWait: 10 * 60_000 },
+    pushesStartCi: token !== (core.getInput("workflow-token") || token),
+    yieldsTo: (login) => isBot(login) && login !== "github-actions[bot]",
+    ownJob: { workflow: context.workflow, job: context.job, runId: context.runId },
+    requireOwnerConfig: isOn("require-owner-config", false),
+    sarif: await readSarif(head),
+    checkOut: isOn("run-commands", false) ? (sha) => checkOut(sha, env) : undefined,
+    beforeScan: isOn("install-gitleaks", true) ? async () => void (await (installing ??= install())) : undefined,
+  };
+}
+
+async function readSarif(head: string | undefined): Promise<PullDeps["sarif"]> {
+  const paths = core
+    .getInput("sarif")
+    .split(/[\n,]/)
+    .map((path) => path.trim())
+    .filter(Boolean);
+  if (!head || paths.length === 0) return undefined;
+  const logs = paths.map(async (path) => {
+    try {
+      return parseSarif(await readFile(resolve(workspace, path), "utf8"), workspace);
+    } catch (error) {
+      throw new ConvergeError(`Could not read the SARIF file ${path}: ${messageOf(error)}`);
+    }
+  });
+  return { head, reports: (await Promise.all(logs)).flat() };
+}
+
+/** The workspace supplies the installed dependencies. It need not be at the head. */
+async function checkOut(sha: string, env: NodeJS.ProcessEnv): Promise<Sandbox> {
+  await resolveCommit(workspace, sha)
+    .catch(() => git(workspace, ["fetch", "--quiet", "--no-tags", "--depth=1", "origin", sha]))
+    .catch((error: unknown) => {
+      throw new ConvergeError(
+        `run-commands needs a checkout that has or can fetch the head. Add actions/checkout. ${messageOf(error)}`,
+      );
+    });
+  return sandboxOf(workspace, sha, env);
+}

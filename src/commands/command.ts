@@ -1,0 +1,86 @@
+import type { Reply } from "../core/plan.js";
+import type { Report } from "../core/report.js";
+import type { Sandbox } from "../core/sandbox.js";
+import type { Post } from "../core/snapshot.js";
+import type { PullGateInput, PullInput } from "../gate/input.js";
+import type { GitHub } from "../github/client.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Budget, Models } from "../models/types.js";
+import type { ScanResult } from "../oracles/scan.js";
+
+/** Who may give a command. "author" is the pull request's author or a writer. */
+export type Rights = "anyone" | "author" | "write" | "sign-off";
+
+/** One comment command. `parse`, `apply` and `run` refuse by throwing a ConvergeError, whose message is the reply. */
+export interface Command<Args = unknown> {
+  /** For the help: its arguments, and what it does. */
+  usage: string;
+  help: string;
+  rights: Rights;
+  /** For the help, where `apply` asks for more than `rights`. */
+  who?: string;
+  /** It only records a decision, so it is taken again after a lost ledger. */
+  isRepeatable?: boolean;
+  /** `words` follow the command's name, and `linesAfter` are the rest of the comment. */
+  parse(words: string[], linesAfter: string): Args;
+  /** Gives the ledger after the command. Its author's rights have been checked. */
+  apply?(args: Args, context: ApplyContext): Ledger;
+  /** An answer that needs no model. */
+  reply?(table: Record<string, Command>): string;
+  /** Work that needs the models. It is queued in the ledger, and done once. */
+  run?(args: Args, context: RunContext): Promise<RunResult>;
+  /** Whether queued work still has a point. */
+  isWanted?(input: PullGateInput): boolean;
+}
+
+export interface CommandDeps {
+  github: GitHub;
+  models: Models;
+  env: NodeJS.ProcessEnv;
+  progress: (step: string) => void;
+  warn: (message: string) => void;
+  /** Whether a commit made with this token starts CI. */
+  pushesStartCi: boolean;
+  /** Only where the pull request's code may run. */
+  checkOut?: (head: string) => Promise<Sandbox>;
+  signal?: AbortSignal;
+}
+
+interface Given {
+  /** Names this command in this comment. */
+  key: string;
+  post: Post;
+  deps: CommandDeps;
+}
+
+export type ApplyContext = Given & { input: PullInput };
+
+/** A pull request, ready to be judged. `scanChange` fetches and scans its diff, once. */
+export type LoadedPull = PullGateInput & { scanChange: () => Promise<ScanResult> };
+
+export interface RunContext extends Given {
+  state: LoadedPull;
+  report: Report;
+  scanResult: ScanResult;
+  budget: Budget;
+  loadOther: (number: number) => Promise<LoadedPull>;
+}
+
+export interface RunResult {
+  /** Markdown that is already inert. It goes where the command was given, unless it names a thread or is a review. */
+  answer?: Omit<Reply, "key">;
+  learned?: Partial<Pick<Ledger, "lessons" | "repair">>;
+}
+
+export const noArguments = (): undefined => undefined;
+
+export const reasonIn = (words: string[]): string => words.join(" ").slice(0, 200);
+
+/** Phones turn "--" into a dash. */
+export const asFlag = (word: string): string =>
+  /^(--|[–—])\w/.test(word) ? word.replace(/^[–—]/, "--").toLowerCase() : word;
+
+export function needsSignOff({ config }: PullInput): string {
+  const named = config.signOff.accounts.length > 0 ? ", among those in `signOff.accounts`" : "";
+  return `That needs sign-off rights: a writer who neither opened this pull request nor pushed to it, or an admin${named}.`;
+}

@@ -1,0 +1,26 @@
+import { normalizeId } from "../core/command.js";
+import { ConvergeError } from "../core/errors.js";
+import { allFindings, canDismiss, isMajor } from "../gate/findings.js";
+import { addDismissal } from "../ledger/ledger.js";
+import { code } from "../text/escape.js";
+import { needsSignOff, reasonIn, type Command } from "./command.js";
+
+export const dismiss: Command<{ id: string; reason: string }> = {
+  usage: "<id> <reason>",
+  help: "Clear one finding, on the record.",
+  rights: "write",
+  who: "sign-off rights if it blocks",
+  isRepeatable: true,
+  parse([id, ...reason]) {
+    if (!id || reason.length === 0)
+      throw new ConvergeError("Give an id and a reason: `/converge dismiss <id> <reason>`.");
+    return { id: normalizeId(id), reason: reasonIn(reason) };
+  },
+  apply({ id, reason }, { input, post: { author: by }, key }) {
+    const finding = allFindings(input).find((each) => each.id === id && each.state === "open");
+    if (!finding)
+      throw new ConvergeError(`No open finding has the id ${code(id.slice(0, 20))}. The summary lists the ids.`);
+    if (!canDismiss(input, by, finding)) throw new ConvergeError(`This finding holds the gate. ${needsSignOff(input)}`);
+    return addDismissal(input.ledger, { id, major: isMajor(finding), by, reason }, key);
+  },
+};

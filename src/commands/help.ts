@@ -1,0 +1,29 @@
+import { cell, code } from "../text/escape.js";
+import { noArguments, type Command, type Rights } from "./command.js";
+
+const who: Record<Rights, string> = {
+  anyone: "anyone",
+  author: "also the author",
+  write: "write access",
+  "sign-off": "sign-off rights",
+};
+
+const rowOf = ([name, command]: [string, Command]) =>
+  `| ${code(`/converge ${name} ${command.usage}`)} | ${command.who ?? who[command.rights]} | ${cell(command.help)} |`;
+
+export const help: Command<undefined> = {
+  usage: "",
+  help: "List the commands.",
+  rights: "anyone",
+  parse: noArguments,
+  reply: (table) =>
+    [
+      "| Command | Who | What it does |",
+      "|---|---|---|",
+      ...Object.entries(table)
+        .filter(([, command]) => command !== help)
+        .map(rowOf),
+      "",
+      "Sign-off rights: a writer who is not the author, or an admin.",
+    ].join("\n"),
+};

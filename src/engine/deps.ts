@@ -1,0 +1,44 @@
+import type { CommandDeps } from "../commands/command.js";
+import type { BranchRules } from "../core/snapshot.js";
+import type { OwnJob } from "../gate/input.js";
+import type { RetryPolicy } from "../github/errors.js";
+import type { Models } from "../models/types.js";
+import type { ToolReport } from "../oracles/reports.js";
+
+/** What an entry point hands the engine. */
+export interface Deps {
+  models: Models;
+  env: NodeJS.ProcessEnv;
+  now: () => number;
+  progress: (step: string) => void;
+  /** Ends the model calls under way. */
+  signal?: AbortSignal;
+}
+
+export interface PullDeps extends Deps, CommandDeps {
+  retry: RetryPolicy;
+  /** Plan the writes, and make none. */
+  dryRun?: boolean;
+  /** Whose summary means that this run should leave the pull request alone. */
+  yieldsTo?: (login: string) => boolean;
+  ownJob?: OwnJob;
+  sarif?: { head: string; reports: ToolReport[] };
+  /** Runs before a diff is scanned, which most runs do not need. */
+  beforeScan?: () => Promise<void>;
+  /** Bounds how many diffs are scanned at once. */
+  limitScans?: <T>(scan: () => Promise<T>) => Promise<T>;
+  /** Keeps a branch's rules, by key, for a burst of check events. */
+  rulesCache?: { get(key: string): BranchRules | undefined; set(key: string, rules: BranchRules): unknown };
+  /** The repository's allowance of model tokens for the day. */
+  dailyCap?: {
+    tokensLeft(): Promise<number>;
+    /** Sets up to `tokens` aside, and gives how many it could. */
+    reserve(tokens: number): Promise<number>;
+    /** Ends a reservation. */
+    settle(reserved: number, used: number): Promise<void>;
+  };
+  /** Another run may be writing to the same pull request, so this one reads again after it writes. */
+  mayOverlap?: boolean;
+  /** Without the config in the owner's `.github` repository, nothing is judged. */
+  requireOwnerConfig?: boolean;
+}

@@ -1,0 +1,59 @@
+import { digest } from "../../core/digest.js";
+import { withRetry } from "../../github/errors.js";
+import { listOpenPulls, type OpenPull } from "../../github/pulls.js";
+import { isWaiting } from "../../ledger/status-link.js";
+import type { PullDeps } from "../deps.js";
+import type { Target } from "../pull/outcome.js";
+import type { EventHint } from "./hints.js";
+
+const minute = 60_000;
+
+interface Reach {
+  /** For how long after its last activity a green one is looked at, in case the event for a hold or a review was lost. */
+  fresh: number;
+  /** How many are looked at that are neither green nor waiting. */
+  others: number;
+}
+
+const frequentSweep: Reach = { fresh: 30 * minute, others: 10 };
+/** A workflow's sweeps are hours apart, and GitHub can start one hours late. */
+export const rareSweep: Reach = { fresh: 12 * 60 * minute, others: 30 };
+
+/** Installing Converge must not pay for a review of every abandoned pull request. */
+const abandoned = 14 * 24 * 60 * minute;
+
+type Lister = Pick<PullDeps, "github" | "retry" | "now">;
+
+const openPulls = ({ github, retry }: Lister) => withRetry(retry, () => listOpenPulls(github));
+
+/** The pull requests that a hint is about. */
+export async function targetsOf(hint: EventHint, deps: Lister): Promise<Target[]> {
+  if (hint.kind === "pull") return [hint];
+  const chosen =
+    hint.kind === "head"
+      ? (await openPulls(deps)).filter(({ head, queued }) => [head, queued?.sha].includes(hint.head))
+      : await (hint.all ? allPulls(deps) : pullsToSweep(deps, frequentSweep));
+  return chosen.map(({ number, head }) => ({ number, head }));
+}
+
+const livePulls = async (deps: Lister) =>
+  (await openPulls(deps)).filter(({ status, updatedAt }) => status ?? deps.now() - updatedAt < abandoned);
+
+/** Green ones too. The cap keeps within the rate limit, and within the size of a workflow's matrix. */
+export const allPulls = async (deps: Lister): Promise<OpenPull[]> => (await livePulls(deps)).slice(0, 200);
+
+/** Those that time can cure come first. Both groups are capped, to stay within the rate limit. */
+export async function pullsToSweep(deps: Lister, reach: Reach): Promise<OpenPull[]> {
+  const live = await livePulls(deps);
+  const now = deps.now();
+  const isUrgent = ({ status, draft, queued, updatedAt }: OpenPull) =>
+    !status || queued || now - updatedAt < reach.fresh || (!draft && isWaiting(status));
+  const others = live.filter((pull) => !isUrgent(pull) && pull.status?.state !== "success");
+  return [...someOf(live.filter(isUrgent), 40, now), ...someOf(others, reach.others, now)];
+}
+
+/** The odds do not depend on the schedule, so no pull request is passed over for ever. */
+function someOf(pulls: OpenPull[], most: number, now: number): OpenPull[] {
+  const lot = ({ number }: OpenPull) => digest([number, now]);
+  return pulls.length <= most ? pulls : pulls.toSorted((a, b) => lot(a).localeCompare(lot(b))).slice(0, most);
+}

@@ -1,0 +1,75 @@
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
+import { emptyLedger } from "../../ledger/ledger.js";
+import type { Report } from "../../core/report.js";
+import { estimateTokens } from "../../core/tokens.js";
+import { addUsage, noUsage, tokensOf } from "../../core/usage.js";
+import { judge } from "../../gate/judge.js";
+import type { Repository } from "../../git/branch.js";
+import type { PastCommit } from "../../git/history.js";
+import type { Models } from "../../models/types.js";
+import type { Replay } from "../../report/replay.js";
+import { gateInputOf, scanBranch, withPanel } from "./review.js";
+import type { Deps } from "../deps.js";
+
+const nothingFound = { findings: [], need: [], minute: "Nothing to add.", ready: true };
+
+/** Three independent critics that find nothing. The real panel runs on them, so its calls are counted, not guessed. */
+const silentModels: Models = {
+  available: ["first", "second", "third"].map((name) => ({ vendor: "compatible", name, brand: name, trusted: true })),
+  open({ tokens }) {
+    let used = noUsage;
+    return {
+      ask(_, { system, context, task, schema }) {
+        used = addUsage(used, { modelCalls: 1, inputTokens: estimateTokens(system + context + task), outputTokens: 0 });
+        const { success, data } = schema.safeParse(nothingFound);
+        return Promise.resolve(success ? { ok: true, value: data } : { ok: false, problem: "A replay asks no model." });
+      },
+      scrub: (text) => Promise.resolve(text),
+      usage: () => used,
+      tokensLeft: () => Math.max(0, tokens - tokensOf(used)),
+      outOfTime: () => false,
+    };
+  },
+};
+
+async function replayOne(
+  repository: Repository,
+  { sha, base }: Required<PastCommit>,
+  rules: string,
+  deps: Deps,
+): Promise<Report> {
+  const range = { base: rules, mergeBase: base, head: sha, branch: "", baseBranch: "", description: sha };
+  const examined = await scanBranch(repository, range, deps.env);
+
+  // The first commit's author stands for whoever opened the pull request. Configured seats would need their keys.
+  const { intent, change } = examined.scanResult;
+  const branch = {
+    config: { ...examined.config, panel: { ...examined.config.panel, seats: [] } },
+    scanResult: { ...examined.scanResult, intent: { ...intent, author: change.commits[0]?.author.name ?? "" } },
+  };
+
+  // No text leaves the process, so none has to be scanned on its way out.
+  const { tokenBudget: tokens, maxMinutes: minutes } = branch.config.panel;
+  const budget = silentModels.open({ tokens, minutes, redact: (text) => text });
+  const input = await withPanel(branch, gateInputOf(branch, emptyLedger, deps), deps, budget);
+  return { ...judge(input).report, head: sha };
+}
+
+/** The gate on past commits under the config at `rules`, with CI and the project's commands taken as green. */
+export async function replayAll(
+  repository: Repository,
+  commits: Required<PastCommit>[],
+  rules: string,
+  deps: Deps,
+): Promise<Replay[]> {
+  const inTurn = pLimit(2 * Math.min(availableParallelism(), 4));
+  const replays = inTurn.map(commits, async (commit, index) => {
+    deps.progress(`Replaying commit ${index + 1} of ${commits.length}`);
+    return {
+      subject: commit.subject,
+      report: await replayOne(repository, commit, rules, { ...deps, models: silentModels }),
+    };
+  });
+  return replays.finally(() => inTurn.clearQueue());
+}

@@ -1,0 +1,104 @@
+import type { Config } from "../../config/schema.js";
+import { changedLineCount, type Change } from "../../core/change.js";
+import type { Report } from "../../core/report.js";
+import type { GateInput } from "../../gate/input.js";
+import { isPanelReady, judge } from "../../gate/judge.js";
+import type { Range, Repository } from "../../git/branch.js";
+import { readChange } from "../../git/change.js";
+import { TooLarge } from "../../git/diff.js";
+import { gitReader, readPolicy } from "../../git/reader.js";
+import {
+  emptyLedger,
+  finishRound,
+  noteOnHead,
+  recordScan,
+  recordSpend,
+  requestReview,
+  startRound,
+  type Ledger,
+} from "../../ledger/ledger.js";
+import type { Budget } from "../../models/types.js";
+import { limitPassed, noChange, scanChange, type ScanResult } from "../../oracles/scan.js";
+import { panelStateOf, seatingFor } from "../../panel/schedule.js";
+import { sandboxOf } from "../../sandbox/sandbox.js";
+import { openBudget } from "../budget.js";
+import { configFor } from "../config.js";
+import type { Deps } from "../deps.js";
+import { runPanel } from "../panel.js";
+import { runCommandOracles } from "../project-commands.js";
+import { summarizeDiff } from "../summarize.js";
+
+export interface Branch {
+  config: Config;
+  scanResult: ScanResult;
+}
+
+export interface BranchReview extends Branch {
+  ledger: Ledger;
+  report: Report;
+}
+
+async function readWithinLimits(root: string, range: Range): Promise<{ change: Change; overLimit?: string }> {
+  try {
+    if (range.tooLarge) throw range.tooLarge;
+    const change = await readChange(root, range.mergeBase, range.head);
+    const overLimit = limitPassed({ files: change.files.length, commits: 0, lines: changedLineCount(change.files) });
+    const unread = range.unread?.map((path) => `${path} is too large`) ?? [];
+    return { change: overLimit ? noChange : { ...change, gaps: [...change.gaps, ...unread] }, overLimit };
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return { change: noChange, overLimit: limitPassed({ ...error.size, commits: 0 }) ?? error.message };
+  }
+}
+
+/** The rules come from the base, as on GitHub they come from the default branch. */
+export async function scanBranch({ root }: Repository, range: Range, env: NodeJS.ProcessEnv): Promise<Branch> {
+  const { head, branch, baseBranch } = range;
+  const [{ change, overLimit }, policy] = await Promise.all([
+    readWithinLimits(root, range),
+    readPolicy(root, range.base),
+  ]);
+  const config = await configFor(policy, () => Promise.resolve(change));
+
+  const messages = change.commits.map((commit) => commit.message);
+  const [title = "", ...body] = messages.join("\n\n").split("\n");
+  const intent = { title, body: body.join("\n").trim(), author: "", branch, baseBranch };
+  const source = { head, change, intent, policy, reader: gitReader(root, head), overLimit };
+  return { config, scanResult: await scanChange(source, [], env) };
+}
+
+export function gateInputOf({ config, scanResult }: Branch, previous: Ledger, deps: Deps): GateInput {
+  const { panel, summary: diffSummary } = summarizeDiff(scanResult, config, previous);
+  const input = { config, ledger: recordScan(previous, diffSummary, panel), diffSummary };
+  return { ...input, panel: panelStateOf(input, seatingFor(input, deps.models)), now: deps.now() };
+}
+
+/** The gates' input after a round of the panel, where one is due. */
+export async function withPanel(branch: Branch, input: GateInput, deps: Deps, budget: Budget): Promise<GateInput> {
+  if (!isPanelReady(input, judge(input).report)) return input;
+  const panel = await runPanel(input, branch.scanResult, deps, { budget, interrupted: () => Promise.resolve(false) });
+  const finished = finishRound(startRound(input.ledger, input.diffSummary.reviewableHash), panel, false);
+  return gateInputOf(branch, recordSpend(finished, budget.usage()), deps);
+}
+
+/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. */
+export async function reviewBranch(
+  repository: Repository,
+  range: Range,
+  deps: Deps,
+  force = false,
+): Promise<BranchReview> {
+  deps.progress("Running the oracles");
+  const branch = await scanBranch(repository, range, deps.env);
+  const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
+
+  let input = gateInputOf(branch, noteOnHead(emptyLedger, { commands }), deps);
+  if (force)
+    input = gateInputOf(branch, requestReview(input.ledger, seatingFor(input, deps.models).kind !== "advice"), deps);
+  input = await withPanel(branch, input, deps, openBudget(branch, deps));
+  return {
+    ...branch,
+    ledger: input.ledger,
+    report: { ...judge(input).report, head: range.head },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Plan } from "../../core/plan.js";
+import { apply } from "../../github/apply.js";
+import { describeError, isRetryable } from "../../github/errors.js";
+import { WriteLimit } from "../../github/pacing.js";
+import type { PullData } from "../../github/snapshot.js";
+import { ownSummary } from "../../ledger/load.js";
+import { attachment, attachmentOf, isUntouched, mark } from "../../ledger/marks.js";
+import { statusLink } from "../../ledger/status-link.js";
+import { statusWrite } from "../../plan/plan.js";
+import { failureStatus } from "../../report/status.js";
+import { renderFailure } from "../../report/summary.js";
+import type { PullDeps } from "../deps.js";
+import type { Target } from "./outcome.js";
+
+/** Shows why the gate could not be evaluated, as far as GitHub lets it. The ledger stays as it was. */
+export async function reportFailure(
+  error: unknown,
+  target: Target,
+  pull: PullData | undefined,
+  deps: PullDeps,
+): Promise<void> {
+  // A summary that must wait its turn does not make a right status wrong.
+  if (error instanceof WriteLimit && !error.leavesGreen) return;
+  const mayPass = isRetryable(error);
+  // Trouble that will pass changes nothing, except that a green does not outlive a look that could not finish.
+  if (
+    pull?.open === false ||
+    (mayPass && ![pull?.status, pull?.queued?.status].some((shown) => shown?.state === "success"))
+  )
+    return;
+
+  const problem = describeError(error);
+  const status = failureStatus(
+    problem,
+    pull ? statusLink(pull.url, { ...pull.lastStatus, waiting: false, asks: undefined }) : "",
+  );
+  const heads = [pull?.head ?? target.head, target.queued ?? pull?.queued?.sha].flatMap((sha) => sha ?? []);
+  const plan: Plan = heads.flatMap((sha) =>
+    statusWrite(sha, status, sha === pull?.head ? pull.status : pull?.queued?.status),
+  );
+
+  if (pull && !mayPass) {
+    const summary = ownSummary(pull);
+    const ledger = summary && isUntouched(summary) ? attachmentOf(summary) : "";
+    const body = [mark("summary"), renderFailure(problem), ledger && attachment(ledger)].join("\n\n").trim();
+    if (body !== summary?.body) plan.push({ kind: "comment", body, replaces: summary?.id });
+  }
+  for (const write of plan) {
+    await apply(deps.github, target.number, [write], deps.warn).catch(() =>
+      deps.warn(`Could not write the ${write.kind}.`),
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import type { Snapshot } from "../../core/snapshot.js";
+import { apply } from "../../github/apply.js";
+import { withRetry } from "../../github/errors.js";
+import { isRunning } from "../../github/runs.js";
+import { readPull, type PullData } from "../../github/snapshot.js";
+import { loadLedger, ownSummary } from "../../ledger/load.js";
+import { summariesOf } from "../../ledger/marks.js";
+import type { PullDeps } from "../deps.js";
+import type { NotJudged } from "./outcome.js";
+import { readsOf } from "./reads.js";
+import { loadState, type PendingState, type PullState } from "./state.js";
+
+/** How one run reads pull requests. */
+export interface Loader {
+  /** With the ledger that GitHub has. */
+  load(): Promise<PullState | NotJudged>;
+  /** With what this run has yet to save. */
+  reload(pending: PendingState): Promise<PullState>;
+  /** Another pull request, with the ledger in its own summary. */
+  loadOther: (number: number) => Promise<PullState>;
+  /** The other open pull requests on the same head. */
+  loadSiblings(snapshot: Snapshot): Promise<PullState[]>;
+  lastRead(): PullData | undefined;
+}
+
+/** After a load that took longer than this, a hold or another run may well have come in. */
+const slow = 3000;
+
+export function openLoader(number: number, deps: PullDeps): Loader {
+  const reads = readsOf(deps);
+  let pull: PullData | undefined;
+  const withSummary = (data: PullData, summary = ownSummary(data)) =>
+    loadState(data, { ledger: loadLedger(data, summary), replies: [] }, deps, reads);
+
+  async function load(): Promise<PullState | NotJudged> {
+    pull = await readPull(deps.github, number);
+    // A dry run shows what the bot that keeps the summary would do.
+    if (deps.dryRun) return withSummary(pull, ownSummary(pull) ?? summariesOf(pull)[0]);
+    return (await whyNotJudged(pull, deps)) ?? withSummary(pull);
+  }
+
+  return {
+    async load() {
+      const began = deps.now();
+      const state = await withRetry(deps.retry, load);
+      return "kind" in state || deps.now() - began <= slow ? state : withRetry(deps.retry, load);
+    },
+    reload: async (pending) => loadState((pull = await readPull(deps.github, number)), pending, deps, reads),
+    loadOther: async (other) => withSummary(await readPull(deps.github, other)),
+    async loadSiblings({ siblings, head }) {
+      const others = await Promise.all(siblings.map((other) => readPull(deps.github, other)));
+      return Promise.all(
+        others.filter((other) => other.open && other.head === head).map((other) => withSummary(other)),
+      );
+    },
+    lastRead: () => pull,
+  };
+}
+
+async function whyNotJudged(
+  pull: PullData,
+  { github, ownJob, yieldsTo, warn }: PullDeps,
+): Promise<NotJudged | undefined> {
+  if (!pull.open) return { kind: "closed", siblings: pull.siblings };
+  const own = ownSummary(pull);
+  const keeper = summariesOf(pull).find((post) => !post.mine && yieldsTo?.(post.author));
+  if (keeper) {
+    if (own) await apply(github, pull.number, [{ kind: "delete-comment", id: own.id }], warn);
+    return { kind: "yielded", to: keeper.author };
+  }
+  // A job outside the pull request's concurrency group can meet another.
+  const reservedBy = ownJob && loadLedger(pull, own).reservedBy;
+  const isBusy = reservedBy && reservedBy !== ownJob?.runId && (await isRunning(github, reservedBy));
+  return isBusy ? { kind: "busy" } : undefined;
+}

@@ -1,0 +1,25 @@
+import type { Config } from "../../config/schema.js";
+import type { Plan } from "../../core/plan.js";
+import type { Report } from "../../core/report.js";
+import type { Snapshot } from "../../core/snapshot.js";
+
+/** A pull request to judge, with what the event said about it. */
+export interface Target {
+  number: number;
+  /** Only used to report a failure that came before the head could be read. */
+  head?: string;
+  /** A merge-queue commit that awaits the verdict. */
+  queued?: string;
+}
+
+/** Why a run wrote no verdict. */
+export type NotJudged =
+  /** `siblings` shared its head, so their status may be wrong now. */
+  | { kind: "closed"; siblings: number[] }
+  /** Another installation of Converge keeps the summary. */
+  | { kind: "yielded"; to: string }
+  /** Another workflow run is in the middle of slow work on it. */
+  | { kind: "busy" };
+
+export type PullOutcome =
+  NotJudged | { kind: "judged"; report: Report; snapshot: Snapshot; config: Config; plan: Plan; refreshAt?: number };

@@ -1,0 +1,68 @@
+import { isHold, newInvocationsIn } from "../../commands/invocations.js";
+import type { Config } from "../../config/schema.js";
+import { allPosts, isBot, isLive, standingReviews, type Snapshot } from "../../core/snapshot.js";
+import { isRetryable, statusOf } from "../../github/errors.js";
+import { readPermissions } from "../../github/permissions.js";
+import { readPushes, type Push } from "../../github/pushes.js";
+import type { PullData } from "../../github/snapshot.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { findingOf } from "../../ledger/marks.js";
+import type { PullDeps } from "../deps.js";
+
+export interface People {
+  known: Pick<Snapshot, "permissions" | "pushes">;
+  /** For the ledger: set once it is certain for this head. */
+  pushes?: Snapshot["pushes"];
+  /** What could not be known. */
+  notes: string[];
+}
+
+const guessed =
+  "This token may not ask who has write access, so the repository's members and collaborators were taken to have it.";
+
+/** Reads the rights of only those whose word can matter, as each costs a request. */
+export async function readPeople(pull: PullData, config: Config, ledger: Ledger, deps: PullDeps): Promise<People> {
+  const { threads, reviews, intent, fork } = pull;
+  const invocations = allPosts(pull).flatMap((post) => newInvocationsIn(post, ledger));
+  const opinions = standingReviews(reviews);
+  const resolvers = threads.flatMap((thread) => (findingOf(thread) === undefined ? [] : (thread.resolvedBy ?? [])));
+  const talkers = threads
+    .filter((thread) => isLive(thread) && findingOf(thread) === undefined)
+    .flatMap(({ comments }) => comments);
+  const everyone = [
+    ...[...opinions, ...talkers, ...invocations.map(({ post }) => post)].map(({ author }) => author),
+    ...resolvers,
+    ...(fork || config.autoMerge ? [intent.author] : []),
+  ];
+  const signers = [
+    ...opinions.filter(({ state }) => state === "APPROVED").map(({ author }) => author),
+    ...invocations
+      .filter((each) => each.command?.apply && !each.command.run && !isHold(each))
+      .map(({ post }) => post.author),
+    ...resolvers,
+  ].filter((login) => login !== intent.author && !isBot(login));
+
+  const stored = ledger.current.pushes;
+  const [permissions, activity] = await Promise.all([
+    readPermissions(deps.github, everyone).catch((error: unknown) => {
+      // Only those who can push may ask, and anyone may try a dry run.
+      if (!deps.dryRun || statusOf(error) !== 403 || isRetryable(error)) throw error;
+    }),
+    signers.length > 0 && !stored ? readPushes(deps.github, pull) : undefined,
+  ]);
+  const pushes = stored ?? (activity ? pushesTo(pull, activity) : []);
+  return {
+    known: { permissions: permissions ?? new Map(pull.members.map((login) => [login, "write"])), pushes },
+    pushes: stored ?? (activity?.isComplete ? pushes : undefined),
+    notes: permissions ? [] : [guessed],
+  };
+}
+
+/** Where GitHub does not show every push, the commits' authors count too. */
+function pushesTo(pull: PullData, { pushes, isComplete }: Awaited<ReturnType<typeof readPushes>>): Snapshot["pushes"] {
+  const isOfThisPull = ({ after, at }: Push) => at > pull.createdAt || pull.commits.some(({ sha }) => sha === after);
+  const authors = isComplete ? [] : pull.commits.flatMap(({ author }) => author ?? []);
+  return [...pushes.filter(isOfThisPull), ...[...new Set(authors)].map((by) => ({ by }))].filter(
+    ({ by }) => by !== pull.intent.author,
+  );
+}

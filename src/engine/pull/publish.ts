@@ -1,0 +1,82 @@
+import { queuedCommandsOf } from "../../commands/queued.js";
+import type { Plan, Write } from "../../core/plan.js";
+import { judge } from "../../gate/judge.js";
+import { apply } from "../../github/apply.js";
+import { withRetry } from "../../github/errors.js";
+import { keepQueued, noteOnHead, type Ledger } from "../../ledger/ledger.js";
+import { isGreen, planFor } from "../../plan/plan.js";
+import type { PullDeps } from "../deps.js";
+import type { Loader } from "./loader.js";
+import { planQueue } from "./merge-queue.js";
+import type { PullOutcome, Target } from "./outcome.js";
+import type { PullState } from "./state.js";
+
+const mostRereads = 3;
+
+export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
+  /** Judges, plans, and makes those writes that `isDue` lets through. A write that fails may have happened, so a retry reads first. */
+  const write = (first: PullState, isDue: (write: Write, plan: Plan) => boolean = () => true) =>
+    withRetry(deps.retry, async (earlier) => {
+      const state = earlier === 0 ? first : await loader.reload(first);
+      const { snapshot, config } = state;
+      const [siblings, queue] = await Promise.all([
+        loader.loadSiblings(snapshot),
+        planQueue(state, target.queued ?? snapshot.queued?.sha, loader, deps.github),
+      ]);
+
+      const { report, waits, refreshAt } = judge(state);
+      const stillQueued = queuedCommandsOf(state).map(({ key }) => key);
+      const ledger = noteOnHead(
+        keepQueued(state.ledger, (key) => stillQueued.includes(key)),
+        { waits },
+      );
+      const plan = planFor(
+        { ...state, ledger, report },
+        {
+          siblings: siblings.map((other) => ({ ...other, report: judge(other).report })),
+          queue: queue.writes,
+          pushesStartCi: deps.pushesStartCi,
+        },
+      );
+      if (!deps.dryRun)
+        await apply(
+          deps.github,
+          target.number,
+          plan.filter((each) => isDue(each, plan)),
+          deps.warn,
+        );
+      const [soonest] = [refreshAt, queue.refreshAt].filter((time) => time !== undefined).sort((a, b) => a - b);
+      return { kind: "judged", report, snapshot, config, plan, refreshAt: soonest } as const;
+    });
+
+  /**
+   * GitHub has no conditional write. Where another run may write the same status, or this run's review opens a thread
+   * that the branch wants resolved, green waits for a second read. Each status is then checked by a further one.
+   */
+  async function publish(state: PullState): Promise<PullOutcome> {
+    const { siblings, queued, rules } = state.snapshot;
+    const isShared = deps.mayOverlap || siblings.length > 0 || !!(queued ?? target.queued);
+    const needsReread = (plan: Plan) =>
+      !deps.dryRun && plan.some(({ kind }) => isShared || (rules.conversations && kind === "review"));
+    let outcome = await write(state, (each, plan) => !needsReread(plan) || !isGreen(each) || plan.every(isGreen));
+    if (!needsReread(outcome.plan)) return outcome;
+    for (let count = 0; count < mostRereads; count++) {
+      const again = await loader.load();
+      if ("kind" in again) return again;
+      outcome = await write(again);
+      if (!outcome.plan.some(({ kind }) => kind === "status")) break;
+    }
+    return outcome;
+  }
+
+  /** Saves a ledger while slow work is under way. The work can still change the verdict, so nothing turns green. */
+  function saverFor(state: PullState): (ledger: Ledger) => Promise<void> {
+    let saves = 0;
+    return async (ledger) => {
+      const current = saves++ === 0 ? { ...state, ledger } : await loader.reload({ ledger, replies: state.replies });
+      await write(current, (each) => !isGreen(each));
+    };
+  }
+
+  return { publish, saverFor };
+}

@@ -1,0 +1,75 @@
+import type { Config } from "../../config/schema.js";
+import type { Change } from "../../core/change.js";
+import { digest } from "../../core/digest.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { BranchRules, Snapshot } from "../../core/snapshot.js";
+import { readChange } from "../../github/change.js";
+import { githubReader } from "../../github/reader.js";
+import { readRules } from "../../github/rules.js";
+import { completeSnapshot, type PullData } from "../../github/snapshot.js";
+import type { ToolReport } from "../../oracles/reports.js";
+import { scanChange, limitPassed, noChange, type ScanResult } from "../../oracles/scan.js";
+import { readPeople, type People } from "./people.js";
+import type { PullDeps } from "../deps.js";
+
+type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
+
+/** What one run reads beyond a glance. However often it looks, a diff and a branch's rules are fetched once. */
+export interface Reads {
+  snapshot(pull: PullData, config: Config, ledger: Ledger): Promise<{ snapshot: Snapshot } & Omit<People, "known">>;
+  change(pull: Pull): Promise<Change>;
+  scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult>;
+}
+
+function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
+  const made = new Map<string, T>();
+  return async (parts, make) => {
+    const key = digest(parts);
+    const value = made.get(key) ?? (await make());
+    made.set(key, value);
+    return value;
+  };
+}
+
+export function readsOf(deps: PullDeps): Reads {
+  const { github, env, retry, rulesCache, beforeScan, limitScans = (scan) => scan() } = deps;
+  const rules = memo<BranchRules>();
+  const changes = memo<Change>();
+  const examinations = memo<ScanResult>();
+  const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
+
+  async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
+    const key = `${github.repo.owner}/${github.repo.repo}:${intent.baseBranch}`;
+    const isMidBurst = checks.some(({ state }) => state === "running");
+    const cached = isMidBurst && rulesCache?.get(key);
+    if (cached) return cached;
+    const fresh = await rules([key], () => readRules(github, intent.baseBranch));
+    rulesCache?.set(key, fresh);
+    return fresh;
+  }
+
+  async function snapshot(pull: PullData, config: Config, ledger: Ledger) {
+    const [completed, { known, ...rest }] = await Promise.all([
+      rulesOf(pull).then((known) => completeSnapshot(github, pull, known, retry.pause)),
+      readPeople(pull, config, ledger, deps),
+    ]);
+    return { snapshot: { ...completed, ...known }, ...rest };
+  }
+
+  const change = (pull: Pull) =>
+    changes(keyOf(pull), async () => {
+      if (limitPassed(pull.size)) return noChange;
+      const [read] = await Promise.all([readChange(github, pull), beforeScan?.()]);
+      return read;
+    });
+
+  async function scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult> {
+    const { head, intent, policy } = pull;
+    const examined = await examinations([...keyOf(pull), [...policy], reports], async () => {
+      const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
+      return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
+    });
+    return { ...examined, intent };
+  }
+  return { snapshot, change, scanResult };
+}

@@ -1,0 +1,174 @@
+import type { LoadedPull } from "../../commands/command.js";
+import { takeCommands } from "../../commands/take.js";
+import { ownerConfigNote } from "../../config/layers.js";
+import { hasCommands } from "../../config/schema.js";
+import { digest } from "../../core/digest.js";
+import { ConvergeError } from "../../core/errors.js";
+import { onePerId, type Finding } from "../../core/finding.js";
+import type { PanelRecord } from "../../core/panel-record.js";
+import type { Reply } from "../../core/plan.js";
+import { leastTokens } from "../../core/tokens.js";
+import { version } from "../../core/version.js";
+import { ciChecks, countedChecks, isIgnored, isTestWorkflow } from "../../gate/counting.js";
+import { allFindings } from "../../gate/findings.js";
+import { failedChecks, hasNoCi } from "../../gate/g3-checks.js";
+import { commandsGaveUp } from "../../gate/g4-oracles.js";
+import type { PanelState, PullInput } from "../../gate/input.js";
+import { canWrite } from "../../gate/rights.js";
+import type { PullData } from "../../github/snapshot.js";
+import {
+  dropRequest,
+  moveToHead,
+  noteOnHead,
+  noteResolvedThreads,
+  recordScan,
+  showHead,
+  type Ledger,
+} from "../../ledger/ledger.js";
+import { findingOf } from "../../ledger/marks.js";
+import { presentable } from "../../oracles/index.js";
+import { reportFindings, type ToolReport } from "../../oracles/reports.js";
+import type { ScanResult } from "../../oracles/scan.js";
+import { panelStateOf, seatingFor } from "../../panel/schedule.js";
+import { configFor } from "../config.js";
+import type { PullDeps } from "../deps.js";
+import { summarizeDiff } from "../summarize.js";
+import type { Reads } from "./reads.js";
+
+/** What a run knows that GitHub may not have yet. */
+export interface PendingState {
+  ledger: Ledger;
+  replies: Reply[];
+}
+
+export interface PullState extends LoadedPull, PendingState {
+  /** All that was asked of this run is a refresh. */
+  statusOnly: boolean;
+}
+
+/** From a pull request as it was read to the gates' input, with its new commands taken. No model call, and no write. */
+export async function loadState(
+  pull: PullData,
+  pending: PendingState,
+  deps: PullDeps,
+  reads: Reads,
+): Promise<PullState> {
+  if (deps.requireOwnerConfig && pull.ownerConfig !== "read") {
+    throw new ConvergeError(
+      `The owner's config is mandatory here. ${ownerConfigNote(pull.ownerConfig)} Add it, or use a token that can read it.`,
+    );
+  }
+  const config = await configFor(pull.policy, () => reads.change(pull));
+  const atHead = moveToHead(pending.ledger, pull);
+  const [{ snapshot, notes, pushes }] = await Promise.all([
+    reads.snapshot(pull, config, atHead),
+    atHead.heads.at(-1)?.sha !== pull.head && reads.change(pull),
+  ]);
+  const setting = { snapshot, config, ownJob: deps.ownJob, now: deps.now() };
+  const reports = annotationReports(setting);
+  const scanChange = () => reads.scanResult(snapshot, reports);
+
+  let ledger = noteOnHead(moveToHead(pending.ledger, snapshot), { pushes });
+  if (deps.sarif?.head === snapshot.head) {
+    ledger = noteOnHead(ledger, { sarif: sarifFindings(deps.sarif.reports, await scanChange()) });
+  }
+  const summarized = await withDiffSummary({ ...setting, ledger }, reports, scanChange);
+
+  const taken = takeCommands({ ...setting, ...summarized }, deps);
+  const replies = [...pending.replies, ...taken.replies];
+  // A command has asked for a new scan.
+  if (!taken.ledger.diffSummary) return loadState(pull, { ledger: taken.ledger, replies }, deps, reads);
+
+  const input = { ...setting, ...summarized, ledger: taken.ledger };
+  const panel = await panelState(input, deps);
+  // A request that nothing can come of must not be saved up for a later push.
+  ledger = panel.state === "due" ? withHeadShown(input) : dropRequest(withHeadShown(input));
+  const mayRunCommands = !!deps.checkOut && !snapshot.fork && hasCommands(config);
+  return {
+    ...input,
+    ledger,
+    panel,
+    notes: [...notes, ownerConfigNote(snapshot.ownerConfig)],
+    commandsDue: mayRunCommands && !ledger.current.commands && !commandsGaveUp(ledger),
+    scanChange,
+    replies,
+    statusOnly: taken.statusOnly,
+  };
+}
+
+/** The ledger keeps the diff's summary under a digest of its inputs, so a run that only follows CI fetches no diff. */
+async function withDiffSummary(
+  setting: Omit<PullInput, "diffSummary">,
+  reports: ToolReport[],
+  scanChange: () => Promise<ScanResult>,
+): Promise<Pick<PullInput, "ledger" | "diffSummary">> {
+  const { snapshot, config, ledger } = setting;
+  const noCi = hasNoCi(setting);
+  const inputs = [version, snapshot.head, snapshot.size, snapshot.intent, [...snapshot.policy], config, reports, noCi];
+  function keyWith(panel: PanelRecord): string {
+    const findings = [...panel.findings, ...(ledger.current.sarif ?? [])].map(({ id, state, line }) => [
+      id,
+      state,
+      line,
+    ]);
+    return digest([inputs, ledger.forced, ledger.request === "forced", panel.read, findings]);
+  }
+  const kept = ledger.diffSummary;
+  // What went unscanned may have been bad luck, so it is tried again.
+  if (kept?.key === keyWith(ledger.panel) && kept.unscanned.length === 0) return { ledger, diffSummary: kept };
+
+  const scanResult = await scanChange();
+  const { panel, summary } = summarizeDiff(scanResult, config, ledger, noCi);
+  const findings = onePerId([...notDisproved(ledger, scanResult), ...summary.findings]);
+  const diffSummary = { ...summary, findings, key: keyWith(panel) };
+  return { ledger: recordScan(ledger, diffSummary, panel), diffSummary };
+}
+
+/** A scan that could not read all that the last one did cannot show that its findings are gone. */
+function notDisproved({ lastScan = [], heads }: Ledger, { head, overLimit, change, unscanned }: ScanResult): Finding[] {
+  const hasGaps = change.gaps.length > 0;
+  const isUnread = overLimit ?? (hasGaps && change.files.length === 0);
+  const isPartial = isUnread || (unscanned.length > 0 && heads.at(-1)?.sha === head);
+  const opaque = change.files.filter((file) => file.opaque && file.status !== "removed").map(({ path }) => path);
+  // Only a secret matters in a commit that was not fetched.
+  return lastScan.filter(
+    ({ source, path }) => isPartial || (source === "secrets" && (hasGaps || opaque.includes(path))),
+  );
+}
+
+function annotationReports(setting: Pick<PullInput, "snapshot" | "config" | "ownJob">): ToolReport[] {
+  return [...new Set([...ciChecks(setting), ...countedChecks(setting).checks])]
+    .filter((check) => !isIgnored(setting, check))
+    .flatMap((check) => check.errors.map((error) => ({ ...error, tool: check.name, level: "error" as const })));
+}
+
+function sarifFindings(reports: ToolReport[], { change, redact }: ScanResult): Finding[] {
+  const errors = reports.filter(({ level }) => level === "error");
+  return reportFindings(errors, change.files)
+    .slice(0, 50)
+    .map((finding) => presentable(finding, redact));
+}
+
+function withHeadShown(input: PullInput): Ledger {
+  const { ledger, snapshot, diffSummary, now } = input;
+  const { patchHash, reviewableHash } = diffSummary;
+  const head = {
+    sha: snapshot.head,
+    patchHash,
+    base: snapshot.intent.baseBranch,
+    at: now,
+    hadCi: ciChecks(input).length > 0,
+    ciFailed: ciChecks(input).some(isTestWorkflow) ? failedChecks(input).some(isTestWorkflow) : undefined,
+  };
+  const resolved = snapshot.threads.flatMap((thread) => (thread.resolvedBy && findingOf(thread)) || []);
+  const open = allFindings(input).flatMap(({ id, state }) => (state === "open" ? id : []));
+  return noteResolvedThreads(showHead(ledger, head, reviewableHash !== undefined), resolved, open);
+}
+
+async function panelState(input: PullInput, deps: PullDeps): Promise<PanelState> {
+  const { fork, intent } = input.snapshot;
+  const isGuest = fork && !canWrite(input, intent.author);
+  const state = panelStateOf(input, seatingFor(input, deps.models), isGuest);
+  const isCapped = state.state === "due" && deps.dailyCap && (await deps.dailyCap.tokensLeft()) < leastTokens;
+  return isCapped ? { state: "withheld", why: "This repository has used today's tokens.", remedy: "sign-off" } : state;
+}

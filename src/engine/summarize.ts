@@ -1,0 +1,103 @@
+import type { Config } from "../config/schema.js";
+import { canAnchor, patchKey, pathsOf, type Change, type ChangedFile } from "../core/change.js";
+import type { DiffSummary } from "../core/diff-summary.js";
+import type { Finding } from "../core/finding.js";
+import type { PanelRecord } from "../core/panel-record.js";
+import type { Authorship } from "../core/triage.js";
+import { coverageOf } from "../gate/autonomy.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { ScanResult } from "../oracles/scan.js";
+import { followed, mayReturn } from "../panel/follow.js";
+import { clip } from "../text/words.js";
+import { authorshipOf } from "../triage/authorship.js";
+import { humanDomain } from "../triage/human-domain.js";
+import { kindOf, reviewable } from "../triage/paths.js";
+import { triage } from "../triage/selectivity.js";
+
+/** Asked for a review of nothing but docs, the critics read the docs. */
+export function filesToRead({ change }: ScanResult, config: Config, ledger: Ledger): ChangedFile[] {
+  const files = reviewable(change.files, config);
+  const isForced = ledger.forced || ledger.request === "forced";
+  return files.length === 0 && isForced ? change.files.filter((file) => file.hunks.length > 0) : files;
+}
+
+function recordAt(
+  { change, redact }: ScanResult,
+  files: ChangedFile[],
+  authorship: Authorship,
+  record: PanelRecord,
+): PanelRecord {
+  // A brand that turns out to have written the change may be one of those that read it.
+  const authors = [...authorship.brands, ...(authorship.hidden ? ["hidden"] : [])];
+  const read = authors.every((author) => record.authors?.includes(author)) ? record.read : [];
+  const moved = followed({ ...record, authors, read }, change, files);
+  // A quote is taken from the diff itself, and not from what a model was shown.
+  return {
+    ...moved,
+    findings: moved.findings.map((finding) => ({ ...finding, quote: finding.quote && redact(finding.quote) })),
+  };
+}
+
+/** Making a change smaller does not make a high finding in it go away. */
+function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Change): string | undefined {
+  if (forced) return "A review was asked for";
+  const isAlive = (finding: Finding) =>
+    (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
+  return findings.some((finding) => !finding.advice && isAlive(finding))
+    ? "The code of a high finding is still in it"
+    : undefined;
+}
+
+/** What the content shows comes first, and no bot is exempt from it. */
+function needingSignOff({ change, intent, reserved, redact }: ScanResult, config: Config): DiffSummary["humanDomain"] {
+  const all = [...reserved, ...humanDomain(change.files, config, intent.author)];
+  const once = all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
+  return once.slice(0, 100).map(({ path, why }) => ({ path: redact(path), why }));
+}
+
+/** Pure. All that the gates need of this head's diff, and the panel's findings moved to where this head has them. */
+export function summarizeDiff(
+  scanResult: ScanResult,
+  config: Config,
+  previous: Ledger,
+  noCi = false,
+): { panel: PanelRecord; summary: DiffSummary } {
+  const { head, change, intent, overLimit, findings, moreBlocking, unscanned, scanner, redact } = scanResult;
+  const files = filesToRead(scanResult, config, previous);
+  const authorship = authorshipOf(change, intent);
+  const panel = overLimit ? previous.panel : recordAt(scanResult, files, authorship, previous.panel);
+  const advice = findings.filter((finding) => !finding.blocking).length;
+  const triaged = triage({ change, intent, config, noCi, advice });
+  const insistence = triaged.fired ? undefined : whyStillFired(previous.forced, panel, change);
+  const reasons = insistence ? [insistence, ...triaged.reasons.slice(1)] : triaged.reasons;
+
+  return {
+    panel,
+    summary: {
+      key: "",
+      // What was not read cannot be shown to be the same after a push.
+      patchHash: overLimit || change.gaps.length > 0 ? head : patchKey(change.files),
+      reviewableHash: overLimit ? head : files.length > 0 ? patchKey(files) : undefined,
+      overLimit,
+      docsOnly:
+        !overLimit &&
+        files.length === 0 &&
+        change.files.flatMap(pathsOf).every((path) => ["docs", "asset"].includes(kindOf(path))),
+      triage: {
+        ...triaged,
+        fired: triaged.fired || insistence !== undefined,
+        reasons: reasons.map((reason) => clip(redact(reason), 300)),
+      },
+      authorship,
+      humanDomain: needingSignOff(scanResult, config),
+      findings,
+      moreBlocking: moreBlocking || undefined,
+      unscanned: unscanned.slice(0, 100),
+      scanner,
+      coverage: coverageOf(files, panel),
+      anchored: [...findings, ...panel.findings, ...(previous.current.sarif ?? [])]
+        .filter(({ path, line, endLine }) => canAnchor(change.files, path, line, endLine))
+        .map((finding) => finding.id),
+    },
+  };
+}

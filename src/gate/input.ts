@@ -1,0 +1,37 @@
+import type { Config } from "../config/schema.js";
+import type { DiffSummary } from "../core/diff-summary.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { HumanStep } from "../core/report.js";
+import type { Snapshot } from "../core/snapshot.js";
+
+/** The workflow job that this run is, where it is the Action. */
+export interface OwnJob {
+  workflow: string;
+  job: string;
+  runId: number;
+}
+
+export type PanelState = { state: "idle" | "due" } | { state: "withheld"; why: string; remedy: HumanStep };
+
+/** All that the gate looks at. A local branch has no snapshot. */
+export interface GateInput {
+  config: Config;
+  ledger: Ledger;
+  diffSummary: DiffSummary;
+  panel: PanelState;
+  now: number;
+  snapshot?: Snapshot;
+  ownJob?: OwnJob;
+  /** The command oracles are to run on this head, and have not. */
+  commandsDue?: boolean;
+  /** How it was judged, for the report. */
+  notes?: string[];
+}
+
+/** What is known about a change whatever the time, and whether or not the panel is due. */
+export type ChangeInput = Omit<GateInput, "panel" | "now">;
+
+/** A pull request before it is known whether the panel is due. */
+export type PullInput = Omit<PullGateInput, "panel">;
+
+export type PullGateInput = GateInput & { snapshot: Snapshot };

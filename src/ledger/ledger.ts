@@ -1,0 +1,223 @@
+import { z } from "zod";
+import { DiffSummary } from "../core/diff-summary.js";
+import { Finding } from "../core/finding.js";
+import { Lesson } from "../core/lesson.js";
+import { emptyPanelRecord, PanelRecord } from "../core/panel-record.js";
+import { emptyRepairRecord, RepairRecord } from "../core/repair-record.js";
+import type { Snapshot } from "../core/snapshot.js";
+import { addUsage, noUsage, tokensOf, Usage } from "../core/usage.js";
+
+// The ledger is all that Converge remembers about a pull request. Only the transitions in this file change it.
+
+export const ledgerVersion = 2;
+
+const Signed = z.object({ by: z.string(), reason: z.string() });
+/** Names a patch against a base branch. */
+const Version = z.object({ patchHash: z.string(), base: z.string(), at: z.number() });
+const Push = z.object({ by: z.string(), before: z.string().optional(), after: z.string().optional() });
+
+export const Ledger = z.object({
+  version: z.literal(ledgerVersion),
+  /** The heads that the summary has shown, oldest first. */
+  heads: z.array(
+    Version.extend({
+      sha: z.string(),
+      hadCi: z.boolean(),
+      /** A workflow that tests the change failed here, or on an earlier head and none has run since. */
+      ciFailed: z.boolean().optional(),
+    }),
+  ),
+  /** What is true of the newest head only. */
+  current: z.object({
+    mergeable: z.enum(["yes", "conflict"]).optional(),
+    /** When each gate began to wait. */
+    waits: z.record(z.string(), z.number()),
+    /** Only some runs can produce these, so the others must not forget them. */
+    sarif: z.array(Finding).optional(),
+    commands: z.array(Finding).optional(),
+    /** How often the project's commands were started. */
+    commandTries: z.number().optional(),
+    pushes: z.array(Push).optional(),
+    /** The threads that Converge has tried to resolve. */
+    triedToResolve: z.array(z.string()).optional(),
+  }),
+  diffSummary: DiffSummary.optional(),
+  /** What blocked when the whole change was last scanned. It stands while the change cannot be read whole. */
+  lastScan: z.array(Finding).optional(),
+  panel: PanelRecord,
+  /** A round that is not done is under way, or crashed. */
+  rounds: z.array(z.object({ reviewableHash: z.string(), done: z.boolean(), leftOpen: z.boolean().optional() })),
+  /** Rounds that a maintainer granted past `panel.maxRounds`. */
+  extraRounds: z.number().optional(),
+  /** A writer asked for the panel, and it has not run since. */
+  request: z.enum(["due", "forced"]).optional(),
+  /** A writer asked for a review, so every later push gets one too. */
+  forced: z.boolean(),
+  spend: Usage,
+  /** Tokens set aside for work that has not reported back. A crash leaves them spent. */
+  reserved: z.number(),
+  /** The workflow run that is doing that work, where it is the Action. */
+  reservedBy: z.number().optional(),
+  holds: z.array(Signed),
+  signOffs: z.array(Signed.extend(Version.shape)),
+  dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean() })),
+  /** Findings whose thread was resolved while they were closed. That does not dismiss one that comes back. */
+  resolvedWhileClosed: z.array(z.string()),
+  /** The comments whose commands were taken, and whether all were accepted. */
+  handled: z.record(z.string(), z.boolean()),
+  /** The last command that can bring new findings. With the head, it names a review. */
+  cause: z.string(),
+  /** Accepted commands that need the models, and have not been answered. */
+  queuedCommands: z.array(z.object({ key: z.string(), tries: z.number() })),
+  /** How many explanations an author without write access has had. */
+  guestLessons: z.number(),
+  lessons: z.array(Lesson),
+  repair: RepairRecord,
+  audit: z.array(z.object({ at: z.number(), text: z.string() })),
+});
+export type Ledger = Readonly<z.infer<typeof Ledger>>;
+
+export const emptyLedger: Ledger = {
+  version: ledgerVersion,
+  heads: [],
+  current: { waits: {} },
+  panel: emptyPanelRecord,
+  rounds: [],
+  forced: false,
+  spend: noUsage,
+  reserved: 0,
+  holds: [],
+  signOffs: [],
+  dismissals: [],
+  resolvedWhileClosed: [],
+  handled: {},
+  cause: "push",
+  queuedCommands: [],
+  guestLessons: 0,
+  lessons: [],
+  repair: emptyRepairRecord,
+  audit: [],
+};
+
+const set = (ledger: Ledger, fields: Partial<Ledger>): Ledger => ({ ...ledger, ...fields });
+
+/** Records something about the newest head. */
+export const noteOnHead = (ledger: Ledger, facts: Partial<Ledger["current"]>): Ledger =>
+  set(ledger, { current: { ...ledger.current, ...facts } });
+
+/** Records what the panel, the mentor or a fix has to remember. */
+export const remember = (ledger: Ledger, records: Partial<Pick<Ledger, "panel" | "lessons" | "repair">>): Ledger =>
+  set(ledger, records);
+
+export const audit = (ledger: Ledger, at: number, text: string): Ledger =>
+  set(ledger, { audit: [...ledger.audit, { at, text }].slice(-50) });
+
+// Heads and scans
+
+/** Whether no summary has been written from this ledger, as when the last one was lost. */
+export const isNew = ({ heads }: Ledger): boolean => !heads.some(({ sha }) => sha);
+
+/** Forgets what was true only of the head before. */
+export function moveToHead(ledger: Ledger, { head, mergeable }: Pick<Snapshot, "head" | "mergeable">): Ledger {
+  const isSame = isNew(ledger) || ledger.heads.at(-1)?.sha === head;
+  // A command's finding has one id whatever made it fail, so its dismissal is good for one head.
+  const dismissals = ledger.dismissals.filter(({ id }) => !ledger.current.commands?.some((failed) => failed.id === id));
+  const moved = isSame ? ledger : set(ledger, { current: emptyLedger.current, dismissals });
+  return mergeable === "unknown" ? moved : noteOnHead(moved, { mergeable });
+}
+
+export function recordScan(ledger: Ledger, diffSummary: DiffSummary, panel: PanelRecord): Ledger {
+  const blocking = diffSummary.findings
+    .filter(({ blocking }) => blocking)
+    .sort((a, b) => Number(b.source === "secrets") - Number(a.source === "secrets"))
+    .slice(0, 20);
+  return set(ledger, { diffSummary, panel, lastScan: blocking.length > 0 ? blocking : undefined });
+}
+
+/** Records that the summary is about to show this head. Sign-offs of any other patch end. */
+export function showHead(ledger: Ledger, head: Ledger["heads"][number], hasCode: boolean): Ledger {
+  const isSamePatch = ({ patchHash, base }: z.infer<typeof Version>) =>
+    patchHash === head.patchHash && base === head.base;
+  const last = ledger.heads.at(-1);
+  const isShown = last?.sha === head.sha && isSamePatch(last);
+  const earlier = isShown ? ledger.heads.slice(0, -1) : ledger.heads;
+  // A second push that skips CI must not make the first one's silence normal.
+  const hadCi = head.hadCi || (hasCode && !!earlier.at(-1)?.hadCi);
+  const ciFailed = (head.ciFailed ?? earlier.at(-1)?.ciFailed) || undefined;
+  const heads = [...earlier, { ...head, at: isShown ? last.at : head.at, hadCi, ciFailed }].slice(-20);
+  return set(ledger, { heads, signOffs: ledger.signOffs.filter(isSamePatch) });
+}
+
+/** `resolved` are the findings whose thread is resolved, and `open` those that are open. */
+export const noteResolvedThreads = (ledger: Ledger, resolved: string[], open: string[]): Ledger =>
+  set(ledger, {
+    resolvedWhileClosed: resolved.filter((id) => ledger.resolvedWhileClosed.includes(id) || !open.includes(id)),
+  });
+
+// What people decide
+
+export const markHandled = (ledger: Ledger, handled: Ledger["handled"]): Ledger => set(ledger, { handled });
+
+/** Each person has a hold of their own, so that a second hold does not hand the release to someone else. */
+export const addHold = (ledger: Ledger, hold: Ledger["holds"][number]): Ledger =>
+  set(ledger, { holds: [...ledger.holds.filter(({ by }) => by !== hold.by), hold] });
+
+export const releaseHolds = (ledger: Ledger, holders: string[]): Ledger =>
+  set(ledger, { holds: ledger.holds.filter(({ by }) => !holders.includes(by)) });
+
+export const addSignOff = (ledger: Ledger, signOff: Ledger["signOffs"][number]): Ledger =>
+  set(ledger, { signOffs: [...ledger.signOffs.filter(({ by }) => by !== signOff.by), signOff] });
+
+export const addDismissal = (ledger: Ledger, dismissal: Ledger["dismissals"][number], cause: string): Ledger =>
+  set(ledger, { dismissals: [...ledger.dismissals, dismissal], cause });
+
+/** Asks for a new scan, and for a round where one is due. */
+export const requestRun = (ledger: Ledger, cause: string): Ledger =>
+  set(ledger, { request: ledger.request ?? "due", diffSummary: undefined, cause });
+
+/** Asks for a round even on a low-risk change. Where `isLasting`, later pushes get one too. */
+export const requestReview = (ledger: Ledger, isLasting: boolean, cause = ledger.cause): Ledger =>
+  set(ledger, { request: "forced", forced: ledger.forced || isLasting, diffSummary: undefined, cause });
+
+export const dropRequest = (ledger: Ledger): Ledger => set(ledger, { request: undefined });
+
+// Rounds and tokens
+
+/** The cap is on going back and forth over findings, so only rounds that left one open count. */
+export const roundsUsed = ({ rounds }: Ledger): number => rounds.filter(({ leftOpen }) => leftOpen).length;
+
+export const grantRound = (ledger: Ledger, maxRounds: number): Ledger =>
+  set(ledger, { extraRounds: roundsUsed(ledger) + 1 - maxRounds });
+
+export const startRound = (ledger: Ledger, reviewableHash = ""): Ledger =>
+  set(ledger, { request: undefined, rounds: [...ledger.rounds, { reviewableHash, done: false }] });
+
+export const finishRound = (ledger: Ledger, panel: PanelRecord, leftOpen: boolean): Ledger =>
+  set(ledger, {
+    panel,
+    rounds: ledger.rounds.map((round) => (round === ledger.rounds.at(-1) ? { ...round, done: true, leftOpen } : round)),
+  });
+
+export const tokensLeft = (ledger: Ledger, budget: number): number => budget - tokensOf(ledger.spend) - ledger.reserved;
+
+/** The ledger to save while slow work is under way. Its result is recorded in the ledger that this one came from. */
+export const reserve = (ledger: Ledger, tokens: number, runId?: number): Ledger =>
+  set(ledger, { reserved: ledger.reserved + Math.ceil(tokens), reservedBy: runId });
+
+export const recordSpend = (ledger: Ledger, usage: Usage): Ledger =>
+  set(ledger, { spend: addUsage(ledger.spend, usage), reservedBy: undefined });
+
+// Commands that need the models
+
+export const queueCommand = (ledger: Ledger, key: string): Ledger =>
+  set(ledger, { queuedCommands: [...ledger.queuedCommands, { key, tries: 0 }] });
+
+export const startQueued = (ledger: Ledger, key: string): Ledger =>
+  set(ledger, {
+    queuedCommands: ledger.queuedCommands.map((each) => (each.key === key ? { key, tries: each.tries + 1 } : each)),
+  });
+
+export const keepQueued = (ledger: Ledger, isKept: (key: string) => boolean): Ledger =>
+  set(ledger, { queuedCommands: ledger.queuedCommands.filter(({ key }) => isKept(key)) });
+
+export const countGuestLesson = (ledger: Ledger): Ledger => set(ledger, { guestLessons: ledger.guestLessons + 1 });

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { Finding } from "../core/finding.js";
+import { unpack } from "./pack.js";
+import { allPosts, isBot, type Post, type Snapshot, type Thread } from "../core/snapshot.js";
+
+// Each of Converge's posts opens with a mark, and may close with packed data. Marks anywhere else are only text.
+
+type Kind = "summary" | "review" | "finding" | "reply";
+
+export const mark = (kind: Kind, name = ""): string => `<!-- converge:${kind}${name && ` ${name}`} -->`;
+
+export const attachment = (packed: string): string => `<!-- converge:ledger ${packed} -->`;
+
+export function attachmentOf(post: Post): string {
+  const last = post.body.slice(post.body.lastIndexOf("<!--"));
+  return /^<!-- converge:ledger (\S+) -->\s*$/.exec(last)?.[1] ?? "";
+}
+
+/** The name in a post's mark, where the App, the Action or this run's own identity wrote it. */
+export function markOf(post: Post, kind: Kind): string | undefined {
+  const [, found, name = ""] = /^<!-- converge:(\w+)(?: (\S+))? -->/.exec(post.body) ?? [];
+  return found === kind && (post.mine || isBot(post.author)) ? name : undefined;
+}
+
+export const isUntouched = (post: Post): boolean => !post.edit || post.edit.by === post.author;
+
+export const summariesOf = ({ comments }: Pick<Snapshot, "comments">): Post[] =>
+  comments.filter((post) => markOf(post, "summary") !== undefined);
+
+/** The id of the finding that a thread is about, where it is one of Converge's. */
+export const findingOf = (thread: Thread): string | undefined => markOf(thread.comments[0], "finding");
+
+/** The keys of the commands that have been answered. */
+export const repliedTo = (snapshot: Pick<Snapshot, "comments" | "threads" | "reviews">): Set<string> =>
+  new Set(allPosts(snapshot).flatMap((post) => markOf(post, "reply") ?? []));
+
+/** What one review said: every id, and whole those blocking findings that a lost ledger could not find again. */
+export const Said = z.object({ ids: z.array(z.string()), blocking: z.array(Finding) });
+export type Said = z.infer<typeof Said>;
+
+export const saidIn = ({ reviews }: Pick<Snapshot, "reviews">): (Said & { head?: string })[] =>
+  reviews
+    .filter((review) => markOf(review, "review") !== undefined)
+    .flatMap((review) => {
+      const said = Said.safeParse(unpack(attachmentOf(review))).data;
+      return said ? { ...said, head: review.commit } : [];
+    });

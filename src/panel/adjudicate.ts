@@ -1,0 +1,61 @@
+import type { Finding } from "../core/finding.js";
+import { byDebate } from "../core/panel-record.js";
+import { endings } from "../models/consult.js";
+import { plural } from "../text/words.js";
+import { asData, claimOf, evidenceFor } from "./brief.js";
+import { fileAt, judgesOf, type Sitting } from "./context.js";
+import { debate, type Outcome } from "./debate.js";
+import type { Case } from "./tally.js";
+import { ruled, verify } from "./verify.js";
+
+const mostDebates = 3;
+const real = "it is a real defect";
+const notReal = "it is not";
+
+function endInWords(end: Outcome["end"]): string {
+  if (end === "interrupted" || end === "tokens" || end === "time") return `stopped, as ${endings[end]},`;
+  if (end === "deferred") return "stopped, as a speaker gave no answer,";
+  return end === "consensus" ? "agreed" : "ended with no confident agreement";
+}
+
+async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
+  const file = fileAt(sitting, finding.path);
+  const hasRuled = (name: string) => Number(name === finding.ruling?.by);
+  const models = judgesOf(sitting, finding.path).toSorted((a, b) => hasRuled(a.name) - hasRuled(b.name));
+  const dispute = asData({ ...claimOf(finding), objection: finding.ruling?.reason });
+  const { end, rounds, decision, crux } = await debate(
+    {
+      subject: `${await evidenceFor(sitting, finding)}\nA reviewer's claim, and the objection to it:\n${dispute}`,
+      question: "Does this change cause the claimed failure, so that it must not merge?",
+      choices: [real, notReal],
+      needsDebate: (finding.votes ?? 1) >= 2 ? notReal : undefined,
+      problem: {
+        text: `${finding.title} ${finding.detail}`,
+        severe: true,
+        files: sitting.files.length,
+        lines: file ? file.additions + file.deletions : 0,
+        setbacks: finding.votes ?? 1,
+      },
+      cap: sitting.config.panel.debateMaxRounds,
+    },
+    { ...sitting, models },
+  );
+  if (rounds > 0) sitting.notes.add(`The debate on ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
+  if (decision) {
+    const outcome = decision.choice === real ? "confirmed" : "refuted";
+    const by = end === "certain" ? (models[0]?.name ?? byDebate) : byDebate;
+    return ruled(sitting, finding, { outcome, by, reason: decision.plan });
+  }
+  if (end !== "cap" && end !== "stagnation") return finding;
+  const reason = crux ?? "Does this change cause the claimed failure?";
+  return ruled(sitting, finding, { outcome: "contested", by: byDebate, reason });
+}
+
+/** Verify, then a debate on what would block but is contested. */
+export async function tryCases(sitting: Sitting, cases: Case[]): Promise<Finding[]> {
+  const heard = await verify(sitting, cases);
+  const contested = heard.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
+  if (contested.length === 0 || sitting.seating.kind === "advice" || (await sitting.interrupted())) return heard;
+  sitting.progress("Weighing the contested findings");
+  return Promise.all(heard.map(async (finding) => (contested.includes(finding) ? settle(sitting, finding) : finding)));
+}

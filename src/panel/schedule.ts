@@ -1,0 +1,63 @@
+import type { HumanStep } from "../core/report.js";
+import { leastTokens } from "../core/tokens.js";
+import { openFindings } from "../gate/findings.js";
+import { panelScoreOf } from "../gate/g7-confidence.js";
+import type { ChangeInput, PanelState } from "../gate/input.js";
+import { roundsUsed, tokensLeft } from "../ledger/ledger.js";
+import type { Models } from "../models/types.js";
+import { plural } from "../text/words.js";
+import { seatPanel, type Seating } from "./seats.js";
+
+// Whether a round of the panel is due, and if not, why not.
+
+export const seatingFor = ({ diffSummary, config }: ChangeInput, models: Models): Seating =>
+  seatPanel(models.available, diffSummary.authorship, config);
+
+const withheld = (why: string, remedy: HumanStep = "sign-off") => ({ state: "withheld", why, remedy }) as const;
+
+export const isOutOfRounds = ({ ledger, config }: ChangeInput): boolean =>
+  roundsUsed(ledger) >= config.panel.maxRounds + (ledger.extraRounds ?? 0);
+
+/** Why a request cannot make the panel run, if that is so. */
+export function panelRefusal(input: ChangeInput, seating: Seating): ReturnType<typeof withheld> | undefined {
+  const { ledger, config, diffSummary } = input;
+  const { tokenBudget } = config.panel;
+  if (diffSummary.overLimit) return withheld(diffSummary.overLimit);
+  if (seating.kind === "none") return withheld(seating.why);
+  if (tokensLeft(ledger, tokenBudget) < leastTokens)
+    return withheld(`Too few of its ${tokenBudget} tokens are left (\`panel.tokenBudget\`).`);
+  if (!isOutOfRounds(input)) return undefined;
+  const used = plural(roundsUsed(ledger), "round");
+  return withheld(`${used} left a finding open (\`panel.maxRounds\`). Another takes sign-off rights.`, "grant-round");
+}
+
+/** `isGuest`: the author cannot push to the repository, so nothing is spent without a writer's word. */
+export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = false): PanelState {
+  const { ledger, diffSummary } = input;
+  const { request, rounds } = ledger;
+
+  const isUnchecked =
+    ledger.panel.checked !== diffSummary.reviewableHash && openFindings(input).some(({ source }) => source === "panel");
+  const { covered, boardOwed } = panelScoreOf(input);
+  const isUnread = diffSummary.triage.fired && !covered;
+  if (diffSummary.reviewableHash === undefined || !(isUnchecked || isUnread || request === "forced"))
+    return { state: "idle" };
+
+  const attempts = rounds.slice(
+    rounds.findLastIndex((round) => round.reviewableHash !== diffSummary.reviewableHash) + 1,
+  );
+  const hasRun = attempts.some((round) => round.done);
+  const refusal = panelRefusal(input, seating);
+  if (refusal) return refusal;
+  if (request === "forced") return { state: "due" };
+  if (seating.kind === "advice" && (hasRun || mayBeOwnBrand(input, seating))) return withheld(seating.why);
+  if (request) return { state: "due" };
+  if (hasRun && !boardOwed) return { state: "idle" };
+  if (isGuest) return withheld("The author cannot push here, so the panel waits for a writer.", "convene");
+  const crashes = attempts.filter(({ done }) => !done).length;
+  return crashes < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");
+}
+
+function mayBeOwnBrand({ diffSummary: { authorship } }: ChangeInput, seating: Seating & { kind: "advice" }): boolean {
+  return authorship.hidden || seating.seats.some(({ model }) => authorship.brands.includes(model.brand));
+}

@@ -1,0 +1,136 @@
+import type { Plan, Reply, Write } from "../core/plan.js";
+import { decidingGates, type Report, type Verdict } from "../core/report.js";
+import { allPosts, postKey, type Status } from "../core/snapshot.js";
+import { requiresGate, sameName } from "../gate/counting.js";
+import type { PullGateInput } from "../gate/input.js";
+import { canWrite } from "../gate/rights.js";
+import { encodeLedger } from "../ledger/format.js";
+import { attachment, isUntouched, mark, repliedTo, summariesOf } from "../ledger/marks.js";
+import { statusLink } from "../ledger/status-link.js";
+import { statusFor } from "../report/status.js";
+import { renderSummary } from "../report/summary.js";
+import { clip } from "../text/words.js";
+import { reviewWrite } from "./review.js";
+
+const longestBody = 65_000;
+
+export const isGreen = (write: Write): boolean =>
+  write.kind === "auto-merge" || (write.kind === "status" && write.status.state === "success");
+
+type Judged = PullGateInput & { report: Report };
+type PlanInput = Judged & { replies: Reply[] };
+
+interface Around {
+  /** The other open pull requests on this head. A status belongs to a commit, so they share it. */
+  siblings: Judged[];
+  /** The statuses of merge-queue commits. */
+  queue: Write[];
+  pushesStartCi: boolean;
+}
+
+/** Pure. A status that is not green goes first, and a green one last: after all that it rests on is saved. */
+export function planFor(state: PlanInput, { siblings, queue, pushesStartCi }: Around): Plan {
+  const { snapshot, report } = state;
+  if (!snapshot.open) return [];
+
+  const status = sharedStatus(state, siblings);
+  const statuses = [...statusWrite(snapshot.head, status, snapshot.status), ...queue];
+  const obstacle = state.config.autoMerge && !snapshot.autoMerge ? whyNoAutoMerge(state, pushesStartCi) : undefined;
+  return [
+    ...statuses.filter((write) => !isGreen(write)),
+    ...replyWrites(state),
+    ...summaryWrites(state, obstacle),
+    ...reviewWrite(state, report),
+    ...reactionWrites(state),
+    ...labelWrite(state, report),
+    ...(status.state === "success" && !obstacle ? autoMergeWrite(state) : []),
+    ...statuses.filter(isGreen),
+  ];
+}
+
+export function statusWrite(sha: string, status: Status, shown: Status | undefined): Write[] {
+  const isShown = shown?.state === status.state && shown.description === status.description && shown.url === status.url;
+  return isShown ? [] : [{ kind: "status", sha, status }];
+}
+
+const worstFirst: Verdict[] = ["blocked", "pending", "needs-human", "pass"];
+
+/** Ties go to the lowest number, so that every pull request on the head writes the same status. */
+function sharedStatus(own: Judged, siblings: Judged[]): Status {
+  const rank = ({ report }: Judged) => worstFirst.indexOf(report.verdict);
+  const [worst = own, ...others] = [own, ...siblings].sort(
+    (a, b) => rank(a) - rank(b) || a.snapshot.number - b.snapshot.number,
+  );
+  const { snapshot, ledger, report } = worst;
+  const link = statusLink(snapshot.url, {
+    waiting: report.verdict === "pending",
+    asks: report.verdict === "needs-human" ? decidingGates(report)[0]?.id : undefined,
+    hadCi: ledger.heads.slice(-2).some(({ hadCi }) => hadCi),
+    ciFailed: ledger.heads.at(-1)?.ciFailed,
+    holds: ledger.holds.map(({ by }) => by),
+    siblings: others.map((other) => other.snapshot.number),
+  });
+  return statusFor(report, link, others.length > 0 ? snapshot.number : undefined);
+}
+
+function replyWrites({ snapshot, replies }: PlanInput): Write[] {
+  const answered = repliedTo(snapshot);
+  const due = new Map(replies.filter(({ key }) => !answered.has(key)).map((reply) => [reply.key, reply]));
+  return [...due.values()].map(({ key, body: text, thread, review }: Reply) => {
+    const body = clip(`${mark("reply", key)}\n${text}`, longestBody);
+    if (review) return { kind: "review", body, ...review };
+    return thread ? { kind: "thread-reply", thread, body } : { kind: "comment", body };
+  });
+}
+
+function summaryWrites(state: PlanInput, noAutoMerge?: string): Write[] {
+  const { snapshot, ledger, report } = state;
+  const stored = attachment(encodeLedger(ledger));
+  const text = renderSummary(report, {
+    url: snapshot.url,
+    required: requiresGate(snapshot.rules),
+    noAutoMerge: noAutoMerge && report.verdict === "pass" ? `Auto-merge is not turned on: ${noAutoMerge}.` : undefined,
+    room: longestBody - stored.length,
+  });
+  const body = `${mark("summary")}\n${text}\n\n${stored}`;
+
+  // Two runs that start together can each post one.
+  const [summary, ...twins] = summariesOf(snapshot).filter((post) => post.mine);
+  const isShown = summary?.body === body && isUntouched(summary);
+  const deletions = twins.map(({ id }): Write => ({ kind: "delete-comment", id }));
+  return isShown ? deletions : [{ kind: "comment", body, replaces: summary?.id }, ...deletions];
+}
+
+function reactionWrites({ snapshot, ledger }: PlanInput): Write[] {
+  return allPosts(snapshot).flatMap((post): Write[] => {
+    const accepted = ledger.handled[postKey(post)];
+    return accepted === undefined || post.reacted || post.kind === "review"
+      ? []
+      : [{ kind: "reaction", to: { id: post.id, kind: post.kind }, accepted }];
+  });
+}
+
+function labelWrite({ snapshot, config }: PlanInput, { verdict }: Report): Write[] {
+  const present = verdict === "needs-human";
+  return snapshot.labels.some((label) => sameName(label, config.label)) === present
+    ? []
+    : [{ kind: "label", name: config.label, present }];
+}
+
+/** Why the config's auto-merge is not turned on, if it is not. */
+function whyNoAutoMerge(state: PlanInput, pushesStartCi: boolean): string | undefined {
+  const { snapshot } = state;
+  if (!pushesStartCi) {
+    return "a merge with the workflow's token would start no deploy and stall a merge queue. Set `github-token` to an App's or a personal token";
+  }
+  // Auto-merge outlives a writer's next push.
+  if (!requiresGate(snapshot.rules)) return "the branch does not require this status";
+  return canWrite(state, snapshot.intent.author) ? undefined : "the author has no write access";
+}
+
+/** Only as the gate turns green: GitHub refuses later, and a person may have turned it off on purpose. */
+function autoMergeWrite({ snapshot, config }: PlanInput): Write[] {
+  return config.autoMerge && snapshot.status?.state !== "success" && !snapshot.autoMerge
+    ? [{ kind: "auto-merge", nodeId: snapshot.nodeId, head: snapshot.head, method: config.autoMerge }]
+    : [];
+}

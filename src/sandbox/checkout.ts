@@ -1,0 +1,53 @@
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
+import { join, resolve } from "node:path";
+import { git } from "../git/git.js";
+
+/** The user's working tree, and the sandbox's copy of it. */
+export interface Places {
+  tree: string;
+  copy: string;
+}
+
+// Inside a git hook these variables point at the user's repository. The user's settings could run hooks or filters.
+const inherited = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+const apart = {
+  ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+  GIT_CONFIG_GLOBAL: devNull,
+  GIT_CONFIG_NOSYSTEM: "1",
+};
+
+const inCopy = (copy: string, ...args: string[]) => git(copy, args, { env: { ...apart, GIT_DIR: ".git" } });
+
+/** Every folder of the commit, submodules included. */
+export async function foldersOf(copy: string): Promise<{ path: string; submodule?: string }[]> {
+  const listing = await inCopy(copy, "ls-tree", "-r", "-d", "-z", "HEAD");
+  return [...listing.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)].map(([, type, sha, path = ""]) => ({
+    path,
+    submodule: type === "commit" ? sha : undefined,
+  }));
+}
+
+/** A repository of its own that borrows the user's objects. A linked worktree would be recorded in their `.git`. */
+export async function checkOut({ tree, copy }: Places, sha: string): Promise<void> {
+  const paths = await git(tree, ["rev-parse", "--git-path", "objects", "--git-path", "shallow"]);
+  const [objects = "", shallow = ""] = paths.split("\n").map((path) => resolve(tree, path));
+  mkdirSync(copy, { recursive: true });
+  const format = sha.length > 40 ? "sha256" : "sha1";
+  await git(copy, ["init", "--quiet", "--template=", `--object-format=${format}`], { env: apart });
+  writeFileSync(join(copy, ".git/objects/info/alternates"), objects);
+  if (existsSync(shallow)) copyFileSync(shallow, join(copy, ".git/shallow"));
+  await restore(copy, sha, []);
+
+  for (const { path, submodule } of await foldersOf(copy)) {
+    if (submodule && existsSync(join(tree, path, ".git"))) {
+      await checkOut({ tree: join(tree, path), copy: join(copy, path) }, submodule);
+    }
+  }
+}
+
+/** Back to the commit, with nothing beside it but the `kept` folders. */
+export async function restore(copy: string, sha: string, kept: string[]): Promise<void> {
+  await inCopy(copy, "checkout", "--quiet", "--force", "--detach", sha);
+  await inCopy(copy, "clean", "-ffdxq", ...kept.map((path) => `--exclude=/${path.replace(/[\\*?[]/g, "\\$&")}`));
+}
