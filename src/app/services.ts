@@ -18,7 +18,7 @@ export interface Shared {
   queue: Pick<Queue, "add" | "addAt">;
   store: Store;
   metrics: RunMetrics;
-  rush: Pick<Rush, "lull">;
+  rush: Pick<Rush, "waitForQuiet">;
 }
 
 /** What the runs of one process share. */
