@@ -9,11 +9,11 @@ import { filesToRead } from "../../src/engine/summarize.js";
 import { openRepository, resolveRange } from "../../src/git/branch.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
 import type { Budget } from "../../src/models/types.js";
-import type { Sitting } from "../../src/panel/context.js";
+import type { RoundContext } from "../../src/panel/context.js";
 import type { Claim } from "../../src/panel/ground.js";
 import { seatingFor } from "../../src/panel/schedule.js";
 import { caseOf, tally } from "../../src/panel/tally.js";
-import { groundAll, Review, trioOf, type Critic } from "../../src/panel/trio.js";
+import { groundAll, ReviewAnswer, trioOf, type Critic } from "../../src/panel/trio.js";
 import { verify } from "../../src/panel/verify.js";
 import type { Label, Pull } from "./dataset.js";
 
@@ -32,7 +32,7 @@ export async function openPull(clone: string, { base, head }: Pull, deps: Deps):
   return { ...branch, config: defaultConfig };
 }
 
-async function sittingOf(branch: Branch, deps: Deps): Promise<Sitting> {
+async function sittingOf(branch: Branch, deps: Deps): Promise<RoundContext> {
   const { config, scanResult } = branch;
   const facts = gateInputOf(branch, emptyLedger, deps);
   const seating = seatingFor(facts, deps.models);
@@ -77,7 +77,9 @@ export async function review(branch: Branch, deps: Deps) {
 
   const alone = seats.map(({ critic, budget, lastAnswers }) => ({
     name: `${critic.role} critic alone`,
-    raised: [...lastAnswers.values()].flatMap((answer) => groundAll(sitting, Review.parse(answer).findings, critic)),
+    raised: [...lastAnswers.values()].flatMap((answer) =>
+      groundAll(sitting, ReviewAnswer.parse(answer).findings, critic),
+    ),
     usage: budget.usage(),
   }));
   const cases = tally(

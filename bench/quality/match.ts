@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { asData } from "../../src/models/prompt.js";
 import type { Budget, Model } from "../../src/models/types.js";
-import { asData } from "../../src/panel/brief.js";
 import type { Claim } from "../../src/panel/ground.js";
 import type { Label } from "./dataset.js";
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { levels, styles, type Lesson } from "../core/lesson.js";
-import type { Question } from "../models/types.js";
-import { asData } from "../panel/brief.js";
-import { dataRule } from "../models/consult.js";
+import { asData, dataRule } from "../models/prompt.js";
+import type { Prompt } from "../models/types.js";
 
 const Advice = z.object({
   outcome: z.enum(["right", "partly", "wrong", "no_try"]),
@@ -35,7 +34,7 @@ strategy: the move that best serves all three, in under 15 words. The learner wi
 move and give away nothing of the answer.`;
 
 /** One call holds all three advisors, and judges the try on the way. */
-export function conference(subject: string, knownFix: string, lesson: Lesson, attempt: string): Question<Advice> {
+export function conference(subject: string, knownFix: string, lesson: Lesson, attempt: string): Prompt<Advice> {
   const { style, level, asked, misunderstandings } = lesson;
   return {
     name: "mentor_advice",

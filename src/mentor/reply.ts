@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Framing, Hint, Lesson, Level, Style } from "../core/lesson.js";
-import type { Question } from "../models/types.js";
-import { asData } from "../panel/brief.js";
-import { dataRule } from "../models/consult.js";
+import { asData, dataRule } from "../models/prompt.js";
+import type { Prompt } from "../models/types.js";
 import type { Advice } from "./advisors.js";
 import { hintFor } from "./course.js";
 
@@ -79,7 +78,7 @@ function directions({ lesson, outcome, isStuck }: Turn): string {
 const mayReveal = ({ lesson, outcome }: Turn) =>
   lesson.style === "tour" || hintFor(lesson) === "answer" || outcome === "right";
 
-export function reply(subject: string, knownFix: string, turn: Turn): Question<z.infer<typeof Reply>> {
+export function reply(subject: string, knownFix: string, turn: Turn): Prompt<z.infer<typeof Reply>> {
   const { lesson, attempt, advice } = turn;
   const notes = {
     youAsked: lesson.asked || undefined,

@@ -2,12 +2,12 @@ import { z, type ZodType } from "zod";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { clip } from "../text/words.js";
 import type { VendorReply } from "./call.js";
-import type { Answer, Model } from "./types.js";
+import type { ModelAnswer, Model } from "./types.js";
 import { variable } from "./vendors.js";
 
 type Redact = (text: string) => string;
 
-export const missing = (model: Model, problem: string): Answer<never> => ({
+export const missing = (model: Model, problem: string): ModelAnswer<never> => ({
   ok: false,
   problem: `${model.name} ${problem}`,
 });
@@ -47,7 +47,7 @@ function withOmitted(json: unknown, schema: ZodType): unknown {
   );
 }
 
-export function answerFrom<T>(model: Model, reply: VendorReply, schema: ZodType<T>, redact: Redact): Answer<T> {
+export function answerFrom<T>(model: Model, reply: VendorReply, schema: ZodType<T>, redact: Redact): ModelAnswer<T> {
   if (reply.ending === "failed") return rejection(model, reply, redact);
   const because = reply.cause ? ` (${quoted(reply.cause, redact)})` : "";
   const cure = (kind: string) => `Try again, or set ${variable(model.vendor, "MODEL")} to ${kind}.`;
@@ -66,7 +66,7 @@ export function answerFrom<T>(model: Model, reply: VendorReply, schema: ZodType<
   return missing(model, `answered in the wrong shape, at ${field}${because}. ${shapeCure}`);
 }
 
-function rejection(model: Model, { status, cause = "" }: VendorReply, redact: Redact): Answer<never> {
+function rejection(model: Model, { status, cause = "" }: VendorReply, redact: Redact): ModelAnswer<never> {
   const key = variable(model.vendor, "API_KEY");
   const url = variable(model.vendor, "BASE_URL");
   const name = variable(model.vendor, "MODEL");
@@ -88,7 +88,7 @@ function rejection(model: Model, { status, cause = "" }: VendorReply, redact: Re
 }
 
 /** A call that was not sent, or got no reply. */
-export function failureFrom(model: Model, error: unknown, redact: Redact): Answer<never> {
+export function failureFrom(model: Model, error: unknown, redact: Redact): ModelAnswer<never> {
   if (error instanceof ConvergeError) return missing(model, `was not asked. ${redact(error.message)}`);
   const said = quoted(messageOf(error), redact);
   return missing(model, `could not be reached (${said}). Check ${variable(model.vendor, "BASE_URL")} and the network.`);

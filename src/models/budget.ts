@@ -6,7 +6,7 @@ import { addUsage, noUsage, tokensOf } from "../core/usage.js";
 import { answerFrom, failureFrom, missing } from "./answer.js";
 import { leastOutput, send, type Call, type Dialect, type VendorReply } from "./call.js";
 import type { settingsFrom } from "./settings.js";
-import type { Allowance, Answer, Budget, Model, Question } from "./types.js";
+import type { Allowance, ModelAnswer, Budget, Model, Prompt } from "./types.js";
 import { variable, type Endpoint } from "./vendors.js";
 
 const concurrency = 8;
@@ -45,7 +45,7 @@ export function createBudget(
     used = addUsage(used, { modelCalls: 1, inputTokens, outputTokens });
   }
 
-  function stopped(model: Model): Answer<never> | undefined {
+  function stopped(model: Model): ModelAnswer<never> | undefined {
     if (allowance.signal?.aborted) return missing(model, "did not answer: the run was interrupted. Try again.");
     if (outOfTime())
       return missing(model, "did not answer within the time limit. Try again, or raise panel.maxMinutes.");
@@ -84,7 +84,7 @@ export function createBudget(
     return { reply, isShrunk: maxOutputTokens < call.maxOutputTokens };
   }
 
-  async function attempt<T>(model: Model, call: Call & Question<T>): Promise<Answer<T>> {
+  async function attempt<T>(model: Model, call: Call & Prompt<T>): Promise<ModelAnswer<T>> {
     // In the order asked, so that a second try takes nothing from a first one that waits.
     const started = await admit(start, call);
     if (!started)
@@ -103,7 +103,7 @@ export function createBudget(
     return call.effort === "low" ? answer : attempt<T>(model, { ...call, effort: "low" });
   }
 
-  async function ask<T>(model: Model, question: Question<T>): Promise<Answer<T>> {
+  async function ask<T>(model: Model, question: Prompt<T>): Promise<ModelAnswer<T>> {
     const endpoint = endpoints.find(({ vendor }) => vendor === model.vendor);
     if (!endpoint) return missing(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
     if ("problem" in settings) return missing(model, `was not asked. ${settings.problem}`);

@@ -1,11 +1,11 @@
 import { messageOf } from "../core/errors.js";
 import { errorIn } from "./envelope.js";
 import type { Effort } from "./settings.js";
-import type { Question } from "./types.js";
+import type { Prompt } from "./types.js";
 import type { Endpoint } from "./vendors.js";
 
 /** One question, redacted and ready for a vendor. */
-export interface Call extends Question<unknown> {
+export interface Call extends Prompt<unknown> {
   maxOutputTokens: number;
   effort?: Effort;
   endpoint: Endpoint;

@@ -1,4 +1,6 @@
+import type { Config } from "../config/schema.js";
 import { brandOf, unknownBrand } from "../core/brand.js";
+import { isIndependent } from "../triage/guard.js";
 import type { Model, Vendor } from "./types.js";
 import { variable, vendors } from "./vendors.js";
 
@@ -41,4 +43,32 @@ export function keyHint(excludedBrands: string[]): string {
   return keys.length > 0
     ? `Set ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(keys)}.`
     : "Set OPENROUTER_API_KEY, and OPENROUTER_MODEL to a model of another brand.";
+}
+
+export const brandsOf = (models: { brand: string }[]): string[] => [...new Set(models.map((model) => model.brand))];
+
+/** The first model of each brand, so that seats differ in brand before they differ in anything else. */
+export const onePerBrand = (models: Model[]): Model[] =>
+  models.filter((model, index) => models.findIndex((other) => other.brand === model.brand) === index);
+
+/** `count` of the items in turn, starting over when they run out. */
+export const inTurn = <T>(items: T[], count: number): T[] =>
+  Array.from({ length: count }, () => items)
+    .flat()
+    .slice(0, count);
+
+/** The models that the config allows: those named in `panel.seats`, or all where none of those has a key. */
+export function allowedModels(available: Model[], config: Config): Model[] {
+  const named = config.panel.seats.flatMap(({ model }) => resolveModel(available, model) ?? []);
+  return named.length > 0 ? named : available;
+}
+
+/** The models that may review what these brands wrote. */
+export const independentOf = (models: Model[], authors: string[]): Model[] =>
+  models.filter(({ brand }) => isIndependent(brand, authors));
+
+/** The trusted models, or all of them where none is trusted. */
+export function preferTrusted(models: Model[]): Model[] {
+  const trusted = models.filter((model) => model.trusted);
+  return trusted.length > 0 ? trusted : models;
 }

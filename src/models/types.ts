@@ -13,7 +13,7 @@ export interface Model {
   trusted: boolean;
 }
 
-export interface Question<T> {
+export interface Prompt<T> {
   /** Names the answer's schema, and so the step: lower case and underscores. */
   name: string;
   /** `system` then `context` form the prefix that can be cached: put there what several calls share. */
@@ -29,7 +29,7 @@ export interface Question<T> {
 }
 
 /** A call that failed, was refused, was cut off or answered out of shape is a missing opinion. */
-export type Answer<T> = { ok: true; value: T } | { ok: false; problem: string };
+export type ModelAnswer<T> = { ok: true; value: T } | { ok: false; problem: string };
 
 export interface Allowance {
   tokens: number;
@@ -45,7 +45,7 @@ export interface Allowance {
 /** Model calls that share one allowance. */
 export interface Budget {
   /** Never throws. A call that the allowance cannot cover is not made. */
-  ask<T>(model: Model, question: Question<T>): Promise<Answer<T>>;
+  ask<T>(model: Model, question: Prompt<T>): Promise<ModelAnswer<T>>;
   /** For text that is cut before it is sent: half a secret is not recognised. */
   scrub: (text: string) => Promise<string>;
   usage(): Usage;

@@ -1,10 +1,11 @@
 import type { Finding } from "../core/finding.js";
 import { byDebate } from "../core/panel-record.js";
-import { endings } from "../models/consult.js";
+import { stopReasonTexts } from "../models/consult.js";
+import { debate, type DebateResult } from "../models/debate.js";
+import { asData, claimOf } from "../models/prompt.js";
 import { plural } from "../text/words.js";
-import { asData, claimOf, evidenceFor } from "./brief.js";
-import { fileAt, judgesOf, type Sitting } from "./context.js";
-import { debate, type Outcome } from "./debate.js";
+import { evidenceFor } from "./brief.js";
+import { fileAt, judgesOf, type RoundContext } from "./context.js";
 import type { Case } from "./tally.js";
 import { ruled, verify } from "./verify.js";
 
@@ -12,13 +13,13 @@ const mostDebates = 3;
 const real = "it is a real defect";
 const notReal = "it is not";
 
-function endInWords(end: Outcome["end"]): string {
-  if (end === "interrupted" || end === "tokens" || end === "time") return `stopped, as ${endings[end]},`;
+function endInWords(end: DebateResult["end"]): string {
+  if (end === "interrupted" || end === "tokens" || end === "time") return `stopped, as ${stopReasonTexts[end]},`;
   if (end === "deferred") return "stopped, as a speaker gave no answer,";
   return end === "consensus" ? "agreed" : "ended with no confident agreement";
 }
 
-async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
+async function settle(sitting: RoundContext, finding: Finding): Promise<Finding> {
   const file = fileAt(sitting, finding.path);
   const hasRuled = (name: string) => Number(name === finding.ruling?.by);
   const models = judgesOf(sitting, finding.path).toSorted((a, b) => hasRuled(a.name) - hasRuled(b.name));
@@ -52,7 +53,7 @@ async function settle(sitting: Sitting, finding: Finding): Promise<Finding> {
 }
 
 /** Verify, then a debate on what would block but is contested. */
-export async function tryCases(sitting: Sitting, cases: Case[]): Promise<Finding[]> {
+export async function tryCases(sitting: RoundContext, cases: Case[]): Promise<Finding[]> {
   const heard = await verify(sitting, cases);
   const contested = heard.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
   if (contested.length === 0 || sitting.seating.kind === "advice" || (await sitting.interrupted())) return heard;

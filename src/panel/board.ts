@@ -2,17 +2,18 @@ import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { whyStop } from "../core/stop.js";
-import { consult, endings, limitsOf } from "../models/consult.js";
+import { inTurn } from "../models/choose.js";
+import { consult, stopReasonTexts, limitsOf } from "../models/consult.js";
+import { asData } from "../models/prompt.js";
 import { clip, plural } from "../text/words.js";
 import { highImpact } from "../triage/impact.js";
 import { isTest } from "../triage/paths.js";
 import { tryCases } from "./adjudicate.js";
-import { asData, briefOf } from "./brief.js";
-import { counts, isBlocked, standing, type Sitting } from "./context.js";
+import { briefOf } from "./brief.js";
+import { counts, isBlocked, standing, type RoundContext } from "./context.js";
 import { filesIn, split, type Part } from "./parts.js";
-import { inTurn } from "./seats.js";
 import { tally } from "./tally.js";
-import { criticRules, groundAll, recuse, Review, riskiestFirst, type Critic } from "./trio.js";
+import { criticRules, groundAll, recuse, ReviewAnswer, riskiestFirst, type Critic } from "./trio.js";
 import { merged } from "./verify.js";
 
 const boardRules = `${criticRules}
@@ -20,7 +21,7 @@ You sit on the board that takes a last look at a high-impact change.
 minute: what the next stage should know, in two sentences at most.
 ready: false only if you can name, in the minute, a concrete reason why this must not merge.`;
 
-const Minute = Review.extend({ minute: z.string(), ready: z.boolean() });
+const Minute = ReviewAnswer.extend({ minute: z.string(), ready: z.boolean() });
 
 /** Each stage sits from the risk given. */
 const stages = [
@@ -44,7 +45,7 @@ const specialists = [
   { role: "QA", applies: isTestFile, task: "Would these tests still pass if the code were wrong?" },
 ];
 
-function agenda(sitting: Sitting, files: ChangedFile[]): Critic[][] {
+function agenda(sitting: RoundContext, files: ChangedFile[]): Critic[][] {
   const joining = specialists.filter(({ applies }) => files.some(applies));
   const due = stages.filter(({ risk }) => sitting.triage.risk >= risk);
   const models = inTurn(sitting.seating.bench, due.length + joining.length);
@@ -55,7 +56,7 @@ function agenda(sitting: Sitting, files: ChangedFile[]): Critic[][] {
   );
 }
 
-async function takeMinute(sitting: Sitting, seat: Critic, part: Part, minutes: object[], cache: boolean) {
+async function takeMinute(sitting: RoundContext, seat: Critic, part: Part, minutes: object[], cache: boolean) {
   const earlier = minutes.length > 0 ? `The minutes so far:\n${asData(minutes)}\n` : "";
   const task = `${earlier}Your seat is "${seat.role}". ${seat.task}`;
   const question = { name: "board", system: boardRules, context: briefOf(sitting, part), task, schema: Minute };
@@ -74,7 +75,7 @@ async function takeMinute(sitting: Sitting, seat: Critic, part: Part, minutes: o
   return [];
 }
 
-async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: string[]): Promise<PanelRecord> {
+async function sit(sitting: RoundContext, record: PanelRecord, part: Part, seen: string[]): Promise<PanelRecord> {
   const plan = agenda(sitting, filesIn(part));
   const sitsTwice = ({ model }: Critic) =>
     plan.filter((seats) => seats.some((seat) => seat.model === model)).length > 1;
@@ -86,7 +87,7 @@ async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: stri
     const agreed = isBlocked(sitting, findings);
     const end = whyStop({ cap: plan.length }, { scores, agreed, ...(await limitsOf(sitting)) });
     if (end) {
-      sitting.notes.add(`The board stopped early: ${endings[end]}.`);
+      sitting.notes.add(`The board stopped early: ${stopReasonTexts[end]}.`);
       break;
     }
     const taken = await Promise.all(seats.map((seat) => takeMinute(sitting, seat, part, minutes, sitsTwice(seat))));
@@ -116,7 +117,7 @@ async function sit(sitting: Sitting, record: PanelRecord, part: Part, seen: stri
 }
 
 /** A last, deeper look at the riskiest part of a high-impact change that would otherwise pass. */
-export async function board(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
+export async function board(sitting: RoundContext, record: PanelRecord): Promise<PanelRecord> {
   if (sitting.triage.impact < highImpact) return { ...record, board: undefined };
   if (sitting.seating.kind === "advice" || !standing(sitting, record).clears) return record;
 

@@ -2,11 +2,12 @@ import type { ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import { guidelinePaths } from "../core/policy.js";
 import { lookUp } from "../models/look-up.js";
+import { blocksOf, renderDiff, type Block } from "../models/prompt.js";
 import { fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
 import { matcher } from "../triage/paths.js";
-import { fileAt, type Sitting } from "./context.js";
-import { blocksOf, filesIn, renderDiff, type Block } from "./parts.js";
+import { fileAt, type RoundContext } from "./context.js";
+import { filesIn } from "./parts.js";
 
 const intentChars = 600;
 /** REVIEW.md is written for reviewers. The other guidelines mostly tell an agent how to build and test. */
@@ -25,7 +26,7 @@ const tidy = (text: string, length: number) =>
     length,
   );
 
-function guidance({ policy, config }: Sitting, files: ChangedFile[]): string {
+function guidance({ policy, config }: RoundContext, files: ChangedFile[]): string {
   const general = guidelinePaths.filter((path) => path !== "REVIEW.md").map((path) => policy.get(path) ?? "");
   const specific = config.instructions
     .filter(({ path }) => files.map((file) => file.path).some(matcher([path])))
@@ -39,7 +40,7 @@ function guidance({ policy, config }: Sitting, files: ChangedFile[]): string {
 }
 
 /** The guidelines, the stated intent and these blocks of the diff. What all parts share comes first, to be cached. */
-export function briefOf(sitting: Sitting, blocks: Block[]): string {
+export function briefOf(sitting: RoundContext, blocks: Block[]): string {
   const shown = filesIn(blocks);
   const rules = guidance(sitting, shown);
   const others = sitting.files.filter((file) => !shown.includes(file)).map((file) => file.path);
@@ -54,7 +55,7 @@ export function briefOf(sitting: Sitting, blocks: Block[]): string {
 }
 
 /** As much of the diff as is worth showing: nearest the finding first, then what the last push changed. */
-function blocksAround(sitting: Sitting, finding: Finding, own: ChangedFile | undefined): Block[] {
+function blocksAround(sitting: RoundContext, finding: Finding, own: ChangedFile | undefined): Block[] {
   const distance = (block: Block) => Math.abs(block.line - finding.line);
   const known = new Set(sitting.previous.read);
   const ownBlocks = own ? blocksOf(own) : [];
@@ -75,27 +76,10 @@ function blocksAround(sitting: Sitting, finding: Finding, own: ChangedFile | und
 }
 
 /** What a seat needs to rule on a finding: the diff, and the code around it that the diff leaves out. */
-export async function evidenceFor(sitting: Sitting, finding: Finding): Promise<string> {
+export async function evidenceFor(sitting: RoundContext, finding: Finding): Promise<string> {
   const file = fileAt(sitting, finding.path);
   const brief = briefOf(sitting, blocksAround(sitting, finding, file));
   if (file?.status === "added" || file?.status === "removed") return brief;
   const around = await lookUp(sitting, [`${finding.path}:${finding.line}`]);
   return `${brief}\nThe surrounding code, after the change:\n${around.text}`;
 }
-
-/** A model's words are data too: they can repeat what the pull request told it to say. */
-export const asData = (value: unknown): string => fence(JSON.stringify(value, undefined, 1), "json");
-
-export const claimOf = ({
-  path,
-  line,
-  quote,
-  title,
-  detail,
-}: Pick<Finding, "path" | "line" | "quote" | "title" | "detail">) => ({
-  path,
-  line,
-  quote,
-  title,
-  failure: detail,
-});

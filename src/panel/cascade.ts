@@ -2,13 +2,13 @@ import type { Finding } from "../core/finding.js";
 import { byDebate, type PanelRecord } from "../core/panel-record.js";
 import { whyStop } from "../core/stop.js";
 import { autonomyThreshold, isUnsettled, scoreOf, undismissed } from "../gate/autonomy.js";
-import { endings, limitsOf } from "../models/consult.js";
+import { brandsOf, inTurn } from "../models/choose.js";
+import { stopReasonTexts, limitsOf } from "../models/consult.js";
 import type { Model } from "../models/types.js";
 import { plural } from "../text/words.js";
 import { tryCases } from "./adjudicate.js";
-import { isBlocked, judgesOf, standing, type Sitting } from "./context.js";
+import { isBlocked, judgesOf, standing, type RoundContext } from "./context.js";
 import { isReadable } from "./parts.js";
-import { brandsOf, inTurn } from "./seats.js";
 import { caseOf, tally } from "./tally.js";
 import { canAfford, discover, withReadings, type Critic, type Reading } from "./trio.js";
 import { hear, merged, ruled, upheld, withVerdict, type Verdict } from "./verify.js";
@@ -42,14 +42,14 @@ interface Attempts {
   votes: Vote[];
 }
 
-const unknownFiles = ({ files }: Sitting, { read, lacking = [] }: PanelRecord) =>
+const unknownFiles = ({ files }: RoundContext, { read, lacking = [] }: PanelRecord) =>
   files.filter(({ key }) => !read.includes(key) || lacking.includes(key));
 
-const unsettled = ({ dismissed }: Sitting, { findings }: PanelRecord) =>
+const unsettled = ({ dismissed }: RoundContext, { findings }: PanelRecord) =>
   undismissed(findings, dismissed).filter(isUnsettled);
 
 /** It is spent only where full knowledge and certainty are both within reach and enough. */
-function isWorthwhile(sitting: Sitting, record: PanelRecord): boolean {
+function isWorthwhile(sitting: RoundContext, record: PanelRecord): boolean {
   const { clears, factors } = standing(sitting, record);
   if (clears || sitting.seating.kind === "advice" || isBlocked(sitting, record.findings)) return false;
   const files = unknownFiles(sitting, record);
@@ -77,7 +77,7 @@ function decidingVote(votes: Vote[], judges: Model[]): Vote | undefined {
 }
 
 /** An unverified finding takes one ruling, as in Verify. A contested one takes two. */
-async function ruleOn(sitting: Sitting, finding: Finding, critic: Critic, earlier: Vote[]) {
+async function ruleOn(sitting: RoundContext, finding: Finding, critic: Critic, earlier: Vote[]) {
   const judges = judgesOf(sitting, finding.path);
   const own = earlier.filter(({ id }) => id === finding.id);
   const candidates = judges.includes(critic.model) ? [critic.model, ...judges] : judges;
@@ -95,7 +95,11 @@ async function ruleOn(sitting: Sitting, finding: Finding, critic: Critic, earlie
   return [{ vote, finding: ruled(sitting, finding, refuted) }];
 }
 
-async function attempt(sitting: Sitting, critic: Critic, { record, readings, votes }: Attempts): Promise<Attempts> {
+async function attempt(
+  sitting: RoundContext,
+  critic: Critic,
+  { record, readings, votes }: Attempts,
+): Promise<Attempts> {
   const [found, ...answers] = await Promise.all([
     discover(sitting, [critic], unknownFiles(sitting, record)),
     ...unsettled(sitting, record).map((finding) => ruleOn(sitting, finding, critic, votes)),
@@ -115,7 +119,7 @@ async function attempt(sitting: Sitting, critic: Critic, { record, readings, vot
 }
 
 /** One new role at a time reads what is unread and rules on what is unsettled, until the stop rule ends it. */
-export async function cascade(sitting: Sitting, record: PanelRecord, readings: Reading[]): Promise<PanelRecord> {
+export async function cascade(sitting: RoundContext, record: PanelRecord, readings: Reading[]): Promise<PanelRecord> {
   if (!isWorthwhile(sitting, record)) return record;
   sitting.progress("Asking further reviewers");
   const hasAnswered = ({ brand }: { brand: string }) => Number(readings.some((reading) => reading.brand === brand));
@@ -140,7 +144,7 @@ export async function cascade(sitting: Sitting, record: PanelRecord, readings: R
       deferred: scores.length > 2 && state.votes.length > 1 && state.votes.every((vote) => !isSure(vote)),
     });
     if (end) {
-      sitting.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${endings[end]}.`);
+      sitting.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${stopReasonTexts[end]}.`);
       break;
     }
     state = await attempt(sitting, critic, state);

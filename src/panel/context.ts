@@ -29,14 +29,14 @@ export interface RoundTools extends ModelTools {
 }
 
 /** What the steps of one round share. */
-export interface Sitting extends RoundInput, RoundTools {
+export interface RoundContext extends RoundInput, RoundTools {
   seating: Seated;
   notes: Set<string>;
 }
 
 /** Whether the model's word on this file counts: it is trusted, and its brand wrote none of it. */
 export function counts(
-  { seating, authorship }: Sitting,
+  { seating, authorship }: RoundContext,
   model: Model,
   file: Pick<ChangedFile, "path" | "previousPath">,
 ): boolean {
@@ -45,19 +45,19 @@ export function counts(
   return seating.kind === "independent" && model.trusted && !authorship.fixes.some(wrote);
 }
 
-export const fileAt = ({ change }: Sitting, path: string): ChangedFile | undefined =>
+export const fileAt = ({ change }: RoundContext, path: string): ChangedFile | undefined =>
   change.files.find((file) => file.path === path);
 
 /** The models that may rule on a finding in this file. An advisory panel rules too, but its rulings never block. */
-export function judgesOf(sitting: Sitting, path: string): Model[] {
+export function judgesOf(sitting: RoundContext, path: string): Model[] {
   const { kind, bench } = sitting.seating;
   const file = fileAt(sitting, path) ?? { path };
   return kind === "advice" ? bench : bench.filter((model) => counts(sitting, model, file));
 }
 
-export const isBlocked = ({ dismissed }: Sitting, findings: Finding[]): boolean =>
+export const isBlocked = ({ dismissed }: RoundContext, findings: Finding[]): boolean =>
   undismissed(findings, dismissed).some((finding) => finding.blocking);
 
 /** How the change stands, leaving the board aside. */
-export const standing = ({ files, triage, dismissed }: Sitting, record: PanelRecord): Autonomy =>
+export const standing = ({ files, triage, dismissed }: RoundContext, record: PanelRecord): Autonomy =>
   autonomyBeforeBoard({ coverage: coverageOf(files, record), record, triage, dismissed });

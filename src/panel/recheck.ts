@@ -2,13 +2,14 @@ import { z } from "zod";
 import { addedLines, patchKey, removedLines, type ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
+import { onePerBrand } from "../models/choose.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
-import { asData, claimOf, evidenceFor } from "./brief.js";
-import { consult, dataRule, need, needRule } from "../models/consult.js";
+import { evidenceFor } from "./brief.js";
+import { fileAt, judgesOf, type RoundContext } from "./context.js";
 import { closed, codeStands, fileWith, holdsQuote, mayReturn, reopened } from "./follow.js";
 import { fileNamed, locate, relocate } from "./ground.js";
-import { onePerBrand } from "./seats.js";
-import { fileAt, judgesOf, type Sitting } from "./context.js";
 import { merged } from "./verify.js";
 
 const recheckRules = `A defect was found in an earlier version of this pull request, and the author has pushed \
@@ -44,7 +45,7 @@ interface Result {
 const uncommented = (line: string) => line.replace(/(^|\s)(\/\/|\/\*|<!--|#(\s|$)).*|^\s*(\*|--)(\s|$).*/, "");
 
 /** The file of a cited cure, if the change really has it: code, some of it changed, and not just the code at fault. */
-function citedFile({ files }: Sitting, finding: Finding, { cure }: Recheck): ChangedFile | undefined {
+function citedFile({ files }: RoundContext, finding: Finding, { cure }: Recheck): ChangedFile | undefined {
   const file = cure && fileNamed(cure.path, files);
   const found = file && locate(file, cure.quote, finding.line);
   if (!found) return undefined;
@@ -56,14 +57,14 @@ function citedFile({ files }: Sitting, finding: Finding, { cure }: Recheck): Cha
 }
 
 /** The brand that ruled on it first, then each other brand. A lone brand answers twice, blind and in two stances. */
-function recheckersOf(sitting: Sitting, finding: Finding): Model[] {
+function recheckersOf(sitting: RoundContext, finding: Finding): Model[] {
   const hasRuled = ({ name }: Model) => Number(name === finding.ruling?.by);
   const judges = judgesOf(sitting, finding.path).toSorted((a, b) => hasRuled(b) - hasRuled(a));
   const brands = onePerBrand(judges);
   return brands.length > 1 || sitting.authorship.hidden ? brands : [...judges, ...judges].slice(0, 2);
 }
 
-async function ask(sitting: Sitting, finding: Finding, model: Model, stance = ""): Promise<Recheck | undefined> {
+async function ask(sitting: RoundContext, finding: Finding, model: Model, stance = ""): Promise<Recheck | undefined> {
   const opinion = await consult(sitting, model, {
     name: "recheck",
     system: recheckRules,
@@ -76,14 +77,14 @@ async function ask(sitting: Sitting, finding: Finding, model: Model, stance = ""
   return undefined;
 }
 
-function stillOpen({ change }: Sitting, finding: Finding, quote?: string | null): Finding {
+function stillOpen({ change }: RoundContext, finding: Finding, quote?: string | null): Finding {
   const file = quote && fileWith(quote, finding.path, change.files);
   const moved = file ? relocate(finding, file, quote) : finding;
   return moved.state === "fixed" ? reopened(moved) : moved;
 }
 
 /** Closing a finding whose code still stands takes two answers that each cite a cure. */
-async function recheckStanding(sitting: Sitting, finding: Finding, models: Model[]): Promise<Result> {
+async function recheckStanding(sitting: RoundContext, finding: Finding, models: Model[]): Promise<Result> {
   const cited: ChangedFile[] = [];
   let answers = 0;
   for (const model of models) {
@@ -105,7 +106,7 @@ async function recheckStanding(sitting: Sitting, finding: Finding, models: Model
 }
 
 /** The finding as it stands at this head. `cure` names the patches on whose strength it was closed. */
-async function recheck(sitting: Sitting, finding: Finding, cure?: string[]): Promise<Result> {
+async function recheck(sitting: RoundContext, finding: Finding, cure?: string[]): Promise<Result> {
   const isCureIntact =
     finding.state === "fixed" && cure?.every((key) => sitting.change.files.some((file) => file.key === key));
   const undecided = isCureIntact
@@ -129,7 +130,7 @@ async function recheck(sitting: Sitting, finding: Finding, cure?: string[]): Pro
 }
 
 /** Once for each patch, checks the findings that are open or may have come back. */
-export async function recheckAll(sitting: Sitting, record: PanelRecord): Promise<PanelRecord> {
+export async function recheckAll(sitting: RoundContext, record: PanelRecord): Promise<PanelRecord> {
   const patch = patchKey(sitting.files);
   if (record.checked === patch) return record;
   const due = record.findings.filter(

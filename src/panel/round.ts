@@ -5,7 +5,7 @@ import { clip } from "../text/words.js";
 import { tryCases } from "./adjudicate.js";
 import { board } from "./board.js";
 import { cascade } from "./cascade.js";
-import type { RoundInput, RoundTools, Sitting } from "./context.js";
+import type { RoundInput, RoundTools, RoundContext } from "./context.js";
 import { followed } from "./follow.js";
 import { recheckAll } from "./recheck.js";
 import { caseOf, tally } from "./tally.js";
@@ -16,13 +16,13 @@ const mostFindings = 30;
 const mostNotes = 12;
 
 /** Verify failed on it last time, or only an advisory panel has ruled on it. */
-function awaitsVerify({ seating }: Sitting, finding: Finding): boolean {
+function awaitsVerify({ seating }: RoundContext, finding: Finding): boolean {
   if (!finding.ruling) return !finding.blocking;
   return seating.kind === "independent" && isUnsettled(finding) && finding.ruling.outcome === "confirmed";
 }
 
 /** Fits the record for the ledger. A file whose high finding found no room counts as unread. */
-function stored({ files, notes, seating }: Sitting, record: PanelRecord): PanelRecord {
+function stored({ files, notes, seating }: RoundContext, record: PanelRecord): PanelRecord {
   const isOpen = (finding: Finding) => finding.state === "open";
   const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
   const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
@@ -42,7 +42,7 @@ function stored({ files, notes, seating }: Sitting, record: PanelRecord): PanelR
 export async function runRound(input: RoundInput, tools: RoundTools): Promise<PanelRecord> {
   const { seating } = tools;
   if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
-  const sitting: Sitting = { ...input, ...tools, seating, notes: new Set(seating.notes) };
+  const sitting: RoundContext = { ...input, ...tools, seating, notes: new Set(seating.notes) };
 
   const start = followed(input.previous, input.change, input.files);
   const unread = unreadFiles(sitting, input.reread ? [] : start.read);

@@ -1,6 +1,6 @@
 import { lenses, type Config } from "../config/schema.js";
 import type { Authorship } from "../core/triage.js";
-import { keyHint, resolveModel } from "../models/choose.js";
+import { brandsOf, inTurn, keyHint, onePerBrand, resolveModel } from "../models/choose.js";
 import type { Model } from "../models/types.js";
 import { isIndependent } from "../triage/guard.js";
 
@@ -22,18 +22,6 @@ export type Seated = Panel & ({ kind: "independent" } | { kind: "advice"; why: s
 export type Seating = Seated | { kind: "none"; why: string };
 
 type Wish = { model: Model; lens?: Lens };
-
-export const brandsOf = (models: { brand: string }[]): string[] => [...new Set(models.map((model) => model.brand))];
-
-/** The first model of each brand, so that seats differ in brand before they differ in anything else. */
-export const onePerBrand = (models: Model[]): Model[] =>
-  models.filter((model, index) => models.findIndex((other) => other.brand === model.brand) === index);
-
-/** `count` of the items in turn, starting over when they run out. */
-export const inTurn = <T>(items: T[], count: number): T[] =>
-  Array.from({ length: count }, () => items)
-    .flat()
-    .slice(0, count);
 
 /** Gives each wish its lens, or the least used one. A model never sits twice with one lens. */
 function seat(wishes: Wish[]): Seat[] {

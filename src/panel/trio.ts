@@ -2,16 +2,18 @@ import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { estimateTokens } from "../core/tokens.js";
-import { consult, dataRule, need, needRule } from "../models/consult.js";
+import { brandsOf } from "../models/choose.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
 import { kindOf } from "../triage/paths.js";
 import { sensitivePaths } from "../triage/sensitive.js";
 import { briefOf } from "./brief.js";
-import { counts, type Sitting } from "./context.js";
+import { counts, type RoundContext } from "./context.js";
 import { ground, Remark, type Claim } from "./ground.js";
 import { filesIn, isReadable, split, type Part } from "./parts.js";
-import { brandsOf, type Lens } from "./seats.js";
+import type { Lens } from "./seats.js";
 
 export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
 medium if it fails in rarer cases, low if the harm is slight.`;
@@ -38,7 +40,7 @@ months: races, leaks, hangs, repeated work, and existing callers or data that no
 surprising defaults, misleading messages, inaccessible controls.`,
 };
 
-export const Review = z.object({ findings: z.array(Remark), need });
+export const ReviewAnswer = z.object({ findings: z.array(Remark), need });
 
 export interface Critic {
   model: Model;
@@ -70,10 +72,10 @@ const shareForCritics = 0.75;
 /** The instructions and a typical answer. */
 const tokensPerCall = 1500;
 
-export const trioOf = ({ seating }: Sitting): Critic[] =>
+export const trioOf = ({ seating }: RoundContext): Critic[] =>
   seating.seats.map(({ model, lens }) => ({ model, role: lens, task: lensTasks[lens] }));
 
-export function riskiestFirst({ config }: Sitting, files: ChangedFile[]): ChangedFile[] {
+export function riskiestFirst({ config }: RoundContext, files: ChangedFile[]): ChangedFile[] {
   const sensitive = new Set(sensitivePaths(files, config));
   const tier = ({ path }: ChangedFile) =>
     sensitive.has(path) ? 3 : ["test", "config", "source"].indexOf(kindOf(path));
@@ -83,7 +85,7 @@ export function riskiestFirst({ config }: Sitting, files: ChangedFile[]): Change
     .map(({ file }) => file);
 }
 
-export function groundAll(sitting: Sitting, remarks: Remark[], by: Critic): Raised[] {
+export function groundAll(sitting: RoundContext, remarks: Remark[], by: Critic): Raised[] {
   const highFirst = remarks.toSorted((a, b) => Number(b.severity === "high") - Number(a.severity === "high"));
   const claims = highFirst.slice(0, mostRemarks).map((remark) => ground(remark, sitting.files));
   if (claims.includes(undefined))
@@ -92,7 +94,7 @@ export function groundAll(sitting: Sitting, remarks: Remark[], by: Critic): Rais
 }
 
 /** The parts that the tokens can pay for, with room kept for context and for Verify. */
-function affordable({ budget }: Sitting, parts: Part[], critics: number): Part[] {
+function affordable({ budget }: RoundContext, parts: Part[], critics: number): Part[] {
   let tokens = budget.tokensLeft() * shareForCritics;
   return parts.filter((part) => {
     const cost = critics * (estimateTokens(part.map(({ text }) => text).join()) + tokensPerCall);
@@ -103,27 +105,27 @@ function affordable({ budget }: Sitting, parts: Part[], critics: number): Part[]
 }
 
 /** Whether two more critics could read all of these files. */
-export function canAfford(sitting: Sitting, files: ChangedFile[]): boolean {
+export function canAfford(sitting: RoundContext, files: ChangedFile[]): boolean {
   const parts = split(files);
   return affordable(sitting, parts, 2).length === parts.length;
 }
 
 /** A brand that fixed one of these files gives its seat to one that did not, where there is one. */
-export function recuse(sitting: Sitting, critic: Critic, files: ChangedFile[]): Critic {
+export function recuse(sitting: RoundContext, critic: Critic, files: ChangedFile[]): Critic {
   const isClear = (model: Model) => files.every((file) => counts(sitting, model, file));
   if (!critic.model.trusted || isClear(critic.model)) return critic;
   return { ...critic, model: sitting.seating.bench.find(isClear) ?? critic.model };
 }
 
-async function readPart(sitting: Sitting, critic: Critic, part: Part) {
+async function readPart(sitting: RoundContext, critic: Critic, part: Part) {
   const by = recuse(sitting, critic, filesIn(part));
   const question = { name: "review", system: criticRules, context: briefOf(sitting, part), task: by.task };
-  const opinion = await consult(sitting, by.model, { ...question, schema: Review });
+  const opinion = await consult(sitting, by.model, { ...question, schema: ReviewAnswer });
   if (!opinion.ok) sitting.notes.add(opinion.problem);
   return { part, by, opinion };
 }
 
-async function readAs(sitting: Sitting, critic: Critic, parts: Part[], whole: ChangedFile[]): Promise<Discovery> {
+async function readAs(sitting: RoundContext, critic: Critic, parts: Part[], whole: ChangedFile[]): Promise<Discovery> {
   const answers = await Promise.all(parts.map((part) => readPart(sitting, critic, part)));
   const raised = answers.flatMap(({ by, opinion }) =>
     opinion.ok ? groundAll(sitting, opinion.value.findings, by) : [],
@@ -138,7 +140,7 @@ async function readAs(sitting: Sitting, critic: Critic, parts: Part[], whole: Ch
 }
 
 /** The critics read the files in parallel, blind to each other and to every earlier finding. */
-export async function discover(sitting: Sitting, critics: Critic[], files: ChangedFile[]): Promise<Discovery> {
+export async function discover(sitting: RoundContext, critics: Critic[], files: ChangedFile[]): Promise<Discovery> {
   const readable = riskiestFirst(sitting, files.filter(isReadable));
   const parts = split(readable);
   const paid = affordable(sitting, parts, critics.length);
@@ -152,7 +154,7 @@ export async function discover(sitting: Sitting, critics: Critic[], files: Chang
 }
 
 /** The files that a round can and must read. */
-export function unreadFiles(sitting: Sitting, read: string[]): ChangedFile[] {
+export function unreadFiles(sitting: RoundContext, read: string[]): ChangedFile[] {
   const known = new Set(read);
   const unread = sitting.files.filter((file) => !known.has(file.key));
   const unreadable = unread.filter((file) => !isReadable(file)).map((file) => file.path);
@@ -162,7 +164,11 @@ export function unreadFiles(sitting: Sitting, read: string[]): ChangedFile[] {
 }
 
 /** A file is read once two critics have answered on it: two brands, where the author's own is unknown. */
-export function withReadings({ authorship, files }: Sitting, record: PanelRecord, readings: Reading[]): PanelRecord {
+export function withReadings(
+  { authorship, files }: RoundContext,
+  record: PanelRecord,
+  readings: Reading[],
+): PanelRecord {
   const suffice = (some: Reading[]) => (authorship.hidden ? brandsOf(some) : some).length >= 2;
   const read = new Set(record.read);
   const lacking = new Set(record.lacking);

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { severities, severityRank, type Finding } from "../core/finding.js";
-import { consult, dataRule, need, needRule } from "../models/consult.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { asData, claimOf, evidenceFor } from "./brief.js";
-import { judgesOf, type Sitting } from "./context.js";
+import { evidenceFor } from "./brief.js";
+import { judgesOf, type RoundContext } from "./context.js";
 import type { Case } from "./tally.js";
 import { severityRule } from "./trio.js";
 
@@ -39,7 +40,7 @@ const mostCases = 24;
 const mostClaims = 4;
 
 /** The only place where a finding comes to block. */
-export function ruled({ seating }: Sitting, finding: Finding, { outcome, by, reason }: Ruling): Finding {
+export function ruled({ seating }: RoundContext, finding: Finding, { outcome, by, reason }: Ruling): Finding {
   const confirmed = outcome === "confirmed";
   return {
     ...finding,
@@ -50,7 +51,7 @@ export function ruled({ seating }: Sitting, finding: Finding, { outcome, by, rea
   };
 }
 
-export async function hear(sitting: Sitting, { finding, claims }: Case, model: Model, stance = "") {
+export async function hear(sitting: RoundContext, { finding, claims }: Case, model: Model, stance = "") {
   const numbered = claims
     .slice(0, mostClaims)
     .map((claim, index) => ({ number: index + 1, ...claimOf(claim), fix: claim.suggestion ?? null }));
@@ -75,7 +76,7 @@ function outcomeOf({ finding, claims }: Case, { verdict, severity }: Verdict): R
   return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 
-export function upheld(sitting: Sitting, { finding, claims, brands }: Case, verdict: Verdict, by: Model): Finding {
+export function upheld(sitting: RoundContext, { finding, claims, brands }: Case, verdict: Verdict, by: Model): Finding {
   const claim = claims[verdict.claim - 1];
   // It takes both a critic and the verifier to call a finding high.
   const severity =
@@ -90,13 +91,13 @@ export function upheld(sitting: Sitting, { finding, claims, brands }: Case, verd
   return ruled(sitting, { ...finding, ...claim, severity, suggestion, suggestionVerified }, ruling);
 }
 
-export function withVerdict(sitting: Sitting, one: Case, verdict: Verdict, by: Model): Finding {
+export function withVerdict(sitting: RoundContext, one: Case, verdict: Verdict, by: Model): Finding {
   const outcome = outcomeOf(one, verdict);
   if (outcome === "confirmed") return upheld(sitting, one, verdict, by);
   return ruled(sitting, one.finding, { outcome, by: by.name, reason: verdict.reason });
 }
 
-async function verifyOne(sitting: Sitting, one: Case): Promise<Finding> {
+async function verifyOne(sitting: RoundContext, one: Case): Promise<Finding> {
   const stake = (model: Model) => one.brands.filter((brand) => brand === model.brand).length;
   const [model] = judgesOf(sitting, one.finding.path).toSorted((a, b) => stake(a) - stake(b));
   const verdict = model && (await hear(sitting, one, model));
@@ -104,7 +105,7 @@ async function verifyOne(sitting: Sitting, one: Case): Promise<Finding> {
 }
 
 /** The brand with the least stake in a finding tries to refute it. One that gets no ruling stays open, unverified. */
-export async function verify(sitting: Sitting, cases: Case[]): Promise<Finding[]> {
+export async function verify(sitting: RoundContext, cases: Case[]): Promise<Finding[]> {
   if (cases.length > 0) sitting.progress("Verifying the findings");
   if (cases.length > mostCases) sitting.notes.add(`Only the first ${mostCases} findings went to Verify.`);
   const heard = await Promise.all(cases.slice(0, mostCases).map((one) => verifyOne(sitting, one)));

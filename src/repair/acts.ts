@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Acts } from "../core/repair.js";
-import { consult, dataRule, need, needRule, type ModelTools } from "../models/consult.js";
-import type { Answer, Model } from "../models/types.js";
+import { consult, need, needRule, type ModelTools } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
+import type { ModelAnswer, Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 
@@ -46,7 +47,7 @@ export async function fiveActs(
   judge: Model,
   task: string,
   proposals: Proposal[],
-): Promise<Answer<Acts>> {
+): Promise<ModelAnswer<Acts>> {
   const listed = proposals.map(({ label, diff, standing }) => `Proposal ${label}\n${fence(standing)}\n${diff}`);
   const opinion = await consult(means, judge, {
     name: "five_acts",

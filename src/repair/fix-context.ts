@@ -1,7 +1,7 @@
 import type { ChangedFile } from "../core/change.js";
 import { isRepositoryPath } from "../core/sandbox.js";
 import { lookUp } from "../models/look-up.js";
-import { blocksOf, renderDiff } from "../panel/parts.js";
+import { blocksOf, renderDiff } from "../models/prompt.js";
 import { fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
 import { reviewable } from "../triage/paths.js";

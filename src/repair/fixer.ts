@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
-import { consult, dataRule, need, needRule } from "../models/consult.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";

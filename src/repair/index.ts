@@ -5,7 +5,7 @@ import type { Repair, Repairs } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
 import { runCommands, type CommandResult } from "../oracles/commands.js";
-import { debate } from "../panel/debate.js";
+import { debate } from "../models/debate.js";
 import { regimeOf } from "../triage/regime.js";
 import { dossierOf } from "./fix-context.js";
 import { attemptOf, type Ending, type Job, type Subject, type Tools, type Trial } from "./job.js";

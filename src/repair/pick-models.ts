@@ -1,12 +1,11 @@
 import type { Config } from "../config/schema.js";
 import type { Model } from "../models/types.js";
-import { onePerBrand, seatPanel } from "../panel/seats.js";
+import { allowedModels, onePerBrand, preferTrusted } from "../models/choose.js";
 import { isIndependent } from "../triage/guard.js";
 
 /** The models that the config lets the panel use, whoever wrote the change. */
 export function benchOf(available: Model[], config: Config): Model[] {
-  const seating = seatPanel(available, { brands: [], hidden: false, fixes: [] }, config);
-  return seating.kind === "none" ? [] : seating.bench;
+  return preferTrusted(allowedModels(available, config));
 }
 
 /** Those whose word counts on work that these brands wrote. */

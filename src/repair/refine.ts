@@ -1,8 +1,8 @@
 import type { Attempt } from "../core/repair.js";
 import { whyStop, type StopRule } from "../core/stop.js";
-import { tailOf } from "../oracles/commands.js";
+import { inTurn } from "../models/choose.js";
 import { limitsOf } from "../models/consult.js";
-import { inTurn } from "../panel/seats.js";
+import { tailOf } from "../oracles/commands.js";
 import { fence } from "../text/escape.js";
 import { diffOf } from "./fix-context.js";
 import { isCandidate, propose } from "./fixer.js";

@@ -1,9 +1,9 @@
 import { digest } from "../core/digest.js";
 import type { Acts } from "../core/repair.js";
 import { whyStop } from "../core/stop.js";
-import type { Model } from "../models/types.js";
+import { inTurn } from "../models/choose.js";
 import { limitsOf } from "../models/consult.js";
-import { inTurn } from "../panel/seats.js";
+import type { Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { fiveActs, letter } from "./acts.js";
 import { diffOf, dossierOf } from "./fix-context.js";

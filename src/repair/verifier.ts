@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Patch } from "../core/sandbox.js";
-import { consult, dataRule, need, needRule } from "../models/consult.js";
-import { criticsOf } from "./pick-models.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
 import { diffOf, dossierOf } from "./fix-context.js";
 import type { Candidate, Job, Trial } from "./job.js";
 import { filesOf, withPatch } from "./patch.js";
+import { criticsOf } from "./pick-models.js";
 
 const verifierRules = `Another model wrote a patch for a defect in a pull request. No test can tell whether it works, \
 so you decide, and what you accept is offered to the author as verified. ${dataRule}

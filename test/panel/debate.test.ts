@@ -1,4 +1,4 @@
-import { debate } from "../../src/panel/debate.js";
+import { debate } from "../../src/models/debate.js";
 import { refusal } from "../support/models.js";
 import { by, cart, connect, defect, readerOf, round } from "./harness.js";
 import { findsDefect, speech, verdict } from "./script.js";

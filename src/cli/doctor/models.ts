@@ -1,8 +1,7 @@
 import type { Config } from "../../config/schema.js";
-import { keyHint, resolveModel } from "../../models/choose.js";
+import { brandsOf, keyHint, resolveModel } from "../../models/choose.js";
 import type { Models } from "../../models/types.js";
-import { brandsOf } from "../../panel/seats.js";
-import { Review } from "../../panel/trio.js";
+import { ReviewAnswer } from "../../panel/trio.js";
 import { diagnosing, type Diagnosis } from "./diagnosis.js";
 
 /** It has the critics' own schema, as a vendor can take a simple one and refuse that. */
@@ -11,7 +10,7 @@ const probe = {
   system: "This is a connection test.",
   context: "",
   task: "Answer with no findings and no need.",
-  schema: Review,
+  schema: ReviewAnswer,
 };
 
 /** Makes one tiny call to each model, as only that shows that a key works. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { whyStop, type StopReason } from "../core/stop.js";
-import { consult, dataRule, limitsOf, need, needRule, type ModelTools } from "../models/consult.js";
-import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { asData } from "./brief.js";
-import { difficultyOf, hard, type Problem } from "./difficulty.js";
-import { inTurn } from "./seats.js";
+import { inTurn } from "./choose.js";
+import { consult, limitsOf, need, needRule, type ModelTools } from "./consult.js";
+import { difficultyOf, hardDifficulty, type DifficultyInput } from "./difficulty.js";
+import { asData, dataRule } from "./prompt.js";
+import type { Model } from "./types.js";
 
-export interface Motion {
+export interface DebateTopic {
   /** The code and the problem. Fence whatever is untrusted in it. */
   subject: string;
   question: string;
@@ -15,12 +15,12 @@ export interface Motion {
   choices?: string[];
   /** A choice that would overrule others, and so takes a debate however certain the first agent is. */
   needsDebate?: string;
-  problem: Problem;
+  problem: DifficultyInput;
   /** The most rounds; 0 turns debate off. */
   cap: number;
 }
 
-export interface Outcome {
+export interface DebateResult {
   /** "off", "easy" and "certain" mean that no debate was held; "deferred", that a speaker gave no answer. */
   end: "off" | "easy" | "certain" | StopReason;
   difficulty: number;
@@ -31,7 +31,7 @@ export interface Outcome {
   crux?: string;
 }
 
-type Floor = ModelTools & { models: Model[] };
+type DebateTools = ModelTools & { models: Model[] };
 
 const rules = `You are one voice in a short debate about a hard problem in a pull request. ${dataRule}
 
@@ -66,24 +66,24 @@ interface Speech {
 
 const Remarks = z.object({ argument: z.string(), need });
 
-function questionFor({ subject, question }: Motion, role: keyof typeof roles, history: object[]) {
+function questionFor({ subject, question }: DebateTopic, role: keyof typeof roles, history: object[]) {
   const task = [question, history.length > 0 && `Said so far:\n${asData(history)}`, roles[role]];
   return { name: "debate", system: rules, context: subject, task: task.filter(Boolean).join("\n\n") };
 }
 
 async function speak(
-  motion: Motion,
-  floor: Floor,
+  topic: DebateTopic,
+  tools: DebateTools,
   speaker: keyof typeof roles,
   model: Model | undefined,
   history: object[],
 ): Promise<Speech[]> {
   const choices =
-    motion.choices ?? (speaker === "first" ? ["my plan"] : speaker === "Skeptic" ? [...plans, samePlan] : plans);
+    topic.choices ?? (speaker === "first" ? ["my plan"] : speaker === "Skeptic" ? [...plans, samePlan] : plans);
   const schema = Remarks.extend({ choice: z.enum(choices), confidence: z.number() });
   // Only the agent that is asked first can expect to speak again.
-  const question = { ...questionFor(motion, speaker, history), schema, cache: model === floor.models[0] };
-  const opinion = model && (await consult(floor, model, question));
+  const question = { ...questionFor(topic, speaker, history), schema, cache: model === tools.models[0] };
+  const opinion = model && (await consult(tools, model, question));
   if (!opinion?.ok) return [];
   const { argument, choice, confidence } = opinion.value;
   // A number on another scale, such as 0.9 or 40, neither decides nor yields.
@@ -91,14 +91,14 @@ async function speak(
   return [{ speaker, argument: clip(argument, 2000), choice, confidence: isOnScale ? confidence : sure - 1 }];
 }
 
-async function judge(motion: Motion, floor: Floor, role: "crux" | "plan", history: object[]) {
-  const model = floor.models.at(-1);
-  const opinion = model && (await consult(floor, model, { ...questionFor(motion, role, history), schema: Remarks }));
+async function judge(topic: DebateTopic, tools: DebateTools, role: "crux" | "plan", history: object[]) {
+  const model = tools.models.at(-1);
+  const opinion = model && (await consult(tools, model, { ...questionFor(topic, role, history), schema: Remarks }));
   return opinion?.ok ? clip(opinion.value.argument, 3000) : undefined;
 }
 
 /** Each opener backs its own plan, so a count of their choices would miss that the plans are one. */
-function sharedPlan({ choices }: Motion, [theorist, tactician, skeptic]: Speech[]): Speech | undefined {
+function sharedPlan({ choices }: DebateTopic, [theorist, tactician, skeptic]: Speech[]): Speech | undefined {
   if (choices || !theorist || !tactician || Math.min(theorist.confidence, tactician.confidence) < sure)
     return undefined;
   const gist = ({ argument }: Speech) =>
@@ -113,16 +113,16 @@ function sharedPlan({ choices }: Motion, [theorist, tactician, skeptic]: Speech[
 }
 
 /** The two open without hearing each other; the Skeptic answers both. */
-async function holdRound(motion: Motion, floor: Floor, history: object[]): Promise<Speech[]> {
-  const [theorist, tactician, skeptic] = inTurn(floor.models, 3);
+async function holdRound(topic: DebateTopic, tools: DebateTools, history: object[]): Promise<Speech[]> {
+  const [theorist, tactician, skeptic] = inTurn(tools.models, 3);
   const openings = await Promise.all([
-    speak(motion, floor, "Theorist", theorist, history),
-    speak(motion, floor, "Tactician", tactician, history),
+    speak(topic, tools, "Theorist", theorist, history),
+    speak(topic, tools, "Tactician", tactician, history),
   ]);
   const both = openings.flat();
-  return both.length < 2 || sharedPlan(motion, both)
+  return both.length < 2 || sharedPlan(topic, both)
     ? both
-    : [...both, ...(await speak(motion, floor, "Skeptic", skeptic, [...history, ...both]))];
+    : [...both, ...(await speak(topic, tools, "Skeptic", skeptic, [...history, ...both]))];
 }
 
 /** Two are sure of one answer, and the third agrees or is hardly confident. */
@@ -134,8 +134,8 @@ function winnerOf(speeches: Speech[]): Speech | undefined {
   });
 }
 
-async function argue(motion: Motion, floor: Floor): Promise<Omit<Outcome, "difficulty">> {
-  const rule = { cap: motion.cap, stagnation: { gain: 1, rounds: 1 } };
+async function argue(topic: DebateTopic, tools: DebateTools): Promise<Omit<DebateResult, "difficulty">> {
+  const rule = { cap: topic.cap, stagnation: { gain: 1, rounds: 1 } };
   const history: object[] = [];
   // The score counts changes of mind, so that a round in which nobody moved is stagnation.
   const scores = [0];
@@ -143,23 +143,23 @@ async function argue(motion: Motion, floor: Floor): Promise<Omit<Outcome, "diffi
   let before: Speech[] = [];
   let crux: string | undefined;
   for (;;) {
-    const speeches = await holdRound(motion, floor, history);
+    const speeches = await holdRound(topic, tools, history);
     history.push(...speeches);
     moves += speeches.filter(({ choice }, seat) => choice !== before[seat]?.choice).length;
     scores.push(moves);
     before = speeches;
 
     const isFull = speeches.length === 3;
-    const winner = sharedPlan(motion, speeches) ?? (isFull ? winnerOf(speeches) : undefined);
+    const winner = sharedPlan(topic, speeches) ?? (isFull ? winnerOf(speeches) : undefined);
     const deferred = !isFull && !winner;
-    const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(floor)) });
+    const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(tools)) });
     const rounds = scores.length - 1;
     if (end === "consensus" && winner) {
-      const plan = (isFull ? await judge(motion, floor, "plan", history) : undefined) ?? winner.argument;
+      const plan = (isFull ? await judge(topic, tools, "plan", history) : undefined) ?? winner.argument;
       return { end, rounds, decision: { choice: winner.choice, plan } };
     }
     if (end && end !== "cap" && end !== "stagnation") return { end, rounds, crux };
-    crux = (await judge(motion, floor, "crux", history)) ?? crux;
+    crux = (await judge(topic, tools, "crux", history)) ?? crux;
     if (end) return { end, rounds, crux };
     history.push({ speaker: "Judge", argument: crux });
   }
@@ -176,12 +176,12 @@ async function argue(motion: Motion, floor: Floor): Promise<Omit<Outcome, "diffi
  *
  * Follow `decision.plan` where there is one. Without one, "off" and "easy" mean go ahead; any other end is for a person.
  */
-export async function debate(motion: Motion, floor: Floor): Promise<Outcome> {
-  const difficulty = difficultyOf(motion.problem);
-  if (motion.cap < 1) return { end: "off", difficulty, rounds: 0 };
-  if (difficulty < hard) return { end: "easy", difficulty, rounds: 0 };
-  const [first] = await speak(motion, floor, "first", floor.models[0], []);
-  if (first?.confidence === 10 && first.choice !== motion.needsDebate)
+export async function debate(topic: DebateTopic, tools: DebateTools): Promise<DebateResult> {
+  const difficulty = difficultyOf(topic.problem);
+  if (topic.cap < 1) return { end: "off", difficulty, rounds: 0 };
+  if (difficulty < hardDifficulty) return { end: "easy", difficulty, rounds: 0 };
+  const [first] = await speak(topic, tools, "first", tools.models[0], []);
+  if (first?.confidence === 10 && first.choice !== topic.needsDebate)
     return { end: "certain", difficulty, rounds: 0, decision: { choice: first.choice, plan: first.argument } };
-  return { ...(await argue(motion, floor)), difficulty };
+  return { ...(await argue(topic, tools)), difficulty };
 }

@@ -1,5 +1,5 @@
 /** What code knows about a problem before any model has seen it. */
-export interface Problem {
+export interface DifficultyInput {
   /** The finding or the failure, in words. */
   text: string;
   /** Whether it stops the merge. */
@@ -12,14 +12,14 @@ export interface Problem {
 }
 
 /** From this difficulty on, a debate is worth its calls. */
-export const hard = 7;
+export const hardDifficulty = 7;
 
 /** Problems that tracing one path through the code does not settle. */
 const subtle =
   /\b(races?|deadlock\w*|concurren\w+|mutex\w*|atomic\w*|threads?|goroutines?|transactions?|overflow\w*|crypto\w*|auth(entic|ori[sz])\w+|inject\w+|invariants?|flaky|theorem|lemma|sorry)\b/i;
 
 /** The rubric, 1 to 10. */
-export function difficultyOf({ text, severe, files, lines, setbacks }: Problem): number {
+export function difficultyOf({ text, severe, files, lines, setbacks }: DifficultyInput): number {
   const points = [
     severe ? 2 : 0,
     subtle.test(text) ? 4 : 0,
