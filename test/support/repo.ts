@@ -9,6 +9,8 @@ export function makeRepo(files = { "README.md": "# Widgets\n" }) {
   const git = (...args) =>
     execFileSync("git", args, { cwd: dir, env: gitEnv, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 28 }).trimEnd();
 
+  const read = (path) => readFileSync(join(dir, path), "utf8");
+
   function write(files, content?) {
     for (const [path, text] of typeof files === "string" ? [[files, content]] : Object.entries(files)) {
       const target = join(dir, path);
@@ -21,8 +23,10 @@ export function makeRepo(files = { "README.md": "# Widgets\n" }) {
   function commit(files = {}, message = "Change the widgets") {
     write(files);
     git("add", "--all");
-    git("commit", "--quiet", "--allow-empty", "--message", message);
-    return git("rev-parse", "HEAD");
+    git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message);
+    // Quicker than starting git again to ask.
+    const head = read(".git/HEAD").trim();
+    return head.startsWith("ref: ") ? read(`.git/${head.slice("ref: ".length)}`).trim() : head;
   }
 
   /** Switches to the branch, creating it at HEAD if it is new. */
@@ -30,5 +34,5 @@ export function makeRepo(files = { "README.md": "# Widgets\n" }) {
 
   git("init", "--quiet", "--initial-branch=main", "--template=");
   commit(files, "Initial commit");
-  return { dir, git, write, commit, branch, read: (path) => readFileSync(join(dir, path), "utf8") };
+  return { dir, git, write, commit, branch, read };
 }

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gitEnv, scratchDir } from "../scratch.js";
 import { parseDiff } from "./diff.js";
-import { commitWriter } from "./objects.js";
+import { commitWriter, readBlob } from "./objects.js";
 import { lazy } from "./published.js";
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
@@ -93,6 +93,7 @@ function openStore(from?) {
     return commit(head).parents[0] === base ? base : ask("merge-base", base, head)?.toString().trim();
   });
 
+  const packedBlob = memoize((sha) => ask("cat-file", "blob", sha));
   const diffTrees = memoize((base, head) =>
     parseDiff(run("diff", "--raw", "-z", "--no-abbrev", "-p", "-M", base, head).toString()),
   );
@@ -104,7 +105,7 @@ function openStore(from?) {
     entries,
     entry,
     mergeBase,
-    blob: memoize((sha) => ask("cat-file", "blob", sha)),
+    blob: (sha) => readBlob(dir, sha) ?? packedBlob(sha),
     /** The commits that `head` has and `base` lacks, oldest first. */
     between: memoize((base, head) => {
       if (commit(head).parents.join() === base) return [commit(head)];

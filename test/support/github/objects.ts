@@ -1,9 +1,16 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { deflateSync } from "node:zlib";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { deflateSync, inflateSync } from "node:zlib";
 
 const sortKey = ({ path, type }) => Buffer.from(type === "tree" ? `${path}/` : path);
+const pathOf = (dir, sha) => join(dir, "objects", sha.slice(0, 2), sha.slice(2));
+
+/** The content of a blob that has a file of its own in the bare repository `dir`. */
+export function readBlob(dir, sha) {
+  const object = existsSync(pathOf(dir, sha)) && inflateSync(readFileSync(pathOf(dir, sha)));
+  return object && object.indexOf("blob ") === 0 ? object.subarray(object.indexOf(0) + 1) : undefined;
+}
 
 /**
  * Writes commits straight into the bare repository `dir`, since starting git for each would take most of a test's time.
@@ -13,10 +20,10 @@ export function commitWriter(dir, list, listings) {
   function store(type, content) {
     const object = Buffer.concat([Buffer.from(`${type} ${Buffer.byteLength(content)}\0`), Buffer.from(content)]);
     const sha = createHash("sha1").update(object).digest("hex");
-    const folder = join(dir, "objects", sha.slice(0, 2));
-    if (existsSync(join(folder, sha.slice(2)))) return sha;
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, sha.slice(2)), deflateSync(object, { level: 1 }));
+    const path = pathOf(dir, sha);
+    if (existsSync(path)) return sha;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, deflateSync(object, { level: 1 }));
     return sha;
   }
 
