@@ -1,7 +1,7 @@
 // Pure rules: no build, no server and no other program.
 const unit = [
   "test/{commands,config,gate,ledger,plan,report,triage}/**/*.test.ts",
-  "test/core/{brand,command,ledger,rounds,stop}.test.ts",
+  "test/core/{brand,rounds,stop}.test.ts",
   "test/models/choose.test.ts",
   "test/oracles/{reports,supply}.test.ts",
   "test/panel/{autonomy,seats}.test.ts",
@@ -9,7 +9,7 @@ const unit = [
 ];
 
 // Long simulations, and tests that wait for a slow program.
-const slow = ["test/{simulation,workflows}/**/*.test.ts", "test/repair/lean.test.ts", "test/app/cluster.test.ts"];
+const slow = ["test/{simulation,workflows}/**/*.test.ts", "test/repair/lean.test.ts", "test/app/{cluster,queue-redis}.test.ts"];
 
 const tier = (displayName, globs, except = []) => ({
   displayName,

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { faults } from "../support/github/index.js";
 import { startApp } from "../support/run.js";
-import { describeWith } from "../tools.js";
-import { isGlance, risky, startRedis, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
+import { isGlance, risky, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
 
-describe("in one process", () => behaviour(() => ({})));
-describeWith("redis-server")("on Redis", () => behaviour(async () => ({ REDIS_URL: (await startRedis()).url })));
-
-function behaviour(backend) {
+/** What holds for every queue. `backend()` gives the variables that choose one. */
+export function behaviour(backend) {
   let gh, app;
 
   async function start(env = {}) {

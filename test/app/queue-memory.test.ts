@@ -1,0 +1,3 @@
+import { behaviour } from "./queue-behaviour.js";
+
+describe("in one process", () => behaviour(() => ({})));
