@@ -9,7 +9,11 @@ const unit = [
 ];
 
 // Long simulations, and tests that wait for a slow program.
-const slow = ["test/{simulation,workflows}/**/*.test.ts", "test/repair/lean.test.ts", "test/app/{cluster,queue-redis}.test.ts"];
+const slow = [
+  "test/{simulation,workflows}/**/*.test.ts",
+  "test/repair/lean.test.ts",
+  "test/app/{cluster,queue-redis}.test.ts",
+];
 
 const tier = (displayName, globs, except = []) => ({
   displayName,

@@ -76,6 +76,6 @@ test("a .env saved on Windows is read, and the environment wins over it", async 
 
 test("app.yml asks for exactly the webhook events that the engine reads", () => {
   const onlyInWorkflows = ["pull_request_target", "schedule", "workflow_dispatch", "repository_dispatch"];
-  const read = [...String(hintsOf).matchAll(/case "(\w+)"/g)].map(([, event]) => event);
+  const read = [...String(hintsOf).matchAll(/case ?"(\w+)"/g)].map(([, event]) => event);
   expect(manifest.default_events).toEqual(read.filter((event) => !onlyInWorkflows.includes(event)).sort());
 });

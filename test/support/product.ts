@@ -37,8 +37,8 @@ function startHost() {
 
 const handlesOf = (child) => [child, child.channel, child.stdout, child.stderr];
 
-function inHost(args, place) {
-  const idle = args[1] === "serve" ? idleHosts.apps : idleHosts.commands;
+function inHost(args, place, isApp) {
+  const idle = isApp ? idleHosts.apps : idleHosts.commands;
   const host = idle.pop() ?? startHost();
   const { child } = host;
   const over = new AbortController();
@@ -46,7 +46,7 @@ function inHost(args, place) {
   const endMark = randomUUID();
   atEnd(() => over.signal.aborted || child.kill("SIGKILL"));
   for (const handle of handlesOf(child)) handle.ref();
-  child.send({ args, ...place, endMark });
+  child.send({ args, ...place, endMark, isApp });
 
   async function printed(stream) {
     while (!output[stream].includes(endMark)) await once(child[stream], "data");
@@ -73,10 +73,10 @@ export const reusesProcesses = Boolean(process.env.JEST_WORKER_ID) && !process.e
  * Starts an entry point of the bundle with none of the developer's keys, tokens or settings. `exited` gives
  * `{ code, signal, stdout, stderr }`.
  */
-export function launch(args, { cwd, env }) {
+export function launch(args, { cwd, env, isApp = false }) {
   const home = scratchDir("home");
   const place = { cwd: cwd ?? home, env: { ...gitEnv, HOME: home, TMPDIR: home, ...env } };
-  const { child, output, exited } = (reusesProcesses ? inHost : inNewProcess)(args, place);
+  const { child, output, exited } = reusesProcesses ? inHost(args, place, isApp) : inNewProcess(args, place);
   let isOver = false;
   void exited.then(() => (isOver = true));
   // Once a run is over, its process may be serving another.

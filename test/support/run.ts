@@ -143,7 +143,7 @@ export async function startApp(gh, { env, timeout = 60_000 } = {}) {
     NO_SMEE_SETUP: "true",
     ...env,
   };
-  const { pid, output, exited, kill, release } = launch([cli, "serve"], { env: variables });
+  const { pid, output, exited, kill, release } = launch([cli, "serve"], { env: variables, isApp: true });
   const logs = () => output.stdout + output.stderr;
   let ended;
   exited.then((result) => (ended = result));

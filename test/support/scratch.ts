@@ -1,8 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const [ofTest, ofFile, folders] = [[], [], []];
+const [ofTest, ofFile, folders, lastingFolders] = [[], [], [], []];
 
 /** Runs a clean-up, which may be async and may assert, when the test ends. */
 export const afterTest = (cleanup) => void ofTest.push(cleanup);
@@ -14,25 +15,27 @@ export async function endTest() {
   for (const cleanup of ofTest.splice(0).reverse()) await cleanup();
 }
 
-export const endFile = () =>
-  Promise.all(
-    ofFile
-      .splice(0)
-      .reverse()
-      .map((cleanup) => cleanup()),
-  );
+const runAll = (cleanups) =>
+  cleanups
+    .splice(0)
+    .reverse()
+    .map((cleanup) => cleanup());
+const removal = { recursive: true, force: true, maxRetries: 3 };
 
-// Folders last as long as the process, since a module that keeps one may serve many test files.
+export async function endFile() {
+  await Promise.all(runAll(ofFile));
+  await Promise.all(folders.splice(0).map((dir) => rm(dir, removal)));
+}
+
 process.once("exit", () => {
-  endFile();
-  folders.forEach(removeDir);
+  runAll(ofFile);
+  for (const dir of [...folders, ...lastingFolders]) rmSync(dir, removal);
 });
 
-export const removeDir = (dir) => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
-
-export function scratchDir(label = "test") {
+/** A folder that goes when the test file or script ends. A `lasting` one is for a module that many test files share. */
+export function scratchDir(label = "test", { lasting = false } = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), `converge-${label}-`)));
-  folders.push(dir);
+  (lasting ? lastingFolders : folders).push(dir);
   return dir;
 }
 

@@ -32,7 +32,7 @@ function borrowObjects(gitDir, lender) {
 
 /** A bare object store. Every question is asked by sha, so every answer is kept for good. */
 function openStore(from?) {
-  const dir = scratchDir("github");
+  const dir = scratchDir("github", { lasting: true });
   const run = (...args) => runGit(dir, args);
   run("init", "--quiet", "--bare", "--template=");
   if (from)
