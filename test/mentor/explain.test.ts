@@ -1,5 +1,6 @@
 import { giveLesson } from "../../src/mentor/explain.js";
 import { modelsFrom } from "../../src/models/index.js";
+import { scrub } from "../../src/oracles/secrets/index.js";
 import { lessonMarkdown, lessonText } from "../../src/report/lesson.js";
 import { httpError, startModels } from "../support/models.js";
 import { advice, isAdvice, written } from "./answers.js";
@@ -30,7 +31,7 @@ async function sitting({ vendors = ["openai"], text = source, ...request } = {})
 
   async function say(attempt, { judged = {}, reply, ...flags } = {}) {
     next = { judged, reply };
-    const budget = models.open({ tokens: 100_000, minutes: 5, redact: (text) => text });
+    const budget = models.open({ tokens: 100_000, minutes: 5, redact: (text) => text, scrub });
     const { explanation, lessons } = await giveLesson(
       { finding, learner: "alice", authors: [], attempt, lessons: state.lessons, ...request, ...flags },
       { available: models.available, budget, reader },

@@ -26,6 +26,7 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     const queue = pr.enqueue();
     t.gh.protect({ strict: true, checks: ["test", "converge/gate"] });
     t.gh.commit("main", { "docs/news.md": "News.\n" });
+    queue.check("test", "success", { event: "merge_group" });
     await t.send("merge_group", "checks_requested", queue);
     expect([verdict(queue), verdict(pr), t.models.calls.length]).toEqual(["pass", "blocked", 3]);
 
