@@ -1,5 +1,6 @@
+import { getOctokit } from "@actions/github";
 import Anthropic from "@anthropic-ai/sdk";
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import OpenAI from "openai";
 import { createProbot } from "probot";
 import { faults, startGitHub } from "./support/github/index.js";
@@ -20,7 +21,7 @@ const issue = { ...repo, issue_number: 1 };
 
 describe("the local GitHub", () => {
   let gh, pr, api;
-  const client = (auth, prefix = "") => new Octokit({ auth, baseUrl: gh.url + prefix, log: silent });
+  const client = (auth, prefix = "") => getOctokit(auth, { baseUrl: gh.url + prefix, log: silent, request: {} });
   const query = (fields, octokit = api) =>
     octokit
       .graphql(`{ repository(owner: "acme", name: "widgets") { pullRequest(number: 1) { ${fields} } } }`)
@@ -39,7 +40,7 @@ describe("the local GitHub", () => {
   test("fails a whole review for one comment off the diff or across hunks", async () => {
     const review = (anchor) => {
       const comments = [{ line: 5 }, anchor].map((place) => ({ path: "a.txt", body: "Hm.", ...place }));
-      return statusOf(api.pulls.createReview({ ...pull, event: "COMMENT", body: "Notes", comments }));
+      return statusOf(api.rest.pulls.createReview({ ...pull, event: "COMMENT", body: "Notes", comments }));
     };
     expect([await review({ line: 18 }), await review({ start_line: 5, line: 30 })]).toEqual([422, 422]);
     expect(pr.threads).toEqual([]);
@@ -47,9 +48,9 @@ describe("the local GitHub", () => {
   });
 
   test("limits bodies and status descriptions", async () => {
-    const comment = (length) => statusOf(api.issues.createComment({ ...issue, body: "x".repeat(length) }));
+    const comment = (length) => statusOf(api.rest.issues.createComment({ ...issue, body: "x".repeat(length) }));
     const status = (description) =>
-      statusOf(api.repos.createCommitStatus({ ...repo, sha: pr.head, state: "success", description }));
+      statusOf(api.rest.repos.createCommitStatus({ ...repo, sha: pr.head, state: "success", description }));
     expect([await comment(65_536), await comment(65_537)]).toEqual([201, 422]);
     expect([await status("x".repeat(140)), await status("x".repeat(141)), await status("🎉")]).toEqual([201, 422, 422]);
   });
@@ -57,14 +58,16 @@ describe("the local GitHub", () => {
   test("pages files, stops at 3000, and withholds what is binary or too large", async () => {
     const many = Object.fromEntries(Array.from({ length: 3001 }, (_, i) => [`many/${i}.txt`, `${i}\n`]));
     pr.push({ ...many, "b é.png": Buffer.from([0, 1]), "big.txt": numbered(20_001) });
-    const files = await api.paginate(api.pulls.listFiles, { ...pull, per_page: 100 });
+    const files = await api.paginate(api.rest.pulls.listFiles, { ...pull, per_page: 100 });
     expect(files).toHaveLength(3000);
     expect(files.filter((file) => !file.patch).map((file) => file.filename)).toEqual(["b é.png", "big.txt"]);
-    expect(await statusOf(api.pulls.get({ ...pull, mediaType: { format: "patch" } }))).toBe(406);
+    expect(await statusOf(api.rest.pulls.get({ ...pull, mediaType: { format: "patch" } }))).toBe(406);
   });
 
   test("lists the root folder", async () => {
-    expect((await api.repos.getContent({ ...repo, path: "" })).data).toMatchObject([{ path: "a.txt", type: "file" }]);
+    expect((await api.rest.repos.getContent({ ...repo, path: "" })).data).toMatchObject([
+      { path: "a.txt", type: "file" },
+    ]);
   });
 
   test("works out mergeability from git and the branch's rules", async () => {
@@ -99,10 +102,10 @@ describe("the local GitHub", () => {
   test("holds each token to its permissions", async () => {
     pr.check("test");
     const readOnly = client(gh.tokenFor("actions", { readOnly: true }));
-    await expect(readOnly.issues.createComment({ ...issue, body: "Hi" })).rejects.toThrow(
+    await expect(readOnly.rest.issues.createComment({ ...issue, body: "Hi" })).rejects.toThrow(
       "not accessible by integration",
     );
-    expect(await statusOf(api.users.getAuthenticated())).toBe(403);
+    expect(await statusOf(api.rest.users.getAuthenticated())).toBe(403);
     const narrow = client(
       gh.tokenFor("actions", { permissions: { pull_requests: "read", checks: "read" } }),
       "/api/v3",
@@ -120,9 +123,9 @@ describe("the local GitHub", () => {
     const probot = createProbot({ env, overrides: { baseUrl: `${gh.url}/api/v3` } });
     const installed = await probot.auth(gh.app.installationId);
     expect(await installed.graphql("{ viewer { login } }")).toEqual({ viewer: { login: "converge[bot]" } });
-    expect(await statusOf(api.apps.createInstallationAccessToken({ installation_id: gh.app.installationId }))).toBe(
-      401,
-    );
+    expect(
+      await statusOf(api.rest.apps.createInstallationAccessToken({ installation_id: gh.app.installationId })),
+    ).toBe(401);
   });
 
   test("commits only on the expected head", async () => {
@@ -145,7 +148,7 @@ describe("the local GitHub", () => {
   test("records what GitHub's schemas forbid, and what it cannot answer", async () => {
     const fields = ["nonsense", "comments(first: 101) { totalCount }", "comments { nodes { id } }", "milestone { id }"];
     for (const field of fields) await expect(query(field)).rejects.toThrow();
-    expect(await statusOf(api.repos.createCommitStatus({ ...repo, sha: pr.head, state: "green" }))).toBe(422);
+    expect(await statusOf(api.rest.repos.createCommitStatus({ ...repo, sha: pr.head, state: "green" }))).toBe(422);
     expect(await statusOf(api.request("GET /repos/acme/widgets/nonsense"))).toBe(404);
     expect(gh.violations.splice(0)).toHaveLength(6);
   });
@@ -153,7 +156,8 @@ describe("the local GitHub", () => {
   test("fails a request before or after it takes effect", async () => {
     gh.fail("issues/create-comment", faults.rateLimit(429));
     gh.fail("issues/create-comment", faults.drop(), { after: true });
-    for (const body of ["lost", "kept"]) await expect(api.issues.createComment({ ...issue, body })).rejects.toThrow();
+    for (const body of ["lost", "kept"])
+      await expect(api.rest.issues.createComment({ ...issue, body })).rejects.toThrow();
     expect(pr.comments.map(({ body }) => body)).toEqual(["kept"]);
     expect(gh.writes().map(({ status }) => status)).toEqual([429, 0]);
   });
@@ -171,7 +175,10 @@ test("the local GitHub serves an existing clone's commits", async () => {
   const [baseSha, headSha] = [clone.commit({ "a.txt": "a\n" }), clone.commit({ "a.txt": "b\n" })];
   const gh = await startGitHub({ from: clone.dir });
   gh.open({ baseSha, headSha });
-  const { data } = await new Octokit({ baseUrl: gh.url }).pulls.listFiles(pull);
+  const { data } = await new Octokit({ baseUrl: gh.url }).request(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}/files",
+    pull,
+  );
   expect(data).toMatchObject([{ filename: "a.txt", patch: "@@ -1 +1 @@\n-a\n+b" }]);
 });
 

@@ -8,13 +8,12 @@ import { isBot } from "../core/snapshot.js";
 import type { PullDeps } from "../engine/deps.js";
 import { resolveCommit } from "../git/branch.js";
 import { git } from "../git/git.js";
-import { sandboxOf } from "../sandbox/sandbox.js";
 import { githubOf } from "../github/client.js";
 import { modelsFrom } from "../models/index.js";
 import { variable, vendors } from "../models/vendors.js";
 import { parseSarif } from "../oracles/reports.js";
+import { sandboxOf } from "../sandbox/sandbox.js";
 import { plainLine } from "../text/escape.js";
-import { isOn } from "./inputs.js";
 
 const workspace = process.env.GITHUB_WORKSPACE ?? ".";
 
@@ -78,4 +77,18 @@ async function checkOut(sha: string, env: NodeJS.ProcessEnv): Promise<Sandbox> {
       );
     });
   return sandboxOf(workspace, sha, env);
+}
+
+export function isOn(name: string, fallback: boolean): boolean {
+  const value = core.getInput(name).toLowerCase() || String(fallback);
+  if (value !== "true" && value !== "false") throw new ConvergeError(`The input ${name} must be true or false.`);
+  return value === "true";
+}
+
+/** The pull request whose concurrency group the job is in. */
+export function pullInput(): number | undefined {
+  const value = core.getInput("pull-request");
+  if (!/^([1-9]\d{0,9})?$/.test(value))
+    throw new ConvergeError("The input pull-request must be a pull request's number.");
+  return Number(value) || undefined;
 }

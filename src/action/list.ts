@@ -8,7 +8,7 @@ import { allPulls, pullsToSweep, rareSweep, targetsOf } from "../engine/events/t
 import type { PullOutcome } from "../engine/pull/outcome.js";
 import { gatePull } from "../engine/pull/run.js";
 import { describeError, withRetry } from "../github/errors.js";
-import type { OpenPull } from "../github/pulls.js";
+import type { OpenPull } from "../github/open-pulls.js";
 import { readPull } from "../github/snapshot.js";
 import { loadLedger } from "../ledger/load.js";
 import { isUntouched, summariesOf } from "../ledger/marks.js";

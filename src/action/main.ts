@@ -13,10 +13,9 @@ import { jsonReport, toJson } from "../report/json.js";
 import { statusFor } from "../report/status.js";
 import { renderSummary } from "../report/summary.js";
 import { plainLine } from "../text/escape.js";
-import { actionDeps } from "./deps.js";
-import { isOn, pullInput } from "./inputs.js";
+import { actionDeps, isOn, pullInput } from "./deps.js";
 import { listPulls } from "./list.js";
-import { settle } from "./settle.js";
+import { gateAndWait } from "./wait.js";
 
 async function run(): Promise<void> {
   const hints = hintsOf(context.eventName, context.payload);
@@ -32,7 +31,7 @@ async function run(): Promise<void> {
   const deps = await actionDeps(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
   if (isOn("list-only", false)) return announceList(await listPulls(hints, deps, sweepPace(deps)));
   if (!number) return gateAll(hints, { ...deps, mayOverlap: true });
-  return announce(number, await settle(targetFor(number, hints), deps));
+  return announce(number, await gateAndWait(targetFor(number, hints), deps));
 }
 
 /** Gives a function that waits until a sweep may take its next pull request, or says that it must stop. */
@@ -61,7 +60,7 @@ async function gateAll(hints: EventHint[], deps: PullDeps): Promise<void> {
 
   async function gate(target: Target): Promise<void> {
     if (mayGoOn && !(await mayGoOn())) return;
-    const outcome = await (isSweep ? gatePull : settle)(target, deps);
+    const outcome = await (isSweep ? gatePull : gateAndWait)(target, deps);
     await announce(target.number, outcome);
     const siblings = outcome.kind === "closed" ? outcome.siblings : [];
     for (const number of siblings) await announce(number, await gatePull({ number }, deps));

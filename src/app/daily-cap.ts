@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PullDeps } from "../engine/deps.js";
-import type { Place } from "./jobs.js";
+import type { InstalledRepo } from "./jobs.js";
 import { problemOf } from "./log.js";
 import { updateIn } from "./queue/types.js";
-import type { Services } from "./services.js";
-import type { Turn } from "./deps.js";
+import type { JobContext, RunServices } from "./services.js";
 
 interface Reservation {
   id: string;
@@ -34,10 +33,10 @@ function today(account?: Account): Account {
 
 /** One run's access to a repository's tokens for the day. What is used and reserved never adds up to more than `cap`. */
 export function openDailyCap(
-  { owner, repo }: Place,
+  { owner, repo }: InstalledRepo,
   cap: number,
-  turn: Turn,
-  { store, metrics }: Pick<Services, "store" | "metrics">,
+  context: JobContext,
+  { store, metrics }: Pick<RunServices, "store" | "metrics">,
 ): NonNullable<PullDeps["dailyCap"]> {
   const key = `tokens:${owner}/${repo}`;
   const update = (change: (account: Account) => Account) =>
@@ -61,7 +60,7 @@ export function openDailyCap(
     const renew = () => update((account) => ({ ...account, reservations: account.reservations.map(renewed) }));
     const timer = setInterval(() => void renew().catch(() => {}), term / 4);
     const stop = () => clearInterval(timer);
-    turn.signal.addEventListener("abort", stop);
+    context.signal.addEventListener("abort", stop);
     return stop;
   }
 
@@ -71,13 +70,13 @@ export function openDailyCap(
     async reserve(wanted) {
       const id = randomUUID();
       for (;;) {
-        turn.signal.throwIfAborted();
+        context.signal.throwIfAborted();
         const tokens = await tryReserve(id, wanted);
         if (tokens !== undefined) {
           mine.push({ id, tokens, stopRenewing: keepRenewing(id) });
           return tokens;
         }
-        turn.end();
+        context.end();
         await sleep(250);
       }
     },
@@ -92,7 +91,7 @@ export function openDailyCap(
         ...account,
         used: account.used + used,
         reservations: account.reservations.filter(({ id }) => id !== ended?.id),
-      })).catch((error: unknown) => turn.log.warn(problemOf(error), "The whole reservation will count as used."));
+      })).catch((error: unknown) => context.log.warn(problemOf(error), "The whole reservation will count as used."));
     },
   };
 }

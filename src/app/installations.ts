@@ -1,16 +1,18 @@
 import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Probot } from "probot";
-import { githubOf, type Client, type GitHub } from "../github/client.js";
+import { Probot, ProbotOctokit } from "probot";
+import { githubOf, type GitHubClient, type GitHub } from "../github/client.js";
 import { rateLimitWait, statusOf } from "../github/errors.js";
 import { lowUntil, openPacer, type Pacer, type Priority, type WriteLimits } from "../github/pacing.js";
-import type { Place } from "./jobs.js";
+import type { InstalledRepo } from "./jobs.js";
+import { probotLog, type Log } from "./log.js";
 import type { RunMetrics } from "./metrics.js";
 import { updateIn, type Store } from "./queue/types.js";
+import type { AppSettings } from "./settings.js";
 
 /** For each installation and process. GitHub allows an installation 100 requests at once. */
 const mostRequests = 20;
-const mostTurns = 16;
+const mostSlots = 16;
 const hour = 60 * 60_000;
 
 export type Installations = ReturnType<typeof openInstallations>;
@@ -26,11 +28,11 @@ export interface Caller {
 
 /** Access to GitHub, paced for each installation. Installation 0 is the App itself. */
 export function openInstallations(probot: Probot, store: Store, metrics: RunMetrics, writeLimits: WriteLimits) {
-  const lanes = new LRUCache<number, { requests: LimitFunction; turns: LimitFunction }>({
+  const limiters = new LRUCache<number, { requests: LimitFunction; slots: LimitFunction }>({
     max: 10_000,
-    memoMethod: () => ({ requests: pLimit(mostRequests), turns: pLimit(mostTurns) }),
+    memoMethod: () => ({ requests: pLimit(mostRequests), slots: pLimit(mostSlots) }),
   });
-  const clients = new LRUCache<string, Promise<GitHub>, Place>({
+  const clients = new LRUCache<string, Promise<GitHub>, InstalledRepo>({
     max: 500,
     memoMethod: (_key, _stale, { context }) => connect(context),
   });
@@ -43,7 +45,7 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
         updateIn<number[]>(store, `writes:${id}`, hour, (times = []) => change(times)).catch(() => {}),
     });
 
-  async function connect({ installation, owner, repo }: Place): Promise<GitHub> {
+  async function connect({ installation, owner, repo }: InstalledRepo): Promise<GitHub> {
     const github = githubOf(await probot.auth(installation), owner, repo);
     // Added last, so that the wait for a lane does not count towards the request's time limit.
     github.client.hook.wrap("request", (send, options) => {
@@ -56,7 +58,7 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
         return watch(installation, async () => send(options));
       }
       // Every request in the lane may be waiting for this token.
-      return options.url.endsWith("/access_tokens") ? start() : lanes.memo(installation).requests(start);
+      return options.url.endsWith("/access_tokens") ? start() : limiters.memo(installation).requests(start);
     });
     return github;
   }
@@ -81,23 +83,33 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
     remember(`paused:${id}`, Date.now() + (rateLimitWait(error) ?? 0));
 
   return {
-    async github(place: Place, caller: Caller): Promise<GitHub> {
-      const { client, repo } = await clients.memo(JSON.stringify(place), { context: place });
+    async github(installed: InstalledRepo, caller: Caller): Promise<GitHub> {
+      const { client, repo } = await clients.memo(JSON.stringify(installed), { context: installed });
       const defaults = { request: { caller } };
       const [request, graphql] = [client.request.defaults(defaults), client.graphql.defaults(defaults)];
-      return { repo, client: { request, graphql, hook: client.hook } satisfies Client };
+      return { repo, client: { request, graphql, hook: client.hook } satisfies GitHubClient };
     },
     /** Waits for one of the installation's turns, and gives the function that ends it. */
-    turn: (id: number) =>
-      new Promise<() => void>((begin) => void lanes.memo(id).turns(() => new Promise<void>((end) => begin(end)))),
+    context: (id: number) =>
+      new Promise<() => void>((begin) => void limiters.memo(id).slots(() => new Promise<void>((end) => begin(end)))),
     obeyRateLimit,
     pausedUntil: (id: number) => store.get<number>(`paused:${id}`),
     /** When work that gives way to events may start. */
     async readyAt(id: number, priority: Priority): Promise<number> {
-      const scarceUntil = priority === "sweep" && (await store.get<number>(`scarce:${id}`));
+      const lowLimitUntil = priority === "sweep" && (await store.get<number>(`scarce:${id}`));
       const wait = await pacerOf(id).wait(priority);
-      return Math.max(scarceUntil || 0, wait && Date.now() + wait);
+      return Math.max(lowLimitUntil || 0, wait && Date.now() + wait);
     },
-    isScarce: async (id: number) => (await store.get(`scarce:${id}`)) !== undefined,
+    isRateLimitLow: async (id: number) => (await store.get(`scarce:${id}`)) !== undefined,
   };
+}
+
+export function probotOf({ appId, privateKey, secret, baseUrl }: AppSettings, log: Log): typeof Probot {
+  // Probot's retries would repeat a write that may have happened. The engine reads again first.
+  const Octokit = ProbotOctokit.defaults((options: object) => ({
+    ...options,
+    retry: { enabled: false },
+    throttle: { enabled: false },
+  }));
+  return Probot.defaults({ appId, privateKey, secret, baseUrl, Octokit, log: probotLog(log) });
 }

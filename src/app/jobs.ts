@@ -1,28 +1,33 @@
 import type { Priority } from "../github/pacing.js";
-import type { Progress } from "./progress.js";
 
-export interface Place {
+export interface InstalledRepo {
   installation: number;
   owner: string;
   repo: string;
 }
 
 /** What to look at. Jobs on one subject merge, and never run at the same time. */
-export type Subject =
+export type JobSubject =
   | { kind: "app" }
   | { kind: "installation"; installation: number; all?: boolean }
   /** Installation 0 is the App, whose poll finds the installations. */
   | { kind: "poll"; installation: number }
-  | ({ kind: "repository"; all: boolean } & Place)
-  | ({ kind: "head"; head: string } & Place)
-  | ({ kind: "pull"; number: number } & Place);
+  | ({ kind: "repository"; all: boolean } & InstalledRepo)
+  | ({ kind: "head"; head: string } & InstalledRepo)
+  | ({ kind: "pull"; number: number } & InstalledRepo);
+
+/** CI went on as it should: something started, or the named check or workflow passed. */
+export interface CiProgress {
+  check?: string;
+  workflow?: string;
+}
 
 /** Why to look. A run gets the reasons of all the jobs that merged into it. */
-export interface Reason {
+export interface JobReason {
   head?: string;
   /** A merge-queue commit that awaits the verdict. */
   queued?: string;
-  progress?: Progress;
+  progress?: CiProgress;
   /** Only time has passed. */
   timed?: boolean;
   /** Failed runs so far. */
@@ -32,16 +37,16 @@ export interface Reason {
 }
 
 /** A run is as urgent as the most urgent of its reasons. */
-export function priorityOf(reasons: Reason[]): Reason["priority"] {
+export function priorityOf(reasons: JobReason[]): JobReason["priority"] {
   if (reasons.some(({ priority }) => !priority)) return undefined;
   return reasons.some(({ priority }) => priority === "backlog") ? "backlog" : "sweep";
 }
 
-export interface Job {
-  subject: Subject;
-  reason: Reason;
+export interface QueueJob {
+  subject: JobSubject;
+  reason: JobReason;
 }
 
-export const keyOf = (subject: Subject): string => JSON.stringify(subject, Object.keys(subject).sort());
+export const keyOf = (subject: JobSubject): string => JSON.stringify(subject, Object.keys(subject).sort());
 
-export const placeOf = ({ installation, owner, repo }: Place): Place => ({ installation, owner, repo });
+export const repoOf = ({ installation, owner, repo }: InstalledRepo): InstalledRepo => ({ installation, owner, repo });

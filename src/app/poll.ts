@@ -1,22 +1,17 @@
 import pLimit from "p-limit";
-import { readActivity, type Activity } from "../github/activity.js";
-import type { Client } from "../github/client.js";
+import type { GitHubClient } from "../github/client.js";
 import { rateLimitWait } from "../github/errors.js";
-import { listInstallations, listRepositories, type Repository } from "../github/installations.js";
-import type { Job, Place } from "./jobs.js";
+import { listInstallations, listRepositories, type ListedRepository } from "../github/installations.js";
+import { readActivity, type Activity } from "../github/open-pulls.js";
+import type { InstalledRepo, QueueJob } from "./jobs.js";
 import { problemOf, type Log } from "./log.js";
-import { repeat } from "./repeat.js";
-import type { MainServices, Services } from "./services.js";
+import type { RunServices } from "./services.js";
 
 const hour = 60 * 60_000;
 /** Of an installation's 5,000 or more. The runs that polls lead to need the rest. */
 const pointsPerHour = 2000;
 
-/** Gives the function that stops it. */
-export const startPolling = async (services: MainServices): Promise<() => void> =>
-  services.pollPeriod ? repeat({ kind: "poll", installation: 0 }, services.pollPeriod, services) : () => {};
-
-export async function pollApp(client: Client, { queue }: Services): Promise<string> {
+export async function pollApp(client: GitHubClient, { queue }: RunServices): Promise<string> {
   for (const installation of await listInstallations(client)) {
     await queue.add({ subject: { kind: "poll", installation }, reason: {} });
   }
@@ -26,16 +21,16 @@ export async function pollApp(client: Client, { queue }: Services): Promise<stri
 /** Queues what has changed since the last poll. Polls that cost much are spaced out, to stay within the rate limit. */
 export async function pollInstallation(
   installation: number,
-  client: Client,
+  client: GitHubClient,
   log: Log,
-  { queue, store, installations, pollPeriod }: Services,
+  { queue, store, installations, pollPeriod }: RunServices,
 ): Promise<string> {
-  const restKey = `polled:${installation}`;
-  if (await store.get(restKey)) return "skipped";
+  const pauseKey = `polled:${installation}`;
+  if (await store.get(pauseKey)) return "skipped";
   const began = Date.now();
 
   /** Gives the points that it cost. */
-  async function poll({ owner, repo, mayHavePulls }: Repository): Promise<number> {
+  async function poll({ owner, repo, mayHavePulls }: ListedRepository): Promise<number> {
     const key = `activity:${installation}:${owner}/${repo}`;
     const before = await store.get<Activity>(key);
     const { activity, points } = mayHavePulls
@@ -66,20 +61,20 @@ export async function pollInstallation(
     Math.ceil(repositories.length / 100),
   );
   // Slower, but never stopped: nothing else would bring a hold.
-  const rest = ((points * hour) / pointsPerHour) * ((await installations.isScarce(installation)) ? 4 : 1);
+  const rest = ((points * hour) / pointsPerHour) * ((await installations.isRateLimitLow(installation)) ? 4 : 1);
   const left = began + rest - Date.now();
-  if (rest > pollPeriod && left > 0) await store.set(restKey, 1, left);
+  if (rest > pollPeriod && left > 0) await store.set(pauseKey, 1, left);
   return "done";
 }
 
-function jobsFor(place: Place, before: Activity | undefined, now: Activity): Job[] {
+function jobsFor(installed: InstalledRepo, before: Activity | undefined, now: Activity): QueueJob[] {
   if (now.pulls.length === 0) return [];
-  const everyPull = { kind: "repository", all: true, ...place } as const;
+  const everyPull = { kind: "repository", all: true, ...installed } as const;
   // Anything may have happened while nobody was polling.
   if (!before) return [{ subject: everyPull, reason: { priority: "sweep" } }];
   const known = new Set(before.pulls.map(({ digest }) => digest));
   const jobs = now.pulls
     .filter(({ digest }) => !known.has(digest))
-    .map(({ number, head }): Job => ({ subject: { kind: "pull", number, ...place }, reason: { head } }));
+    .map(({ number, head }): QueueJob => ({ subject: { kind: "pull", number, ...installed }, reason: { head } }));
   return before.policy && before.policy !== now.policy ? [...jobs, { subject: everyPull, reason: {} }] : jobs;
 }

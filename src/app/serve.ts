@@ -5,28 +5,26 @@ import { Server, type Probot } from "probot";
 import { version } from "../core/version.js";
 import { modelsFrom } from "../models/index.js";
 import { findGitleaks } from "../oracles/secrets/locate.js";
-import { withDotEnv } from "./dot-env.js";
+import { watchBursts } from "./bursts.js";
 import { acceptAtRoot, answerProbe, boundBodies } from "./http.js";
-import { openLog, probotLog, problemOf, type Log } from "./log.js";
+import { probotOf } from "./installations.js";
+import { openLog, problemOf, probotLog, type Log } from "./log.js";
 import { openMetrics } from "./metrics.js";
-import { startPolling } from "./poll.js";
-import { probotOf } from "./probot.js";
 import { memoryBackend } from "./queue/memory.js";
 import type { Backend } from "./queue/types.js";
-import { receiveDeliveries } from "./receive.js";
-import { register } from "./register.js";
+import { register } from "./register/index.js";
 import { openRelay } from "./relay.js";
 import { startRunner, type Runner } from "./runner.js";
-import { watchRush } from "./rush.js";
 import type { MainServices } from "./services.js";
-import { listenFailure, settingsFrom, type Settings } from "./settings.js";
-import { startSweeping } from "./sweep.js";
+import { appSettingsFrom, listenFailure, withDotEnv, type AppSettings } from "./settings.js";
+import { startPolling, startSweeping } from "./timers.js";
+import { receiveDeliveries } from "./webhooks.js";
 
 /** Resolves once the App is listening. It runs until the process is told to end. */
 export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   if (!withDotEnv(given).APP_ID) await register(given);
   const env = withDotEnv(given);
-  const settings = settingsFrom(env);
+  const settings = appSettingsFrom(env);
   // On a large machine V8 lets garbage pile up to four times the live heap, and a burst of webhooks is all garbage.
   setFlagsFromString("--heap-growing-percent=50");
   const models = modelsFrom(env).available.map(({ name }) => name);
@@ -53,7 +51,7 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
     ...backend,
     log,
     metrics: openMetrics(),
-    rush: watchRush(),
+    bursts: watchBursts(),
     pollPeriod: settings.pollSeconds * 1000,
   };
   const runner = startRunner(settings, services, logOutput);
@@ -97,7 +95,7 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   log.info(setUp, `Converge is listening on http://${host}:${port}${polling}.`);
 }
 
-async function backendOf({ redisUrl, appId }: Settings, log: Log): Promise<Backend> {
+async function backendOf({ redisUrl, appId }: AppSettings, log: Log): Promise<Backend> {
   const onError = (error: unknown) => log.error(problemOf(error), "The queue had a failure.");
   if (!redisUrl) return memoryBackend(onError);
   return (await import("./queue/redis.js")).redisBackend(redisUrl, `converge:${appId}`, onError);

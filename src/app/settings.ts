@@ -1,7 +1,9 @@
 import { createPrivateKey, randomUUID } from "node:crypto";
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { parseEnv } from "node:util";
 import { getPrivateKey } from "@probot/get-private-key";
 import { z } from "zod";
-import { ConvergeError } from "../core/errors.js";
+import { ConvergeError, messageOf } from "../core/errors.js";
 import { writeLimits } from "../github/pacing.js";
 
 const whole = (least: number, most: number, error: string) =>
@@ -92,9 +94,9 @@ export function setupFrom(env: NodeJS.ProcessEnv) {
   };
 }
 
-export type Settings = ReturnType<typeof settingsFrom>;
+export type AppSettings = ReturnType<typeof appSettingsFrom>;
 
-export function settingsFrom(env: NodeJS.ProcessEnv) {
+export function appSettingsFrom(env: NodeJS.ProcessEnv) {
   const setup = setupFrom(env);
   // An App that only polls has no secret. With one that nobody knows, it refuses every delivery.
   const onlyPolls = setup.pollSeconds > 0 && !setup.relayUrl;
@@ -120,4 +122,35 @@ export function listenFailure(error: unknown, { host, port }: { host: string; po
   if (!code) return error;
   const cause = code === "EADDRINUSE" ? "the port is in use" : code;
   return new ConvergeError(`Could not listen on ${host}:${port}: ${cause}. Set PORT or HOST to another value.`);
+}
+
+const savedText = () => (existsSync(".env") ? new TextDecoder().decode(readFileSync(".env")) : "");
+
+/** The environment wins over `.env`, and a blank value is unset. */
+export function withDotEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const all = [...Object.entries(parseEnv(savedText())), ...Object.entries(env)];
+  const entries = all.map(([name, value]) => [name, value?.trim()]);
+  return Object.fromEntries(entries.filter(([, value]) => value)) as NodeJS.ProcessEnv;
+}
+
+/** Sets these variables in `.env` and keeps every other line. Only its owner can read the file afterwards. */
+export function saveDotEnv(values: Record<string, string>): void {
+  let text = savedText();
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  for (const [name, value] of Object.entries(values)) {
+    const line = `${name}=${/^[\w+/=:.-]*$/.test(value) ? value : `'${value}'`}`;
+    const assignment = new RegExp(`^[ \\t]*(export +)?${name}[ \\t]*=.*`, "gm");
+    if (assignment.test(text)) text = text.replace(assignment, () => line);
+    else text += (text === "" || text.endsWith("\n") ? "" : newline) + line + newline;
+  }
+
+  const path = existsSync(".env") ? realpathSync(".env") : ".env";
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new ConvergeError(`Could not write .env (${messageOf(error)}). Make it and its folder writable.`);
+  }
 }

@@ -6,7 +6,7 @@ import { openRepository, resolveRange } from "../git/branch.js";
 import { remember } from "../ledger/ledger.js";
 import { findingToExplain, teach } from "../mentor/teach.js";
 import { lessonText } from "../report/lesson.js";
-import { loadLastReview, saveLastReview } from "./local.js";
+import { loadLastReview, saveLastReview } from "./last-review.js";
 import { withDeps } from "./terminal.js";
 
 export async function explainCommand(dir: string, id: string, attempt: string, options: object): Promise<number> {

@@ -12,7 +12,7 @@ import { diffText } from "../report/repair-patch.js";
 import { renderRepairs, renderUnsettled } from "../report/repair-terminal.js";
 import { isOpen, jsonRepair, unsettledIn } from "../report/repair-words.js";
 import { plain } from "../text/escape.js";
-import { loadLastReview, saveLastReview } from "./local.js";
+import { loadLastReview, saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
 interface Flags {

@@ -1,12 +1,13 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { ConvergeError } from "../core/errors.js";
+import { git } from "../git/git.js";
 import { githubOf, type GitHub } from "../github/client.js";
 
 export const tokenFrom = (env: NodeJS.ProcessEnv): string | undefined =>
   env.GITHUB_TOKEN?.trim() || env.GH_TOKEN?.trim() || undefined;
 
 /** The token goes only to the operator's API, never to a host that an argument names. */
-export function connect(owner: string, repo: string, host?: string): GitHub {
+export function connectGitHub(owner: string, repo: string, host?: string): GitHub {
   const auth = tokenFrom(process.env);
   if (!auth)
     throw new ConvergeError(
@@ -22,4 +23,11 @@ export function connect(owner: string, repo: string, host?: string): GitHub {
     owner,
     repo,
   );
+}
+
+/** The repository that `origin` names. A remote that is a path has no host. */
+export async function remoteOf(root: string): Promise<{ host?: string; owner: string; repo: string } | undefined> {
+  const url = (await git(root, ["remote", "get-url", "origin"]).catch(() => "")).trim();
+  const [, host, owner, repo] = /([\w.-]+)(?::\d+)?[:/]([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(url) ?? [];
+  return owner && repo ? { host: /^(\.|\/|file:)/.test(url) ? undefined : host, owner, repo } : undefined;
 }

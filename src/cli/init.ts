@@ -6,11 +6,10 @@ import { configPath, configPaths } from "../core/policy.js";
 import { statusContext } from "../core/snapshot.js";
 import { openRepository } from "../git/branch.js";
 import { plainLine } from "../text/escape.js";
-import { starterConfig, unknownAction, workflowPath } from "./templates.js";
 import { colors } from "./terminal.js";
-import { gateSteps, parseWorkflow } from "./workflows/parse.js";
-import { isEnterpriseServer, readWorkflows } from "./workflows/files.js";
-import { upgradeWorkflows, type Files } from "./workflows/upgrade.js";
+import { gateSteps, isEnterpriseServer, parseWorkflow, readWorkflows, type Files } from "./workflows/read.js";
+import { starterConfig, unknownAction, workflowPath } from "./workflows/templates.js";
+import { upgradeWorkflows } from "./workflows/upgrade.js";
 
 export const howToRequire = `In the repository's Settings > Rules > Rulesets, add a ruleset for the default branch, tick "Require status checks to pass", and add ${statusContext}.`;
 

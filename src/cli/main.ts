@@ -98,7 +98,7 @@ command(
   .option("--last <n>", "the newest <n> first-parent commits", Number)
   .option("--commits <file>", "the commits listed in <file>, one to a line")
   .option("--json", "print one line of JSON for each commit")
-  .action(async (options: object) => exitWith(await (await import("./replay.js")).replay(dir(), options)));
+  .action(async (options: object) => exitWith(await (await import("./replay.js")).replayCommand(dir(), options)));
 
 command("init", "write the workflows and a short config", "init --action acme/converge@v0", "init --app")
   .option("--action <owner/repo@ref>", "where the Converge Action is published")
@@ -108,7 +108,7 @@ command("init", "write the workflows and a short config", "init --action acme/co
 
 command("doctor", "check the set-up, and give the cure for each problem", "doctor", "doctor --fix")
   .option("--fix", "download gitleaks if it is missing")
-  .action(async (options: object) => exitWith(await (await import("./doctor/index.js")).doctorCommand(dir(), options)));
+  .action(async (options: object) => exitWith(await (await import("./doctor.js")).doctorCommand(dir(), options)));
 
 command("serve", "run the GitHub App; the first run registers it", "serve").action(async () =>
   (await import("../app/serve.js")).serve(process.env),
@@ -124,7 +124,7 @@ command(
   .option("--oracle <state>", "available or none")
   .option("--oracle-result <result>", "pass, fail or na")
   .option("--confidence <level>", "clean or uncertain")
-  .action(async (options: object) => exitWith((await import("./guard.js")).guardCommand(options)));
+  .action(async (options: object) => exitWith((await import("./calculators.js")).guardCommand(options)));
 
 command(
   "rounds",
@@ -135,7 +135,7 @@ command(
   .option("--gap <g>", "the gap at the start")
   .option("--value-cost <v>", "the value of a unit of gap over the cost of a round")
   .option("--json", "print JSON")
-  .action(async (options: object) => exitWith((await import("./rounds.js")).roundsCommand(options)));
+  .action(async (options: object) => exitWith((await import("./calculators.js")).roundsCommand(options)));
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", () => process.exit(process.exitCode ?? 2));

@@ -3,7 +3,7 @@ import { isBot } from "../core/snapshot.js";
 import { gatePull } from "../engine/pull/run.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { renderPlan, renderReport } from "../report/terminal.js";
-import { connect } from "./github.js";
+import { connectGitHub } from "./github.js";
 import { colors, exitCodes, withDeps, warn } from "./terminal.js";
 
 const reference =
@@ -13,7 +13,7 @@ export async function prCommand(name: string, { post, json }: { post?: boolean; 
   const { host, owner, repo, number } = reference.exec(name.trim())?.groups ?? {};
   if (!owner || !repo)
     throw new ConvergeError(`"${name}" does not name a pull request. Give its URL, or owner/repo#123.`);
-  const github = connect(owner, repo, host?.toLowerCase());
+  const github = connectGitHub(owner, repo, host?.toLowerCase());
   const subject = `${owner}/${repo}#${number}`;
 
   const retry = { tries: 3, pause: 500, longestWait: 60_000 };

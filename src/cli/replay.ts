@@ -8,7 +8,7 @@ import { renderReplay, replayLine } from "../report/replay.js";
 import { plural } from "../text/words.js";
 import { warn, withDeps } from "./terminal.js";
 
-interface Options {
+interface ReplayOptions {
   last?: number;
   commits?: string;
   json?: boolean;
@@ -27,7 +27,7 @@ async function refsIn(path: string): Promise<string[]> {
   return refs;
 }
 
-async function commitsFor(dir: string, { last, commits }: Options): Promise<PastCommit[]> {
+async function commitsFor(dir: string, { last, commits }: ReplayOptions): Promise<PastCommit[]> {
   if (commits !== undefined) {
     if (last !== undefined) throw new ConvergeError("Give --last or --commits, not both.");
     return namedCommits(dir, await refsIn(resolve(dir, commits)));
@@ -40,7 +40,7 @@ async function commitsFor(dir: string, { last, commits }: Options): Promise<Past
 const hasBase = (commit: PastCommit): commit is Required<PastCommit> => commit.base !== undefined;
 
 /** Exits with 0 whatever the verdicts were: they are history. */
-export async function replay(dir: string, options: Options): Promise<number> {
+export async function replayCommand(dir: string, options: ReplayOptions): Promise<number> {
   const repository = await openRepository(dir);
   const listed = await commitsFor(dir, options);
   const commits = listed.filter(hasBase);

@@ -6,7 +6,7 @@ import { openRepository, resolveRange } from "../git/branch.js";
 import { jsonReport, toJson } from "../report/json.js";
 import { sarifReport } from "../report/sarif.js";
 import { renderReport } from "../report/terminal.js";
-import { saveLastReview } from "./local.js";
+import { saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
 export interface ReviewOptions {

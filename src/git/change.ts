@@ -1,7 +1,7 @@
 import type { Change, Commit } from "../core/change.js";
 import { decode } from "../core/encoding.js";
 import { completeListing, modes, type Listing } from "../core/listing.js";
-import { describe, diffCommits, diffTrees, TooLarge } from "./diff.js";
+import { addBlobDetails, diffCommits, diffTrees, TooLarge } from "./diff.js";
 import { git } from "./git.js";
 import { describeBlobs, isCutOff, mapBlobs } from "./objects.js";
 
@@ -11,7 +11,7 @@ type LoggedCommit = Commit & { parents: string[] };
 export async function readChange(dir: string, base: string, head: string): Promise<Change> {
   const [files, logged] = await Promise.all([diffTrees(dir, base, head), readCommits(dir, base, head)]);
   const { steps, gaps } = await readSteps(dir, logged.length > 1 ? logged : []);
-  await describe(dir, [...files, ...steps.flatMap((step) => step.files)]);
+  await addBlobDetails(dir, [...files, ...steps.flatMap((step) => step.files)]);
   return {
     ...(await completeListing({ head, files, steps }, (entries) => mapBlobs(dir, entries, decode))),
     commits: logged.map(({ sha, message, author }) => ({ sha, message, author })),

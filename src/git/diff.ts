@@ -30,7 +30,7 @@ export const diffConfig = {
   "diff.renameLimit": 1000,
 };
 
-export function sizeOf(numstat: string): TooLarge["size"] {
+export function parseNumstat(numstat: string): TooLarge["size"] {
   const counts = [...numstat.matchAll(/^(\d+|-)\t(\d+|-)\t/gm)];
   return { files: counts.length, lines: counts.reduce((sum, [, a, b]) => sum + (Number(a) + Number(b) || 0), 0) };
 }
@@ -43,7 +43,7 @@ async function diffTree(dir: string, args: string[], input?: string): Promise<st
   const short = await run(["--raw", ...patchFlags], 2 * limits.changedLines);
   if (short.length < 2 * limits.changedLines) return short.toString();
 
-  const size = sizeOf(String(await run(["--numstat"])));
+  const size = parseNumstat(String(await run(["--numstat"])));
   // History may add a line and take it out again.
   if (size.lines > limits.changedLines * (input ? 2 : 1)) throw new TooLarge(size);
   const patch = await run(["--raw", ...patchFlags], limits.changeBytes);
@@ -79,7 +79,7 @@ export async function diffCommits(
 }
 
 /** For what may have to be read: its size, and whether it is binary. Attributes can make git call any file binary, so the content decides. */
-export async function describe(dir: string, files: ListedFile[]): Promise<void> {
+export async function addBlobDetails(dir: string, files: ListedFile[]): Promise<void> {
   const entriesOf = (some: ListedFile[]) =>
     some
       .flatMap(({ before, after }) => [before ?? [], after ?? []].flat())

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { countNewlines } from "../core/diff.js";
 import { sniffBytes } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
-import { diffConfig, sizeOf, TooLarge } from "./diff.js";
+import { diffConfig, parseNumstat, TooLarge } from "./diff.js";
 import { git, gitBytes } from "./git.js";
 
 /** The working tree as a commit on no branch. */
@@ -19,13 +19,13 @@ export interface Uncommitted {
 }
 
 /** A line of `git status`. Paths are kept in Latin-1, one character to a byte, as a name need not be UTF-8. */
-interface Entry {
+interface StatusLine {
   staged: string;
   unstaged: string;
   path: string;
 }
 
-type Run = (args: string[], paths?: string[]) => Promise<string>;
+type RunGit = (args: string[], paths?: string[]) => Promise<string>;
 
 /** No setting may make git overlook an edit, or write beside the user's index. */
 const config = {
@@ -59,7 +59,7 @@ export async function commitUncommitted(root: string, gitDir: string, tip: strin
       GIT_OPTIONAL_LOCKS: "0",
       ...Object.fromEntries(identity.map((name) => [name, "converge"])),
     };
-    const run: Run = async (args, paths) => {
+    const run: RunGit = async (args, paths) => {
       if (paths?.length === 0) return "";
       const input = paths && bytesOf(paths.map((path) => `${path}\0`).join(""));
       const output = await gitBytes(root, paths ? [...args, "-z", "--stdin"] : args, { env, config, input });
@@ -82,7 +82,7 @@ async function copyIndex(from: string, to: string): Promise<void> {
 }
 
 /** What differs from the last commit, in files marked assume-unchanged or skip-worktree too. */
-async function statusOf(root: string, run: Run): Promise<Entry[]> {
+async function statusOf(root: string, run: RunGit): Promise<StatusLine[]> {
   const status = () =>
     run(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"]);
   const [first, listed] = await Promise.all([status(), run(["ls-files", "-v", "-z"])]);
@@ -99,7 +99,7 @@ async function statusOf(root: string, run: Run): Promise<Entry[]> {
 }
 
 /** git lists an untracked repository as a folder. With no commit in it, there is nothing that git could add. */
-async function withoutEmptyRepositories(root: string, entries: Entry[]): Promise<Entry[]> {
+async function withoutEmptyRepositories(root: string, entries: StatusLine[]): Promise<StatusLine[]> {
   const hasCommit = (path: string) =>
     git(onDisk(root, path).toString(), ["rev-parse", "--verify", "--quiet", "HEAD"], { accept: [1, 128] });
   const kept = await Promise.all(
@@ -111,8 +111,8 @@ async function withoutEmptyRepositories(root: string, entries: Entry[]): Promise
   return kept.flat();
 }
 
-async function commit(root: string, run: Run, entries: Entry[], tip: string): Promise<Uncommitted> {
-  const isDeleted = ({ staged, unstaged }: Entry) => unstaged === "D" && staged !== "U";
+async function commit(root: string, run: RunGit, entries: StatusLine[], tip: string): Promise<Uncommitted> {
+  const isDeleted = ({ staged, unstaged }: StatusLine) => unstaged === "D" && staged !== "U";
   const edited = await Promise.all(
     entries
       .filter((entry) => entry.unstaged !== " " && !isDeleted(entry))
@@ -134,21 +134,25 @@ async function commit(root: string, run: Run, entries: Entry[], tip: string): Pr
   const parent =
     !isMerging && codes.some((code) => /[AMT][MTD]/.test(code)) ? await commitIndex(tip, "Staged work") : tip;
 
-  const paths = (some: Entry[]) => some.map(({ path }) => path);
+  const paths = (some: StatusLine[]) => some.map(({ path }) => path);
   await run(["update-index", "--force-remove"], paths(entries.filter(isDeleted)));
   await run(["update-index", "--add", "--remove", "--replace"], paths(readable));
   return { head: await commitIndex(parent, "Uncommitted work"), unread };
 }
 
 /** Refuses work that is past the limits, before any of it is written to the repository. */
-async function measure(root: string, run: Run, edited: (Entry & { stats?: Stats })[]): Promise<TooLarge | undefined> {
+async function measure(
+  root: string,
+  run: RunGit,
+  edited: (StatusLine & { stats?: Stats })[],
+): Promise<TooLarge | undefined> {
   const files = edited.length;
   const bytes = edited.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0);
   if (files > limits.files || bytes > mostBytes) return new TooLarge({ files, lines: 0 });
   if (bytes <= limits.changedLines) return undefined;
 
   // Deletions are left out: with a new file they may turn out to be a rename.
-  let { lines } = sizeOf(await run(["diff-files", "--numstat", "--diff-filter=M"]));
+  let { lines } = parseNumstat(await run(["diff-files", "--numstat", "--diff-filter=M"]));
   for (const { path, unstaged, stats } of edited) {
     if (unstaged !== "?" || !stats?.isFile()) continue;
     const content = await readFile(onDisk(root, path));

@@ -1,7 +1,9 @@
+import { z } from "zod";
 import type { InlineComment, Plan, Write } from "../core/plan.js";
+import type { Patch } from "../core/sandbox.js";
 import { statusContext } from "../core/snapshot.js";
 import { query, type GitHub } from "./client.js";
-import { describeError, isRetryable, Stale, statusOf } from "./errors.js";
+import { describeError, GraphqlFailure, isRetryable, Stale, statusOf } from "./errors.js";
 
 /** The verdict stands without these, so one that GitHub refuses is only worth a warning. */
 const courtesies: Write["kind"][] = [
@@ -113,5 +115,36 @@ async function postReview(
   } catch (error) {
     if (statusOf(error) !== 422 || comments.length === 0) throw error;
     await client.request(route, review);
+  }
+}
+
+interface NewCommit {
+  branch: string;
+  /** GitHub refuses the commit unless the branch is still here. */
+  head: string;
+  patch: Patch;
+  message: { headline: string; body: string };
+}
+
+const mutation = `mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }`;
+
+const Created = z.object({ createCommitOnBranch: z.object({ commit: z.object({ oid: z.string() }) }) });
+
+/** Gives the new commit's sha, or undefined where the branch has moved. */
+export async function createCommit(github: GitHub, commit: NewCommit): Promise<string | undefined> {
+  const { repo } = github;
+  const additions = [...commit.patch].map(([path, text]) => ({ path, contents: Buffer.from(text).toString("base64") }));
+  const input = {
+    branch: { repositoryNameWithOwner: `${repo.owner}/${repo.repo}`, branchName: commit.branch },
+    expectedHeadOid: commit.head,
+    message: commit.message,
+    fileChanges: { additions },
+  };
+  try {
+    const created = await query(github, mutation, { input }, Created);
+    return created.createCommitOnBranch.commit.oid;
+  } catch (error) {
+    if (error instanceof GraphqlFailure && error.problem.type === "STALE_DATA") return undefined;
+    throw error;
   }
 }

@@ -9,7 +9,7 @@ import { get, query, type GitHub } from "./client.js";
 import { GraphqlFailure, isTooHeavy, Stale } from "./errors.js";
 
 /** `text` is there where GraphQL gave all of it. */
-export interface Blob extends Omit<Entry, "mode"> {
+export interface RemoteBlob extends Omit<Entry, "mode"> {
   text?: string;
   /** GitHub calls it binary, as it does UTF-16. Only its bytes can tell. */
   mayBeBinary?: boolean;
@@ -46,7 +46,7 @@ const RawEntry = z.object({ file: z.object({ oid: objectId, mode: z.number(), ob
 
 const blobFields = (withText = false) => `... on Blob { oid byteSize isBinary ${withText ? "text isTruncated" : ""} }`;
 
-function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): Blob | undefined {
+function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): RemoteBlob | undefined {
   if (!raw || !("oid" in raw)) return undefined;
   const { oid, byteSize: size, isBinary, isTruncated, text } = raw;
   // A text of another size was cut short or transcoded, unless all that it lacks is a byte order mark.
@@ -99,7 +99,7 @@ const objectAt = (expression: string, withText = false) =>
   `object(expression: ${JSON.stringify(expression)}) { ${blobFields(withText)} }`;
 
 /** The content of paths that need not exist. This way of asking does not give the mode. */
-export async function describeBlobs(github: GitHub, wanted: Wanted[]): Promise<((Blob & Entry) | undefined)[]> {
+export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
   const fieldOf = ({ sha, path, withText }: Wanted) => objectAt(`${sha}:${path}`, withText);
   return (await lookUp(github, wanted, fieldOf, RawObject)).map((answer, index) => {
     const blob = blobOf(answer, wanted[index]?.path);
@@ -108,7 +108,7 @@ export async function describeBlobs(github: GitHub, wanted: Wanted[]): Promise<(
 }
 
 /** The mode and content of paths that are known to exist. Texts stop coming once `limits.changeBytes` have. */
-export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((Blob & Entry) | undefined)[]> {
+export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
   let bytes = 0;
   const fieldOf = ({ sha, path, withText }: Wanted) =>
     `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)}) {
@@ -131,7 +131,7 @@ export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise
 }
 
 /** Raw, because the client's JSON parser fails on a string of several megabytes. */
-async function download(github: GitHub, { oid }: Blob): Promise<Buffer> {
+async function download(github: GitHub, { oid }: RemoteBlob): Promise<Buffer> {
   const parameters = { file_sha: oid, mediaType: { format: "raw" }, request: { parseSuccessResponseBody: false } };
   const body = await get(github, "GET /repos/{owner}/{repo}/git/blobs/{file_sha}", parameters, ResponseBody);
   const content = await buffer(body).catch(() => Buffer.alloc(0));
@@ -142,7 +142,7 @@ async function download(github: GitHub, { oid }: Blob): Promise<Buffer> {
 
 export const ResponseBody = z.custom<AsyncIterable<Uint8Array>>((body) => Symbol.asyncIterator in Object(body));
 
-async function contentsOf(github: GitHub, blobs: Blob[]): Promise<Contents> {
+async function contentsOf(github: GitHub, blobs: RemoteBlob[]): Promise<Contents> {
   const tooMany = new Set(blobs.filter((blob) => blob.text === undefined).slice(mostDownloads));
   const contents = await pLimit(4).map(
     blobs.filter((blob) => !tooMany.has(blob)),
@@ -155,7 +155,7 @@ async function contentsOf(github: GitHub, blobs: Blob[]): Promise<Contents> {
 }
 
 /** The content of blobs that were described before, with no request for those whose text came then. */
-export async function loadBlobs(github: GitHub, blobs: Blob[]): Promise<Contents> {
+export async function loadBlobs(github: GitHub, blobs: RemoteBlob[]): Promise<Contents> {
   const small = blobs.filter((blob) => blob.text === undefined && !blob.mayBeBinary && blob.size <= mostInlineBytes);
   const answers = await lookUp(github, small, ({ oid }) => objectAt(oid, true), RawObject);
   const texts = new Map(small.map(({ oid }, index) => [oid, blobOf(answers[index])?.text]));
@@ -167,7 +167,7 @@ export async function loadBlobs(github: GitHub, blobs: Blob[]): Promise<Contents
 
 /** The text of each path, where it is a text file within the size limit. */
 export async function readTexts(github: GitHub, sha: string, paths: string[]): Promise<(Text | undefined)[]> {
-  const blobs = await describeBlobs(
+  const blobs = await describePaths(
     github,
     paths.map((path) => ({ sha, path, withText: true })),
   );

@@ -1,17 +1,17 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import type { Change } from "../core/change.js";
+import { countLines, type Change } from "../core/change.js";
+import { parseDiff, type FilePatch } from "../core/diff.js";
 import { limits } from "../core/limits.js";
 import { hasPatch } from "../core/listing.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { objectId } from "./blobs.js";
 import { allPages, get, type GitHub } from "./client.js";
-import { Stale, statusOf } from "./errors.js";
+import { rateLimitWait, Stale, statusOf } from "./errors.js";
 import { completeFiles, patchesOf, RestFile, type Comparison } from "./files.js";
 import { queryPull } from "./pull-query.js";
-import { readSeries } from "./series.js";
 
-type Pull = Pick<Snapshot, "number" | "base" | "head" | "size">;
+type PullRange = Pick<Snapshot, "number" | "base" | "head" | "size">;
 
 const RestCommit = z.object({
   sha: objectId,
@@ -51,7 +51,7 @@ const compare = (github: GitHub, base: string, head: string) =>
   );
 
 /** A comparison of two shas cannot be overtaken by a push, so it comes before the pull request's own lists. */
-export async function readChange(github: GitHub, pull: Pull): Promise<Change> {
+export async function fetchChange(github: GitHub, pull: PullRange): Promise<Change> {
   const [comparison, series] = await Promise.all([
     compare(github, pull.base, pull.head),
     pull.size.commits > 1 ? readSeries(github, pull.number) : undefined,
@@ -96,14 +96,19 @@ export async function readChange(github: GitHub, pull: Pull): Promise<Change> {
 }
 
 /** Where the base has taken in some of the commits, the comparison rightly has fewer files than the pull request. */
-function hasAllFiles({ files, total_commits: commits }: Compared, { size }: Pull): boolean {
+function hasAllFiles({ files, total_commits: commits }: Compared, { size }: PullRange): boolean {
   return (
     files !== undefined && files.length < comparedFiles && (files.length >= size.files || commits !== size.commits)
   );
 }
 
 /** Every page of one of the pull request's own lists, which follow its head. */
-async function listOf<T>(github: GitHub, pull: Pull, list: "files" | "commits", schema: z.ZodType<T>): Promise<T[]> {
+async function listOf<T>(
+  github: GitHub,
+  pull: PullRange,
+  list: "files" | "commits",
+  schema: z.ZodType<T>,
+): Promise<T[]> {
   const pages = Array.from({ length: Math.ceil(pull.size[list] / 100) }, (_, index) => index + 1);
   const route = `GET /repos/{owner}/{repo}/pulls/{pull_number}/${list}` as const;
   const listed = await pLimit(8).map(pages, (page) =>
@@ -112,7 +117,7 @@ async function listOf<T>(github: GitHub, pull: Pull, list: "files" | "commits", 
   return listed.flat();
 }
 
-async function listFiles(github: GitHub, pull: Pull): Promise<RestFile[]> {
+async function listFiles(github: GitHub, pull: PullRange): Promise<RestFile[]> {
   const files = await listOf(github, pull, "files", RestFile);
   const now = await queryPull(github, pull.number, "headRefOid changedFiles");
   if (now.headRefOid !== pull.head || now.changedFiles !== files.length) throw new Stale("the head moved");
@@ -120,7 +125,7 @@ async function listFiles(github: GitHub, pull: Pull): Promise<RestFile[]> {
 }
 
 /** In place of a comparison. The merge base is the last commit from outside that the branch built on. */
-async function listCommits(github: GitHub, pull: Pull): Promise<Compared> {
+async function listCommits(github: GitHub, pull: PullRange): Promise<Compared> {
   const commits = await listOf(github, pull, "commits", RestCommit);
   const own = new Set(commits.map(({ sha }) => sha));
   if (!own.has(pull.head)) throw new Stale("the head moved");
@@ -161,4 +166,39 @@ async function readStep(github: GitHub, commit: RestCommit): Promise<Comparison 
   const isShort = files.every(({ patch }) => patch) && files.reduce((sum, file) => sum + file.additions, 0) < additions;
   if (isShort) throw new Stale("its list of a commit's files is incomplete");
   return { ...edgeOf(commit), files: patchesOf(files) };
+}
+
+const diffstat = /^ (\d+) files? changed(?:, (\d+) insertions?\(\+\))?(?:, (\d+) deletions?\(-\))?$/gm;
+
+/** A commit's files, if they add up to the totals above them. A patch that is cut short may still parse. */
+function filesOf(mail: string): FilePatch[] | undefined {
+  const [header = ""] = mail.split("\ndiff --git ", 1);
+  const [, ...totals] = [...header.matchAll(diffstat)].at(-1) ?? [];
+  try {
+    const files = parseDiff(mail.replace(/\n-- \n\S+\n*$/, "\n"));
+    const hunks = files.flatMap((file) => file.hunks);
+    const counts = [files.length, countLines(hunks, "+"), countLines(hunks, "-")];
+    const addsUp = files.length > 0 && counts.every((count, index) => count === Number(totals[index] ?? 0));
+    return addsUp && mail.endsWith("\n") ? files : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every commit's diff in one request, by sha. What fails or is in doubt is left for the caller to ask for. */
+async function readSeries(
+  { client, repo }: GitHub,
+  number: number,
+): Promise<Map<string, FilePatch[] | undefined> | undefined> {
+  try {
+    const parameters = { ...repo, pull_number: number, mediaType: { format: "patch" } };
+    const data: unknown = (await client.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", parameters)).data;
+    const text = typeof data === "string" ? data : new TextDecoder().decode(data as ArrayBuffer);
+    const mails = text.split(/(?<=^|\n)From (?=[0-9a-f]{40} Mon Sep 17)/).filter(Boolean);
+    const series = new Map(mails.map((mail) => [mail.slice(0, 40), filesOf(mail)]));
+    return mails.length === series.size ? series : undefined;
+  } catch (error) {
+    if (rateLimitWait(error) !== undefined) throw error;
+    return undefined;
+  }
 }

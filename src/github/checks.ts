@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { statusContext, type Annotation, type Check, type Status } from "../core/snapshot.js";
 import { getAll, type GitHub } from "./client.js";
-import { loginOf } from "./conversation.js";
 import { Stale } from "./errors.js";
-import type { RawCheckRun, RawCommit, RawGated, RawProgress, RawSource, RawStatus } from "./raw.js";
+import {
+  loginOf,
+  type RawCheckRun,
+  type RawCommit,
+  type RawGated,
+  type RawProgress,
+  type RawSource,
+  type RawStatus,
+} from "./pull-schema.js";
 
 const isGate = ({ context }: { context?: string }) => context?.toLowerCase() === statusContext;
 

@@ -1,16 +1,16 @@
-import type { Octokit } from "@octokit/rest";
+import type { Octokit } from "@octokit/core";
 import { z } from "zod";
 import { GraphqlFailure, isTooHeavy, Stale, type GraphqlProblem } from "./errors.js";
 
 /** What Probot's, the Action's and the CLI's clients have in common. */
-export type Client = Pick<Octokit, "request" | "graphql" | "hook">;
+export type GitHubClient = Pick<Octokit, "request" | "graphql" | "hook">;
 
 export interface GitHub {
-  client: Client;
+  client: GitHubClient;
   repo: { owner: string; repo: string };
 }
 
-export function githubOf(client: Client, owner: string, repo: string): GitHub {
+export function githubOf(client: GitHubClient, owner: string, repo: string): GitHub {
   client.hook.before("request", (options) => {
     options.request = { signal: AbortSignal.timeout(60_000), ...options.request };
   });
@@ -18,7 +18,7 @@ export function githubOf(client: Client, owner: string, repo: string): GitHub {
 }
 
 /** An answer that is cut off still has status 200, and reaches us as "". It must never be read as "none". */
-export function checked<T>(schema: z.ZodType<T>, answer: unknown): T {
+export function checkShape<T>(schema: z.ZodType<T>, answer: unknown): T {
   const { success, data, error } = schema.safeParse(answer);
   if (success) return data;
   const place = z.core.toDotPath(error.issues[0]?.path ?? []);
@@ -32,7 +32,10 @@ export async function get<T>(
   parameters: Record<string, unknown>,
   schema: z.ZodType<T>,
 ): Promise<T> {
-  return checked(schema, (await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters })).data);
+  return checkShape(
+    schema,
+    (await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters })).data,
+  );
 }
 
 /** An owner need have no `.github` repository, and a token need not see a private App or fork, or the merge queue. */
@@ -48,10 +51,10 @@ export async function query<T>(
   schema: z.ZodType<T> = z.custom<T>((data) => typeof data === "object" && data !== null),
 ): Promise<T> {
   try {
-    return checked(schema, await client.graphql(text, { ...repo, ...variables }));
+    return checkShape(schema, await client.graphql(text, { ...repo, ...variables }));
   } catch (error) {
     // Octokit trips over a body of `null`.
-    if (error instanceof TypeError) return checked(schema, undefined);
+    if (error instanceof TypeError) return checkShape(schema, undefined);
     const { errors, data, headers } = error as {
       errors?: GraphqlProblem[];
       data?: T;
@@ -59,18 +62,18 @@ export async function query<T>(
     };
     if (!Array.isArray(errors) || !headers) throw error;
     const [problem] = errors.filter((each) => !isHarmless(each));
-    if (!problem && data) return checked(schema, data);
+    if (!problem && data) return checkShape(schema, data);
     throw new GraphqlFailure(problem ?? { message: "GitHub sent no data." }, headers);
   }
 }
 
 /** GitHub gives up on a query that is too heavy, so `read` is tried again with smaller pages. */
-export async function inPages<T>(read: (size: number) => Promise<T>, size = 100): Promise<T> {
+export async function withSmallerPages<T>(read: (size: number) => Promise<T>, size = 100): Promise<T> {
   try {
     return await read(size);
   } catch (error) {
     if (size < 10 || !isTooHeavy(error)) throw error;
-    return inPages(read, size / 5);
+    return withSmallerPages(read, size / 5);
   }
 }
 
@@ -82,7 +85,7 @@ export const getAll = <T>(github: GitHub, route: `GET /${string}`, parameters: o
 export async function allPages<T>(page: (paging: { page: number; per_page: number }) => Promise<T[]>): Promise<T[]> {
   const items: T[] = [];
   for (let number = 1; items.length === (number - 1) * 100; number++) {
-    items.push(...checked(z.array(z.custom<T>()), await page({ page: number, per_page: 100 })));
+    items.push(...checkShape(z.array(z.custom<T>()), await page({ page: number, per_page: 100 })));
   }
   return items;
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { countLines, type Change } from "../core/change.js";
 import { joinTypeChanges, parseHunks, type FilePatch } from "../core/diff.js";
 import { completeListing, hasPatch, isProse, needsPlacement, type ListedFile } from "../core/listing.js";
-import { describeBlobs, describeEntries, knownTexts, loadBlobs, type Wanted } from "./blobs.js";
+import { describePaths, describeEntries, knownTexts, loadBlobs, type Wanted } from "./blobs.js";
 import type { GitHub } from "./client.js";
 
 /** A file as GitHub's REST API lists it. */
@@ -85,7 +85,7 @@ export async function completeFiles(
   const elsewhere = stepNames.flat().flatMap(({ others }) => others);
   const [described, inOthers] = await Promise.all([
     describeEntries(github, [...wanted.values()]),
-    describeBlobs(github, elsewhere),
+    describePaths(github, elsewhere),
   ]);
   const entries = new Map([...wanted.keys()].map((name, index) => [name, described[index]]));
   const otherEntries = new Map(elsewhere.map((place, index) => [place, inOthers[index]]));

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { allPages, checked, type Client } from "./client.js";
+import { allPages, checkShape, type GitHubClient } from "./client.js";
 
 const Installations = z.array(z.object({ id: z.int(), suspended_at: z.string().nullish() }));
 
 /** The ids of those that are not suspended. `client` is the App's own. */
-export async function listInstallations(client: Client): Promise<number[]> {
+export async function listInstallations(client: GitHubClient): Promise<number[]> {
   const all = await allPages(async (paging) =>
-    checked(Installations, (await client.request("GET /app/installations", paging)).data),
+    checkShape(Installations, (await client.request("GET /app/installations", paging)).data),
   );
   return all.filter(({ suspended_at }) => !suspended_at).map(({ id }) => id);
 }
@@ -23,17 +23,17 @@ const Repositories = z.object({
   ),
 });
 
-export interface Repository {
+export interface ListedRepository {
   owner: string;
   repo: string;
   mayHavePulls: boolean;
 }
 
 /** Those that an installation's `client` can write to. */
-export async function listRepositories(client: Client): Promise<Repository[]> {
+export async function listRepositories(client: GitHubClient): Promise<ListedRepository[]> {
   const all = await allPages(
     async (paging) =>
-      checked(Repositories, (await client.request("GET /installation/repositories", paging)).data).repositories,
+      checkShape(Repositories, (await client.request("GET /installation/repositories", paging)).data).repositories,
   );
   // GitHub counts pull requests among the open issues.
   return all

@@ -1,4 +1,4 @@
-import type { Client } from "./client.js";
+import type { GitHubClient } from "./client.js";
 import { Retryable } from "./errors.js";
 
 export interface WriteLimits {
@@ -50,14 +50,14 @@ function memoryLog(): WriteLog {
   return { read: () => Promise.resolve(times), update: (change) => Promise.resolve((times = change(times))) };
 }
 
-interface Request {
+interface ApiRequest {
   method: string;
   url: string;
   query?: unknown;
   state?: unknown;
 }
 
-const isWrite = ({ method, url, query }: Request) =>
+const isWrite = ({ method, url, query }: ApiRequest) =>
   url.endsWith("/graphql")
     ? /^\s*mutation\b/.test(String(query))
     : !["GET", "HEAD"].includes(method) && !url.endsWith("/access_tokens");
@@ -81,7 +81,7 @@ export function openPacer(limits = writeLimits, log = memoryLog()) {
     wait: async (priority: Priority) => waitOf(await log.read(), priority),
 
     /** Counts the request if it is a write, or throws a `WriteLimit`. */
-    async admit(request: Request, priority: Priority): Promise<void> {
+    async admit(request: ApiRequest, priority: Priority): Promise<void> {
       if (!isWrite(request)) return;
       const state = request.url.includes("/statuses/") ? request.state : undefined;
       const isNotGreen = state !== undefined && state !== "success";
@@ -103,7 +103,7 @@ export function lowUntil(headers: Record<string, string | number | undefined>): 
 }
 
 /** Paces a client that one process uses alone. `sweepWait` gives the milliseconds until a sweep may go on. */
-export function paceWrites(client: Client): { sweepWait(): Promise<number> } {
+export function paceWrites(client: GitHubClient): { sweepWait(): Promise<number> } {
   const pacer = openPacer();
   let resetsAt = 0;
   client.hook.before("request", (options) => pacer.admit(options, "event"));

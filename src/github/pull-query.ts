@@ -2,10 +2,10 @@ import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { statusContext } from "../core/snapshot.js";
-import { inPages, query, type GitHub } from "./client.js";
+import { withSmallerPages, query, type GitHub } from "./client.js";
 import { Stale } from "./errors.js";
 import { policyFields, RawPolicy } from "./policy.js";
-import { RawCommit, RawPull, type Connection } from "./raw.js";
+import { RawCommit, RawPull, type Connection } from "./pull-schema.js";
 
 const actor = "__typename login";
 const post = `fullDatabaseId url body createdAt lastEditedAt viewerDidAuthor authorAssociation author { ${actor} } editor { ${actor} }`;
@@ -99,7 +99,7 @@ export function queryPull(github: GitHub, number: number, fields: string): Promi
 
 /** One request, unless a list is longer than a page. */
 export const queryWholePull = (github: GitHub, number: number): Promise<{ answer: RawAnswer; commit: RawCommit }> =>
-  inPages(async (size) => {
+  withSmallerPages(async (size) => {
     const answer = await query(github, firstPage, { number, size }, RawAnswer);
     const pull = answer.repository.pullRequest;
     const more = <K extends "comments" | "reviews" | "reviewThreads">(name: K, what: string) =>
@@ -123,7 +123,7 @@ export const queryWholePull = (github: GitHub, number: number): Promise<{ answer
 
 /** A commit with all its checks, as they bear on pull request `number`. */
 export const queryCommit = (github: GitHub, number: number, sha: string): Promise<RawCommit> =>
-  inPages((size) => wholeCommit(github, sha, { number, size }));
+  withSmallerPages((size) => wholeCommit(github, sha, { number, size }));
 
 async function wholeCommit(github: GitHub, sha: string, page: Page, first?: RawCommit): Promise<RawCommit> {
   const commit = first ?? (await queryRepository(github, onCommit(sha, commitFields), page, RawCommit));
@@ -154,3 +154,6 @@ async function complete<T>(what: string, list: List<T>, pageAfter: (cursor: stri
 
 const tooMany = (what: string) =>
   new ConvergeError(`This pull request has over ${what}, more than Converge reads. Delete some, or open a new one.`);
+
+export const currentHead = async (github: GitHub, number: number): Promise<string> =>
+  (await queryPull(github, number, "headRefOid")).headRefOid;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../core/errors.js";
 import type { BranchRules } from "../core/snapshot.js";
-import { checked, get, getAll, type GitHub } from "./client.js";
+import { checkShape, get, getAll, type GitHub } from "./client.js";
 import { statusOf } from "./errors.js";
 
 const appId = z.number().nullish();
@@ -24,7 +24,7 @@ const Branch = z.object({
 });
 
 /** Rulesets and classic protection together, as far as they show without admin rights. */
-export async function readRules(github: GitHub, branch: string): Promise<BranchRules> {
+export async function readBranchRules(github: GitHub, branch: string): Promise<BranchRules> {
   const [rules = [], classic] = await Promise.all([
     getAll(github, "GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, Rule).catch(noRules),
     get(github, "GET /repos/{owner}/{repo}/branches/{branch}", { branch }, Branch).then(
@@ -33,7 +33,7 @@ export async function readRules(github: GitHub, branch: string): Promise<BranchR
     ),
   ]);
   const ofType = <T>(type: string, schema: z.ZodType<T>) =>
-    rules.filter((rule) => rule.type === type).map((rule) => checked(schema, rule.parameters));
+    rules.filter((rule) => rule.type === type).map((rule) => checkShape(schema, rule.parameters));
   const checkRules = ofType("required_status_checks", CheckRule);
   const reviewRules = ofType("pull_request", ReviewRule);
   const classicChecks = classic?.checks?.length

@@ -1,14 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { statusContext, type BranchRules, type Snapshot } from "../core/snapshot.js";
+import {
+  statusContext,
+  type BranchRules,
+  type Post,
+  type Review,
+  type Snapshot,
+  type Thread,
+} from "../core/snapshot.js";
 import { readStatusLink } from "../ledger/status-link.js";
 import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
 import { get, type GitHub } from "./client.js";
-import { conversationOf, loginOf, membersOf } from "./conversation.js";
 import { Stale, statusOf } from "./errors.js";
 import { namesIn, policyOf } from "./policy.js";
 import { queryPull, queryWholePull, type RawAnswer } from "./pull-query.js";
-import type { RawCommit, RawPull } from "./raw.js";
+import { loginOf, type RawCommit, type RawPost, type RawPull } from "./pull-schema.js";
 
 /** What one query tells. The rest takes further requests, which `completeSnapshot` and its caller make. */
 export type PullData = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
@@ -135,4 +141,54 @@ export async function completeSnapshot(
     snapshot.behind = !!comparison?.behind_by;
   }
   return snapshot;
+}
+
+const postOf = (kind: Post["kind"], raw: RawPost): Post => ({
+  id: raw.fullDatabaseId,
+  kind,
+  url: raw.url,
+  author: loginOf(raw.author),
+  body: raw.body,
+  createdAt: Date.parse(raw.createdAt),
+  edit: raw.lastEditedAt ? { by: loginOf(raw.editor), at: Date.parse(raw.lastEditedAt) } : undefined,
+  mine: raw.viewerDidAuthor,
+  reacted: raw.reactionGroups?.some((group) => group.viewerHasReacted) ?? false,
+});
+
+/** Those whom GitHub shows as belonging to the repository. That is only a hint of write access. */
+function membersOf(pull: RawPull): string[] {
+  const inThreads = pull.reviewThreads.nodes.flatMap((thread) => thread.comments.nodes);
+  return [pull, ...pull.comments.nodes, ...pull.reviews.nodes, ...inThreads]
+    .filter(({ authorAssociation }) => ["OWNER", "MEMBER", "COLLABORATOR"].includes(authorAssociation))
+    .map(({ author }) => loginOf(author));
+}
+
+function conversationOf(pull: RawPull): Pick<Snapshot, "comments" | "reviews" | "threads"> {
+  const reviews = pull.reviews.nodes.map((raw): Review => ({
+    ...postOf("review", raw),
+    createdAt: Date.parse(raw.submittedAt ?? raw.createdAt),
+    state: raw.state,
+    commit: raw.commit?.oid,
+  }));
+  const threads = pull.reviewThreads.nodes.flatMap((raw): Thread[] => {
+    const [first, ...replies] = raw.comments.nodes.map((comment) => postOf("thread", comment));
+    if (!first) return [];
+    const resolvedBy = raw.isResolved ? (raw.resolvedBy?.login ?? "ghost") : undefined;
+    return [
+      {
+        nodeId: raw.id,
+        reviewId: raw.comments.nodes[0]?.pullRequestReview?.fullDatabaseId,
+        path: raw.path,
+        line: raw.line ?? undefined,
+        outdated: raw.isOutdated,
+        resolvedBy,
+        comments: [first, ...replies],
+      },
+    ];
+  });
+  return {
+    comments: pull.comments.nodes.map((comment) => postOf("comment", comment)),
+    reviews: reviews.sort((a, b) => a.createdAt - b.createdAt),
+    threads,
+  };
 }

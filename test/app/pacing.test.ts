@@ -1,4 +1,4 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { isRetryable, rateLimitWait } from "../../src/github/errors.js";
 import { openPacer, paceWrites, WriteLimit } from "../../src/github/pacing.js";
 import { startApp } from "../support/run.js";

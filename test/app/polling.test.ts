@@ -1,4 +1,4 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { pollInstallation } from "../../src/app/poll.js";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { faults } from "../support/github/index.js";
@@ -12,14 +12,14 @@ afterEach(() => expect(gh.violations).toEqual([]));
 const isPoll = ({ body }) => body?.query?.startsWith("query Activity");
 
 /** `poll()` gives the numbers of the pull requests that it queues, and "all" for the whole repository. */
-function poller({ pollPeriod = 3_600_000, isScarce = false } = {}) {
+function poller({ pollPeriod = 3_600_000, isRateLimitLow = false } = {}) {
   const quiet = { debug() {}, info() {}, warn() {}, error() {} };
   const client = new Octokit({ baseUrl: gh.url, auth: gh.tokenFor("app"), log: quiet });
   const [jobs, log] = [[], { warn: jest.fn() }];
   const services = {
     store: memoryBackend(console.error).store,
     queue: { add: async (job) => void jobs.push(job) },
-    installations: { isScarce: async () => isScarce },
+    installations: { isRateLimitLow: async () => isRateLimitLow },
     pollPeriod,
   };
   async function poll() {
@@ -121,14 +121,17 @@ test("a query that times out is asked in smaller pages, and every page is read",
 test.each([
   [false, 1800],
   [true, 7200],
-])("polls spend at most 2,000 points an hour, and a quarter of that if the limit is low (%s)", async (isScarce, ms) => {
-  gh.open();
-  const { poll, services } = poller({ pollPeriod: 1000, isScarce });
-  const set = jest.spyOn(services.store, "set");
-  const now = jest.spyOn(Date, "now").mockReturnValue(Date.now());
-  await poll().finally(() => now.mockRestore());
-  expect(set).toHaveBeenLastCalledWith("polled:77", 1, ms);
-});
+])(
+  "polls spend at most 2,000 points an hour, and a quarter of that if the limit is low (%s)",
+  async (isRateLimitLow, ms) => {
+    gh.open();
+    const { poll, services } = poller({ pollPeriod: 1000, isRateLimitLow });
+    const set = jest.spyOn(services.store, "set");
+    const now = jest.spyOn(Date, "now").mockReturnValue(Date.now());
+    await poll().finally(() => now.mockRestore());
+    expect(set).toHaveBeenLastCalledWith("polled:77", 1, ms);
+  },
+);
 
 test("the App follows a pull request from CI to the merge queue with no webhook, and an idle poll reads nothing more", async () => {
   const app = await startApp(gh, { env: { CONVERGE_POLL_SECONDS: "1", WEBHOOK_SECRET: "" } });

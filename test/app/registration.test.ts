@@ -1,7 +1,7 @@
 import { sign } from "@octokit/webhooks-methods";
 import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { mayReach } from "../../src/app/manifest.js";
+import { mayReach } from "../../src/app/register/manifest.js";
 import { browse } from "../support/browser.js";
 import { faults } from "../support/github/index.js";
 import { root } from "../support/run.js";

@@ -1,5 +1,6 @@
 import { memoryBackend } from "../../src/app/queue/memory.js";
-import { startSweeping, sweepInstallation } from "../../src/app/sweep.js";
+import { sweepInstallation } from "../../src/app/sweep.js";
+import { startSweeping } from "../../src/app/timers.js";
 
 afterEach(() => jest.useRealTimers());
 
@@ -31,6 +32,6 @@ test("a sweep passes over repositories that can have no open pull request", asyn
     { name: "second", open_issues_count: 1 },
   ].map((repository) => ({ ...repository, owner: { login: "acme" } }));
   const client = { request: async () => ({ data: { repositories } }) };
-  await sweepInstallation({ installation: 7 }, client, { queue, installations: { isScarce: async () => false } });
+  await sweepInstallation({ installation: 7 }, client, { queue, installations: { isRateLimitLow: async () => false } });
   expect(jobs.map(({ subject }) => subject.repo)).toEqual(["first", "second"]);
 });

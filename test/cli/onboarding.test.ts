@@ -1,4 +1,4 @@
-import { workflowPath } from "../../src/cli/templates.js";
+import { workflowPath } from "../../src/cli/workflows/templates.js";
 import { stage } from "../scenarios/stage.js";
 import { httpError } from "../support/models.js";
 import { makeRepo } from "../support/repo.js";

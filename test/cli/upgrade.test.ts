@@ -2,10 +2,19 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { checkWorkflows } from "../../src/cli/doctor/workflows.js";
-import { relay, relayPath, starterConfig, sweep, sweepPath, workflow, workflowPath } from "../../src/cli/templates.js";
-import { isEnterpriseServer, readWorkflows } from "../../src/cli/workflows/files.js";
-import { upgradeWorkflows, workflowPaths } from "../../src/cli/workflows/upgrade.js";
+import { checkWorkflows } from "../../src/cli/doctor.js";
+import { isEnterpriseServer, readWorkflows } from "../../src/cli/workflows/read.js";
+import {
+  relay,
+  relayPath,
+  starterConfig,
+  sweep,
+  sweepPath,
+  workflow,
+  workflowPath,
+  workflowPaths,
+} from "../../src/cli/workflows/templates.js";
+import { upgradeWorkflows } from "../../src/cli/workflows/upgrade.js";
 import { makeRepo } from "../support/repo.js";
 import { root, runCli } from "../support/run.js";
 import { describeWith, toolPath } from "../tools.js";
@@ -174,7 +183,7 @@ describe("init and doctor", () => {
       {
         level: "problem",
         finding: expect.stringContaining("out of date"),
-        cure: expect.stringContaining("converge init"),
+        fix: expect.stringContaining("converge init"),
       },
     ]);
     expect(await init(repo)).toMatchObject({ code: 0, stdout: expect.stringContaining(`updated  ${workflowPath}`) });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { configDocs } from "../../scripts/config-docs.js";
-import { starterConfig } from "../../src/cli/templates.js";
+import { starterConfig } from "../../src/cli/workflows/templates.js";
 import { configJsonSchema, configProblem, parseConfig } from "../../src/config/parse.js";
 import { defaultConfig } from "../../src/config/schema.js";
 

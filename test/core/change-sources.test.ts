@@ -1,9 +1,8 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { addedLines, canAnchor } from "../../src/core/change.js";
 import { digest } from "../../src/core/digest.js";
-import { readChange as fromGit } from "../../src/git/change.js";
 import { gitReader } from "../../src/git/reader.js";
-import { readChange as fromGitHub } from "../../src/github/change.js";
+import { fetchChange as fromGit, fetchChange as fromGitHub } from "../../src/github/change.js";
 import { githubOf } from "../../src/github/client.js";
 import { isRetryable } from "../../src/github/errors.js";
 import { githubReader } from "../../src/github/reader.js";

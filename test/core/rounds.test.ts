@@ -1,4 +1,4 @@
-import { roundsCommand } from "../../src/cli/rounds.js";
+import { roundsCommand } from "../../src/cli/calculators.js";
 
 const good = { rho: "0.9", gap: "1", valueCost: "100" };
 

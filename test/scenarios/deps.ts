@@ -1,4 +1,4 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { githubOf } from "../../src/github/client.js";
 import { modelsFrom } from "../../src/models/index.js";
 

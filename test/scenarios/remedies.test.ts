@@ -1,4 +1,4 @@
-import { settle } from "../../src/action/settle.js";
+import { gateAndWait } from "../../src/action/wait.js";
 import { parseConfig } from "../../src/config/parse.js";
 import { findsDefect, stepOf, verdict as ruling } from "../panel/script.js";
 import { buggy, defect, leak, typo, workflowChange } from "./changes.js";
@@ -48,7 +48,7 @@ test("the Action waits out the grace period of a merge-queue commit", async () =
   const pr = await t.open(typo);
   const entry = pr.enqueue();
   entry.check("smoke", "success", { event: "merge_group" });
-  await settle({ number: pr.number }, engineDeps(t.gh, t.env));
+  await gateAndWait({ number: pr.number }, engineDeps(t.gh, t.env));
   expect(verdict(entry)).toBe("pass");
 });
 

@@ -1,7 +1,7 @@
-import { Octokit } from "@octokit/rest";
+import { Octokit } from "@octokit/core";
 import { parse } from "yaml";
 import { listPulls } from "../../src/action/list.js";
-import { workflow } from "../../src/cli/templates.js";
+import { workflow } from "../../src/cli/workflows/templates.js";
 import { hintsOf, targetFor } from "../../src/engine/events/hints.js";
 import { gatePull } from "../../src/engine/pull/run.js";
 import { targetsOf } from "../../src/engine/events/targets.js";

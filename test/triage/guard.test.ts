@@ -1,4 +1,4 @@
-import { guardCommand } from "../../src/cli/guard.js";
+import { guardCommand } from "../../src/cli/calculators.js";
 import { guard } from "../../src/triage/guard.js";
 
 const cross = { generator: "claude", verifier: "gpt-6.1-sol" };

@@ -3,7 +3,7 @@ import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parse } from "yaml";
-import { workflowPaths } from "../../src/cli/workflows/upgrade.js";
+import { workflowPaths } from "../../src/cli/workflows/templates.js";
 import { makeRepo } from "../support/repo.js";
 import { root, runCli } from "../support/run.js";
 import { gitEnv, scratchDir } from "../support/scratch.js";

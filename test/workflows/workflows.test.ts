@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { sweep, workflow, workflowPath } from "../../src/cli/templates.js";
+import { sweep, workflow, workflowPath } from "../../src/cli/workflows/templates.js";
 import { risky, typo, workflowChange } from "../scenarios/changes.js";
 import { stage, summaries, verdict } from "../scenarios/stage.js";
 import { routeOf } from "../support/route.js";

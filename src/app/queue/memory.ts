@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { Retryable } from "../../github/errors.js";
-import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
+import { keyOf, type QueueJob, type JobReason, type JobSubject } from "../jobs.js";
 import { mostRuns, timerOf, type Backend, type Queue, type Store } from "./types.js";
 
 const mostSubjects = 50_000;
@@ -12,21 +12,21 @@ export const memoryBackend = (onError: (error: unknown) => void): Backend => ({
   store: memoryStore(),
 });
 
-interface Entry {
-  subject: Subject;
-  reasons: Map<string, Reason>;
+interface QueueEntry {
+  subject: JobSubject;
+  reasons: Map<string, JobReason>;
   delay: number;
 }
 
 function memoryQueue(onError: (error: unknown) => void): Queue {
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, QueueEntry>();
   const timers = new Map<string, NodeJS.Timeout>();
   const limit = pLimit(mostRuns);
   const events = new EventEmitter();
   const started = once(events, "start") as Promise<Parameters<Queue["start"]>>;
 
-  function schedule(key: string, entry: Entry): void {
-    function takeReasons(): Promise<Reason[]> {
+  function schedule(key: string, entry: QueueEntry): void {
+    function takeReasons(): Promise<JobReason[]> {
       const reasons = [...entry.reasons.values()];
       entry.reasons.clear();
       return Promise.resolve(reasons);
@@ -41,11 +41,11 @@ function memoryQueue(onError: (error: unknown) => void): Queue {
     setTimeout(() => void limit(run), entry.delay);
   }
 
-  function add({ subject, reason }: Job, delay = 0): Promise<void> {
+  function add({ subject, reason }: QueueJob, delay = 0): Promise<void> {
     const key = keyOf(subject);
     const known = entries.get(key);
     if (!known && entries.size >= mostSubjects) return Promise.reject(new Retryable("The queue is full."));
-    const entry = known ?? { subject, reasons: new Map<string, Reason>(), delay };
+    const entry = known ?? { subject, reasons: new Map<string, JobReason>(), delay };
     entry.reasons.set(JSON.stringify(reason), reason);
     entry.delay = delay;
     entries.set(key, entry);
@@ -53,7 +53,7 @@ function memoryQueue(onError: (error: unknown) => void): Queue {
     return Promise.resolve();
   }
 
-  function addAt(job: Job, time: number): Promise<void> {
+  function addAt(job: QueueJob, time: number): Promise<void> {
     const key = timerOf(job);
     function fire(): void {
       timers.delete(key);

@@ -2,8 +2,8 @@ import { Queue as BullQueue, Worker, type Job as BullJob } from "bullmq";
 import { Redis, type ChainableCommander } from "ioredis";
 import { ConvergeError, messageOf } from "../../core/errors.js";
 import { Retryable } from "../../github/errors.js";
-import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
-import { mostRuns, timerOf, type Backend, type Queue, type Run, type Store } from "./types.js";
+import { keyOf, type QueueJob, type JobReason, type JobSubject } from "../jobs.js";
+import { mostRuns, timerOf, type Backend, type Queue, type JobRun, type Store } from "./types.js";
 
 type OnError = (error: unknown) => void;
 
@@ -45,13 +45,13 @@ async function transact(commands: ChainableCommander): Promise<unknown[]> {
 function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
   const options = { connection: redis, prefix, defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
   const onRedisError = (error: unknown) => onError(redisFailure(error));
-  const runs = new BullQueue<Subject>("runs", options).on("error", onRedisError);
-  const timers = new BullQueue<Job>("timers", options).on("error", onRedisError);
+  const runs = new BullQueue<JobSubject>("runs", options).on("error", onRedisError);
+  const timers = new BullQueue<QueueJob>("timers", options).on("error", onRedisError);
   const leases = new Map<string | undefined, NodeJS.Timeout>();
-  const inboxOf = (subject: Subject) => `${prefix}:reasons:${keyOf(subject)}`;
+  const inboxOf = (subject: JobSubject) => `${prefix}:reasons:${keyOf(subject)}`;
   let workers: Worker[] = [];
 
-  async function add({ subject, reason }: Job, delay = 0): Promise<void> {
+  async function add({ subject, reason }: QueueJob, delay = 0): Promise<void> {
     await transact(redis.multi().sadd(inboxOf(subject), JSON.stringify(reason)).pexpire(inboxOf(subject), day));
     await runs
       .add(subject.kind, subject, { delay, deduplication: { id: keyOf(subject), keepLastIfActive: true } })
@@ -59,11 +59,14 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
   }
 
   /** The reasons stay in Redis until the run ends, for whoever takes it over. */
-  async function runJob({ id, data: subject }: BullJob<Subject>, work: (run: Run) => Promise<void>): Promise<void> {
+  async function runJob(
+    { id, data: subject }: BullJob<JobSubject>,
+    work: (run: JobRun) => Promise<void>,
+  ): Promise<void> {
     const [inbox, taken] = [inboxOf(subject), `${inboxOf(subject)}:taken`];
-    async function takeReasons(): Promise<Reason[]> {
+    async function takeReasons(): Promise<JobReason[]> {
       const take = redis.multi().sunionstore(taken, taken, inbox).del(inbox).pexpire(taken, day).smembers(taken);
-      return ((await transact(take)).at(-1) as string[]).map((text) => JSON.parse(text) as Reason);
+      return ((await transact(take)).at(-1) as string[]).map((text) => JSON.parse(text) as JobReason);
     }
 
     const lost = new AbortController();
@@ -80,7 +83,7 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
     }
   }
 
-  function start(work: (run: Run) => Promise<void>): void {
+  function start(work: (run: JobRun) => Promise<void>): void {
     const connection = redis.duplicate({
       lazyConnect: false,
       enableOfflineQueue: true,
@@ -88,9 +91,9 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
       maxRetriesPerRequest: null,
     });
     const settings = { connection, prefix, ...locking, concurrency: mostRuns };
-    const runner = new Worker<Subject>("runs", (job) => runJob(job, work), settings);
+    const runner = new Worker<JobSubject>("runs", (job) => runJob(job, work), settings);
     runner.on("locksRenewed", ({ jobIds }) => jobIds.forEach((id) => leases.get(id)?.refresh()));
-    workers = [runner, new Worker<Job>("timers", (job) => add(job.data), settings)];
+    workers = [runner, new Worker<QueueJob>("timers", (job) => add(job.data), settings)];
     for (const worker of workers) worker.on("error", onRedisError).on("failed", (_job, error) => onError(error));
   }
 

@@ -1,20 +1,20 @@
 import pLimit from "p-limit";
-import { keyOf, type Job, type Reason, type Subject } from "../jobs.js";
+import { keyOf, type QueueJob, type JobReason, type JobSubject } from "../jobs.js";
 
-export interface Run {
-  subject: Subject;
+export interface JobRun {
+  subject: JobSubject;
   /** Jobs go on merging into the run until it calls this. Gives none if an earlier run took them. */
-  takeReasons(): Promise<Reason[]>;
+  takeReasons(): Promise<JobReason[]>;
   /** Aborted once another process may have taken the subject over. */
   lost?: AbortSignal;
 }
 
 export interface Queue {
-  start(work: (run: Run) => Promise<void>): void;
+  start(work: (run: JobRun) => Promise<void>): void;
   /** Jobs that come within `delay` merge into one run. Those that come during a run cause one more. */
-  add(job: Job, delay?: number): Promise<void>;
+  add(job: QueueJob, delay?: number): Promise<void>;
   /** Adds the job at `time`, in place of the one with the same `timerOf`. */
-  addAt(job: Job, time: number): Promise<void>;
+  addAt(job: QueueJob, time: number): Promise<void>;
   /** What waits for `addAt` is not counted. */
   load(): Promise<{ queued: number; running: number }>;
   /** Resolves once this process can end without losing a job that is due. */
@@ -53,5 +53,5 @@ export interface Backend {
 export const mostRuns = 500;
 
 /** A sweep that is put off for long must not take the place of a look that is due sooner. */
-export const timerOf = ({ subject, reason }: Job): string =>
+export const timerOf = ({ subject, reason }: QueueJob): string =>
   keyOf(subject) + (reason.queued ?? "") + (reason.priority ?? "");

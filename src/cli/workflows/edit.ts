@@ -5,7 +5,7 @@ import { ConvergeError } from "../../core/errors.js";
 type Path = (string | number)[];
 
 /** Offsets of a key with its value. `lead` is where the comment lines above it start, and `column` is the key's. */
-interface Entry {
+interface EntrySpan {
   lead: number;
   start: number;
   end: number;
@@ -87,7 +87,7 @@ export class YamlText {
     const [old, next, last] = [path.at(-1), before, keys.at(-1)].map((key) =>
       key === undefined ? undefined : this.#entry([...parent, key]),
     );
-    const indent = (text: string, { column }: Entry) => text.replace(/^(?=.)/gm, " ".repeat(column));
+    const indent = (text: string, { column }: EntrySpan) => text.replace(/^(?=.)/gm, " ".repeat(column));
     if (old) {
       // A comment at the end of the line outlives a value that is replaced on that line.
       const comment = /^[^\n#]*?( +#.*)\n$/.exec(this.#text.slice(old.start, old.end))?.[1] ?? "";
@@ -110,7 +110,7 @@ export class YamlText {
     this.#expect(path, value);
   }
 
-  #entry(path: Path): Entry | undefined {
+  #entry(path: Path): EntrySpan | undefined {
     const document = parseDocument(this.#text);
     const map = path.length > 1 ? document.getIn(path.slice(0, -1)) : document.contents;
     if (!isMap(map) || map.flow) return undefined;

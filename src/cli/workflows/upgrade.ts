@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { ConvergeError } from "../../core/errors.js";
-import { relay, relayPath, sweep, sweepPath, unknownAction, workflow, workflowPath } from "../templates.js";
 import { YamlText } from "./edit.js";
-import { gateSteps, parseWorkflow, type GateStep, type Workflow } from "./parse.js";
+import { gateSteps, parseWorkflow, type Files, type GateStep, type Workflow } from "./read.js";
 import {
   addedCondition,
   addedTypes,
@@ -13,13 +12,9 @@ import {
   releasedSchedule,
   releasedScheduleComment,
 } from "./released.js";
+import { relay, relayPath, sweep, sweepPath, unknownAction, workflow, workflowPath } from "./templates.js";
 
-export const workflowPaths = [workflowPath, relayPath, sweepPath];
-
-/** Texts by path. */
-export type Files = Map<string, string>;
-
-export interface Settings {
+export interface UpgradeOptions {
   /** Replaces the one in the workflow. */
   action?: string;
   canQueue: boolean;
@@ -32,7 +27,7 @@ export interface Upgrade {
 }
 
 /** The workflows of this version, with the edits that the user made to the ones in `present`. */
-export function upgradeWorkflows(present: Files, { action, canQueue }: Settings): Upgrade {
+export function upgradeWorkflows(present: Files, { action, canQueue }: UpgradeOptions): Upgrade {
   const refuse = (...conflicts: string[]) => ({ files: present, conflicts });
   const text = present.get(workflowPath) ?? workflow(action ?? unknownAction, canQueue);
   const data = parseWorkflow(text);
@@ -53,7 +48,7 @@ export function upgradeWorkflows(present: Files, { action, canQueue }: Settings)
   const [gate, relayFile, sweepFile] = [open(workflowPath, text), open(relayPath, relay), open(sweepPath, sweep)];
   const template = new YamlText(workflowPath, workflow(step.action, canQueue));
   try {
-    if (!step.isGrouped) joinGroups(gate, data, step, template);
+    if (!step.isGrouped) makeMatrixJob(gate, data, step, template);
     shareInputs(gate, step);
     if (action) gate.replaceValues("uses", step.action, action);
     for (const trigger of ["issue_comment", "workflow_run", "workflow_call"]) {
@@ -95,7 +90,7 @@ function conflictsIn(data: Workflow, { job: id }: GateStep): string[] {
 }
 
 /** Turns the one job into a matrix over the pull requests, and adds the job that lists them. */
-function joinGroups(gate: YamlText, data: Workflow, { job: id, index, action }: GateStep, template: YamlText): void {
+function makeMatrixJob(gate: YamlText, data: Workflow, { job: id, index, action }: GateStep, template: YamlText): void {
   const job = data.jobs[id];
   if (!job) return;
   const added = addedCondition(job.if);

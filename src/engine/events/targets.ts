@@ -1,6 +1,6 @@
 import { digest } from "../../core/digest.js";
 import { withRetry } from "../../github/errors.js";
-import { listOpenPulls, type OpenPull } from "../../github/pulls.js";
+import { listOpenPulls, type OpenPull } from "../../github/open-pulls.js";
 import { isWaiting } from "../../ledger/status-link.js";
 import type { PullDeps } from "../deps.js";
 import type { Target } from "../pull/outcome.js";

@@ -1,7 +1,7 @@
 import type { Snapshot } from "../../core/snapshot.js";
+import { isRunning } from "../../github/actions.js";
 import { apply } from "../../github/apply.js";
 import { withRetry } from "../../github/errors.js";
-import { isRunning } from "../../github/runs.js";
 import { readPull, type PullData } from "../../github/snapshot.js";
 import { loadLedger, ownSummary } from "../../ledger/load.js";
 import { summariesOf } from "../../ledger/marks.js";

@@ -6,7 +6,7 @@ import { judge } from "../../gate/judge.js";
 import { gateStatus, readChecks, statusesOf } from "../../github/checks.js";
 import type { GitHub } from "../../github/client.js";
 import { queryCommit } from "../../github/pull-query.js";
-import { listOpenPulls, type OpenPull } from "../../github/pulls.js";
+import { listOpenPulls, type OpenPull } from "../../github/open-pulls.js";
 import { readStatusLink } from "../../ledger/status-link.js";
 import { statusWrite } from "../../plan/plan.js";
 import { statusFor } from "../../report/status.js";

@@ -3,9 +3,9 @@ import type { Change } from "../../core/change.js";
 import { digest } from "../../core/digest.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { BranchRules, Snapshot } from "../../core/snapshot.js";
-import { readChange } from "../../github/change.js";
+import { fetchChange } from "../../github/change.js";
 import { githubReader } from "../../github/reader.js";
-import { readRules } from "../../github/rules.js";
+import { readBranchRules } from "../../github/rules.js";
 import { completeSnapshot, type PullData } from "../../github/snapshot.js";
 import type { ToolReport } from "../../oracles/reports.js";
 import { scanChange, limitPassed, noChange, type ScanResult } from "../../oracles/scan.js";
@@ -43,7 +43,7 @@ export function readsOf(deps: PullDeps): Reads {
     const isMidBurst = checks.some(({ state }) => state === "running");
     const cached = isMidBurst && rulesCache?.get(key);
     if (cached) return cached;
-    const fresh = await rules([key], () => readRules(github, intent.baseBranch));
+    const fresh = await rules([key], () => readBranchRules(github, intent.baseBranch));
     rulesCache?.set(key, fresh);
     return fresh;
   }
@@ -59,7 +59,7 @@ export function readsOf(deps: PullDeps): Reads {
   const change = (pull: Pull) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
-      const [read] = await Promise.all([readChange(github, pull), beforeScan?.()]);
+      const [read] = await Promise.all([fetchChange(github, pull), beforeScan?.()]);
       return read;
     });
 

@@ -9,7 +9,7 @@ import type { PullGateInput } from "../../gate/input.js";
 import { isPanelReady, judge } from "../../gate/judge.js";
 import { apply } from "../../github/apply.js";
 import { withRetry } from "../../github/errors.js";
-import { readPermissions } from "../../github/permissions.js";
+import { readPermissions } from "../../github/people.js";
 import { readPull } from "../../github/snapshot.js";
 import {
   audit,

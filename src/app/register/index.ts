@@ -2,12 +2,11 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { z } from "zod";
-import { ConvergeError, messageOf } from "../core/errors.js";
-import { saveDotEnv, withDotEnv } from "./dot-env.js";
+import { ConvergeError, messageOf } from "../../core/errors.js";
+import { openRelay } from "../relay.js";
+import { listenFailure, saveDotEnv, setupFrom, withDotEnv, type Setup } from "../settings.js";
 import { hostOf, isLoopback, manifestOf, mayReach, readTemplate } from "./manifest.js";
-import { formPage, problemPage, type Page } from "./register-pages.js";
-import { openRelay } from "./relay.js";
-import { listenFailure, setupFrom, type Setup } from "./settings.js";
+import { formPage, problemPage, type HtmlPage } from "./pages.js";
 
 const callbackPath = "/registered";
 const pollSeconds = 10;
@@ -25,7 +24,7 @@ export async function register(given: NodeJS.ProcessEnv): Promise<void> {
   const formUrl = `${setup.enterpriseUrl ?? "https://github.com"}${owner}/settings/apps/new?state=${state}`;
   let creating: Promise<Created> | undefined;
 
-  async function answer(request: IncomingMessage): Promise<Page> {
+  async function answer(request: IncomingMessage): Promise<HtmlPage> {
     const { origin, pathname, searchParams } = new URL(request.url ?? "/", originOf(request));
     if (request.method !== "GET" || !["/", "/probot", callbackPath].includes(pathname)) {
       return problemPage(404, "Converge is not registered yet.");

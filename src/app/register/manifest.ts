@@ -2,17 +2,17 @@ import { existsSync, readFileSync } from "node:fs";
 import { BlockList, isIP } from "node:net";
 import { parse } from "yaml";
 import { z } from "zod";
-import { ConvergeError, messageOf } from "../core/errors.js";
-import type { Setup } from "./settings.js";
+import { ConvergeError, messageOf } from "../../core/errors.js";
+import type { Setup } from "../settings.js";
 
-const Template = z.looseObject({ default_permissions: z.looseObject({}) });
-export type Template = z.infer<typeof Template>;
+const ManifestTemplate = z.looseObject({ default_permissions: z.looseObject({}) });
+export type ManifestTemplate = z.infer<typeof ManifestTemplate>;
 
 /** The working directory's app.yml, or else the one that comes with Converge. */
-export function readTemplate(): Template {
+export function readTemplate(): ManifestTemplate {
   const text = readFileSync(existsSync("app.yml") ? "app.yml" : new URL("../app.yml", import.meta.url), "utf8");
   try {
-    return Template.parse(parse(text));
+    return ManifestTemplate.parse(parse(text));
   } catch (error) {
     const cause = error instanceof z.ZodError ? "it has no default_permissions" : messageOf(error).split("\n")[0];
     throw new ConvergeError(`app.yml is not an App's manifest (${cause}). Correct it, or start in another folder.`);
@@ -20,7 +20,11 @@ export function readTemplate(): Template {
 }
 
 /** GitHub refuses events with no webhook, and a webhook with no address even if it is inactive. So both are left out. */
-export const manifestOf = (template: Template, redirectUrl: string, webhookUrl: string | undefined): object => ({
+export const manifestOf = (
+  template: ManifestTemplate,
+  redirectUrl: string,
+  webhookUrl: string | undefined,
+): object => ({
   public: false,
   ...template,
   redirect_url: redirectUrl,

@@ -1,10 +1,19 @@
-import type { Subject } from "./jobs.js";
+import type { JobSubject } from "./jobs.js";
 import { problemOf } from "./log.js";
 import type { MainServices } from "./services.js";
+import { sweepPeriod } from "./sweep.js";
+
+/** Gives the function that stops it. The first poll does the first sweep's work. */
+export const startSweeping = (services: MainServices): Promise<() => void> =>
+  repeat({ kind: "app" }, sweepPeriod, services, { atOnce: !services.pollPeriod });
+
+/** Gives the function that stops it. */
+export const startPolling = async (services: MainServices): Promise<() => void> =>
+  services.pollPeriod ? repeat({ kind: "poll", installation: 0 }, services.pollPeriod, services) : () => {};
 
 /** Queues a job once in each period, in whichever process claims it first. Gives the function that stops it. */
-export async function repeat(
-  subject: Subject,
+async function repeat(
+  subject: JobSubject,
   period: number,
   { queue, store, log }: MainServices,
   { atOnce = true } = {},

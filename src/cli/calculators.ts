@@ -2,8 +2,15 @@ import { ConvergeError } from "../core/errors.js";
 import { firstRejectedRound } from "../core/stop.js";
 import { plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
+import { guard, type GuardInput } from "../triage/guard.js";
 
-interface Options {
+export function guardCommand(options: GuardInput): number {
+  const result = guard(options);
+  console.log(JSON.stringify(result));
+  return result.verdict === "ALLOW" ? 0 : 3;
+}
+
+interface RoundsOptions {
   rho?: string;
   gap?: string;
   valueCost?: string;
@@ -17,7 +24,7 @@ function numberFrom(flag: string, text: string | undefined, wanted: string, belo
   throw new ConvergeError(`${flag} cannot be "${plainLine(text)}". Give ${wanted}.`);
 }
 
-export function roundsCommand(options: Options): number {
+export function roundsCommand(options: RoundsOptions): number {
   const firstRejected = firstRejectedRound({
     rho: numberFrom("--rho", options.rho, "the share of the gap that a round leaves open, from 0 to below 1", 1),
     gap: numberFrom("--gap", options.gap, "the gap before the first round, 0 or more (1 is all of it)"),

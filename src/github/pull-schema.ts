@@ -161,3 +161,7 @@ export const RawPull = z.object({
   reviewThreads: connection(RawThread),
 });
 export type RawPull = z.infer<typeof RawPull>;
+
+/** GraphQL leaves the suffix off a bot's login, and gives a deleted account none. */
+export const loginOf = (actor: RawActor): string =>
+  actor?.__typename === "Bot" ? `${actor.login}[bot]` : (actor?.login ?? "ghost");

@@ -1,24 +1,24 @@
 import { gatePull } from "../engine/pull/run.js";
 import { targetsOf } from "../engine/events/targets.js";
 import type { PullDeps } from "../engine/deps.js";
-import { keyOf, placeOf, type Place, type Reason, type Subject } from "./jobs.js";
-import { stillWaiting, waitAfter, type Wait } from "./progress.js";
-import type { Shared } from "./services.js";
+import { keyOf, repoOf, type InstalledRepo, type JobReason, type JobSubject } from "./jobs.js";
+import { stillWaiting, waitAfter, type CiWait } from "./ci-progress.js";
+import type { SharedServices } from "./services.js";
 
 const hour = 60 * 60_000;
 
-const headKey = ({ owner, repo }: Place, head: string) => `head:${owner}/${repo}:${head}`;
+const headKey = ({ owner, repo }: InstalledRepo, head: string) => `head:${owner}/${repo}:${head}`;
 
 /** Gives a word for the log: the verdict, or why there is none. */
 export async function runPull(
-  subject: Subject & { kind: "pull" },
-  reasons: Reason[],
+  subject: JobSubject & { kind: "pull" },
+  reasons: JobReason[],
   deps: PullDeps,
-  { queue, store }: Shared,
+  { queue, store }: SharedServices,
 ): Promise<string> {
   const { number } = subject;
   const waitKey = `wait:${keyOf(subject)}`;
-  const wait = await store.get<Wait>(waitKey);
+  const wait = await store.get<CiWait>(waitKey);
   const left = wait && stillWaiting(wait, reasons);
   // Should this run fail, nothing is known, and the next reason is not skipped.
   await store.set(waitKey, left ?? { checks: [], timed: true }, hour);
@@ -53,10 +53,10 @@ export async function runPull(
 
 /** A commit that heads no pull request, such as one on the default branch, is looked up once. */
 export async function runHead(
-  subject: Subject & { kind: "head" },
-  reasons: Reason[],
+  subject: JobSubject & { kind: "head" },
+  reasons: JobReason[],
   deps: PullDeps,
-  { queue, store }: Shared,
+  { queue, store }: SharedServices,
 ): Promise<string> {
   const key = headKey(subject, subject.head);
   // Under its own key, so that it cannot overwrite what a pull request that has just opened put there.
@@ -67,7 +67,7 @@ export async function runHead(
   }
   const jobs = numbers.flatMap((number) =>
     reasons.map(({ progress }) => ({
-      subject: { kind: "pull", number, ...placeOf(subject) } as const,
+      subject: { kind: "pull", number, ...repoOf(subject) } as const,
       reason: { head: subject.head, progress },
     })),
   );

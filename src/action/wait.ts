@@ -17,7 +17,7 @@ function pauseAfter(outcome: PullOutcome, target: Target, now: number): { wait: 
 }
 
 /** Gates a pull request, and again after a short wait. */
-export async function settle(target: Target, deps: PullDeps): Promise<PullOutcome> {
+export async function gateAndWait(target: Target, deps: PullDeps): Promise<PullOutcome> {
   for (let waits = 0; ; waits++) {
     const outcome = await gatePull(target, deps);
     const pause = pauseAfter(outcome, target, deps.now());

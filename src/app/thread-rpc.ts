@@ -2,13 +2,13 @@ import type { MessagePort, Worker } from "node:worker_threads";
 import { messageOf } from "../core/errors.js";
 import { Retryable } from "../github/errors.js";
 
-interface Call {
+interface RpcCall {
   id: number;
   path: string[];
   args: unknown[];
 }
 
-interface Answer {
+interface RpcReply {
   id: number;
   value?: unknown;
   /** An error loses its class between threads, and may hold what cannot be copied. */
@@ -21,11 +21,11 @@ type Method = (...args: unknown[]) => unknown;
  * Lets the thread at the other end call the methods of `mine`, at any depth, and gives that thread's object. Arguments
  * and results are copied, and calls arrive in order. So `Theirs` has only methods that give a promise, or nothing.
  */
-export function connect<Theirs>(port: MessagePort | Worker, mine: object): Theirs {
-  const waiting = new Map<number, (answer: Answer) => void>();
+export function connectThreads<Theirs>(port: MessagePort | Worker, mine: object): Theirs {
+  const waiting = new Map<number, (answer: RpcReply) => void>();
   let lastId = 0;
 
-  async function answer({ id, path, args }: Call): Promise<void> {
+  async function answer({ id, path, args }: RpcCall): Promise<void> {
     const follow = (names: string[]) => names.reduce((owner, name) => Reflect.get(owner, name) as object, mine);
     try {
       port.postMessage({ id, value: await (follow(path) as Method).apply(follow(path.slice(0, -1)), args) });
@@ -38,7 +38,7 @@ export function connect<Theirs>(port: MessagePort | Worker, mine: object): Their
   async function call(path: string[], args: unknown[]): Promise<unknown> {
     const id = ++lastId;
     port.postMessage({ id, path, args });
-    const { value, failure } = await new Promise<Answer>((resolve) => waiting.set(id, resolve));
+    const { value, failure } = await new Promise<RpcReply>((resolve) => waiting.set(id, resolve));
     waiting.delete(id);
     if (!failure) return value;
     throw Object.assign(new (failure.retryable ? Retryable : Error)(failure.message), { stack: failure.stack });
@@ -50,7 +50,7 @@ export function connect<Theirs>(port: MessagePort | Worker, mine: object): Their
       apply: (_target, _this, args: unknown[]) => call(path, args),
     });
 
-  port.on("message", (message: Call | Answer) =>
+  port.on("message", (message: RpcCall | RpcReply) =>
     "path" in message ? void answer(message) : waiting.get(message.id)?.(message),
   );
   return remoteAt([]) as Theirs;

@@ -1,16 +1,10 @@
 import { z } from "zod";
 import type { PullOutcome } from "../engine/pull/outcome.js";
 import { countedChecks, sameName } from "../gate/counting.js";
-import type { Reason } from "./jobs.js";
-
-/** CI went on as it should: something started, or the named check or workflow passed. */
-export interface Progress {
-  check?: string;
-  workflow?: string;
-}
+import type { CiProgress, JobReason } from "./jobs.js";
 
 /** What the last run on a pull request left it waiting for. */
-export interface Wait {
+export interface CiWait {
   head?: string;
   checks: { name: string; workflow?: string }[];
   /** Whether time alone may change the verdict. */
@@ -37,7 +31,7 @@ const underWay = ["requested", "queued", "pending", "in_progress"];
 const passing = ["success", "neutral", "skipped"];
 
 /** Nothing for a failure, or for an event that is not about CI. */
-export function progressOf(event: string, raw: unknown): Progress | undefined {
+export function progressOf(event: string, raw: unknown): CiProgress | undefined {
   if (event !== "status" && event !== "check_run" && event !== "check_suite" && event !== "workflow_run") return;
   const payload = Payload.parse(raw);
   const step = event === "status" ? { name: payload.context, status: payload.state } : payload[event];
@@ -49,7 +43,7 @@ export function progressOf(event: string, raw: unknown): Progress | undefined {
   return { [event === "workflow_run" ? "workflow" : "check"]: step?.name };
 }
 
-export function waitAfter(outcome: PullOutcome): Wait {
+export function waitAfter(outcome: PullOutcome): CiWait {
   if (outcome.kind !== "judged") return { checks: [], timed: false };
   const { checks, missing } = countedChecks(outcome);
   const running = checks.filter(({ kind, state }) => kind !== "run" && state === "running");
@@ -65,13 +59,13 @@ export function waitAfter(outcome: PullOutcome): Wait {
 const fewestAwaited = 2;
 
 /** What is left of the wait, if none of these reasons can change the verdict. */
-export function stillWaiting(wait: Wait, reasons: Reason[]): Wait | undefined {
-  const isPassed = ({ name, workflow }: Wait["checks"][number]) =>
+export function stillWaiting(wait: CiWait, reasons: JobReason[]): CiWait | undefined {
+  const isPassed = ({ name, workflow }: CiWait["checks"][number]) =>
     reasons.some(
       ({ progress }) => sameName(progress?.check ?? "", name) || (!!workflow && progress?.workflow === workflow),
     );
   const checks = wait.checks.filter((check) => !isPassed(check));
-  const isIdle = ({ timed, progress, head }: Reason) =>
+  const isIdle = ({ timed, progress, head }: JobReason) =>
     timed ? !wait.timed : !!progress && head === wait.head && wait.timed && checks.length >= fewestAwaited;
   return reasons.every(isIdle) ? { ...wait, checks } : undefined;
 }

@@ -1,6 +1,7 @@
 export const workflowPath = ".github/workflows/converge.yml";
 export const relayPath = ".github/workflows/converge-relay.yml";
 export const sweepPath = ".github/workflows/converge-sweep.yml";
+export const workflowPaths = [workflowPath, relayPath, sweepPath];
 
 /** Stands where the user has not said where the Action is published. */
 export const unknownAction = "OWNER/converge@v0";

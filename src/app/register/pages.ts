@@ -1,4 +1,4 @@
-export interface Page {
+export interface HtmlPage {
   status: number;
   html?: string;
   location?: string;
@@ -6,7 +6,7 @@ export interface Page {
 
 const escaped = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
-const page = (status: number, body: string): Page => ({
+const page = (status: number, body: string): HtmlPage => ({
   status,
   html: `<!doctype html>
 <html lang="en">
@@ -19,10 +19,10 @@ ${body}
 `,
 });
 
-export const problemPage = (status: number, problem: string): Page => page(status, `<p>${escaped(problem)}</p>`);
+export const problemPage = (status: number, problem: string): HtmlPage => page(status, `<p>${escaped(problem)}</p>`);
 
 /** The browser posts the manifest, since GitHub needs the user's session. */
-export const formPage = (action: string, manifest: object, delivery: string): Page =>
+export const formPage = (action: string, manifest: object, delivery: string): HtmlPage =>
   page(
     200,
     `<p>GitHub will ask you to name the App, and then to choose its repositories.</p>

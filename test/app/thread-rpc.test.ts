@@ -1,7 +1,7 @@
 import { MessageChannel } from "node:worker_threads";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { updateIn } from "../../src/app/queue/types.js";
-import { connect } from "../../src/app/remote.js";
+import { connectThreads } from "../../src/app/thread-rpc.js";
 import { isRetryable, Retryable } from "../../src/github/errors.js";
 
 let channel;
@@ -9,8 +9,8 @@ beforeEach(() => (channel = new MessageChannel()));
 afterEach(() => channel.port1.close());
 
 function remoteOf(object) {
-  connect(channel.port1, object);
-  return connect(channel.port2, {});
+  connectThreads(channel.port1, object);
+  return connectThreads(channel.port2, {});
 }
 
 test("calls reach a method of the other thread in order, with its own object", async () => {

@@ -1,5 +1,30 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
+import { remoteOf } from "../github.js";
+import { workflowPaths } from "./templates.js";
+
+/** Texts by path. */
+export type Files = Map<string, string>;
+
+export const readText = (root: string, path: string): Promise<string | undefined> =>
+  readFile(join(root, path), "utf8").catch(() => undefined);
+
+export async function readWorkflows(root: string): Promise<Files> {
+  const files: Files = new Map();
+  for (const path of workflowPaths) {
+    const text = await readText(root, path);
+    if (text !== undefined) files.set(path, text);
+  }
+  return files;
+}
+
+/** Whether `origin` is on Enterprise Server. A name with no domain is more likely an SSH alias or a local mirror. */
+export async function isEnterpriseServer(root: string): Promise<boolean> {
+  const host = (await remoteOf(root))?.host ?? "";
+  return /\.[a-z]+$/i.test(host) && !/(^|\.)(github\.com([.-]|$)|ghe\.com$)/i.test(host);
+}
 
 const Permissions = z.union([z.string(), z.record(z.string(), z.string())]).optional();
 const Step = z.looseObject({ uses: z.string().optional(), with: z.record(z.string(), z.unknown()).nullish() });

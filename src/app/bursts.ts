@@ -4,13 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 const [mostInWindow, window] = [10, 500];
 const longestWait = 2000;
 
-export interface Rush {
+export interface Bursts {
   noteDelivery(): void;
   /** Resolves once deliveries stop pouring in, or after a bound, so that a long rush starves nothing. */
   waitForQuiet(): Promise<void>;
 }
 
-export function watchRush(): Rush {
+export function watchBursts(): Bursts {
   const latest = Array<number>(mostInWindow).fill(0);
   const isOn = () => latest.every((time) => Date.now() - time < window);
   return {

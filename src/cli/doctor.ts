@@ -1,0 +1,266 @@
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { z } from "zod";
+import { configOf, ownerConfigNote } from "../config/layers.js";
+import { defaultConfig, type Config } from "../config/schema.js";
+import { messageOf } from "../core/errors.js";
+import { configPaths, configText, misnamedConfigs, ownerConfigKey } from "../core/policy.js";
+import { statusContext } from "../core/snapshot.js";
+import { requiresGate } from "../gate/counting.js";
+import { openRepository } from "../git/branch.js";
+import { get } from "../github/client.js";
+import { describeError } from "../github/errors.js";
+import { listOpenPulls } from "../github/open-pulls.js";
+import { readOwnerConfig } from "../github/policy.js";
+import { readBranchRules } from "../github/rules.js";
+import { readPull } from "../github/snapshot.js";
+import { brandsOf, keyHint, resolveModel } from "../models/choose.js";
+import type { Models } from "../models/types.js";
+import { installGitleaks } from "../oracles/secrets/install.js";
+import { findGitleaks } from "../oracles/secrets/locate.js";
+import { ReviewAnswer } from "../panel/trio.js";
+import { plainLine } from "../text/escape.js";
+import { connectGitHub, remoteOf, tokenFrom } from "./github.js";
+import { howToRequire } from "./init.js";
+import { colors, withDeps } from "./terminal.js";
+import {
+  gateSteps,
+  isEnterpriseServer,
+  parseWorkflow,
+  readText,
+  readWorkflows,
+  type Workflow,
+} from "./workflows/read.js";
+import { neededPermissions, relayPath, sweepPath, unknownAction, workflowPath } from "./workflows/templates.js";
+import { upgradeWorkflows } from "./workflows/upgrade.js";
+
+/** A `problem` stops Converge from doing its job. With a `note` it works, but could do better. */
+type Diagnosis = { topic: string; finding: string } & ({ level: "ok" } | { level: "note" | "problem"; fix: string });
+
+const diagnosing = (topic: string) => ({
+  ok: (finding: string): Diagnosis => ({ topic, level: "ok", finding }),
+  note: (finding: string, fix: string): Diagnosis => ({ topic, level: "note", finding, fix }),
+  problem: (finding: string, fix: string): Diagnosis => ({ topic, level: "problem", finding, fix }),
+});
+
+export async function doctorCommand(dir: string, options: { fix?: boolean }): Promise<number> {
+  const { root } = await openRepository(dir);
+  const results = await withDeps(async ({ models, env, progress }) => {
+    progress("Checking the set-up");
+    const { config, diagnoses } = await checkConfig(root);
+    return Promise.all([
+      Promise.resolve(diagnoses),
+      checkWorkflows(root),
+      checkModels(models, config),
+      checkGitleaks(env, options.fix),
+      checkGitHub(root),
+    ]);
+  });
+  const diagnoses = results.flat();
+  console.log(diagnoses.map(render).join("\n"));
+  return diagnoses.some(({ level }) => level === "problem") ? 1 : 0;
+}
+
+async function checkGitleaks(env: NodeJS.ProcessEnv, install = false): Promise<Diagnosis> {
+  const { ok, note, problem } = diagnosing("gitleaks");
+  try {
+    const path = install ? await installGitleaks(env) : findGitleaks(env);
+    return path
+      ? ok(path)
+      : note("Not found, so secretlint scans, which knows fewer kinds of secret.", "Run `converge doctor --fix`.");
+  } catch (error) {
+    return problem("Not installed.", messageOf(error));
+  }
+}
+
+function render(diagnosis: Diagnosis): string {
+  const { level, topic, finding } = diagnosis;
+  const paint = { ok: colors.green, note: colors.yellow, problem: colors.red }[level];
+  const line = `${paint(level.padEnd(8))} ${topic.padEnd(9)} ${plainLine(finding)}`;
+  return level === "ok" ? line : `${line}\n${" ".repeat(19)}${plainLine(diagnosis.fix)}`;
+}
+
+/** The config that applies, or the defaults if it is broken. */
+async function checkConfig(root: string): Promise<{ config: Config; diagnoses: Diagnosis[] }> {
+  const { ok, problem } = diagnosing("config");
+  const [policy, owner] = await Promise.all([localPolicy(root), checkOwnerConfig(root)]);
+  if (owner.text !== undefined) policy.set(ownerConfigKey, owner.text);
+  try {
+    const finding = configText(policy) === undefined ? "This repository has none." : "It is valid.";
+    return { config: configOf(policy), diagnoses: [ok(finding), owner.diagnosis] };
+  } catch (error) {
+    const fault = problem(messageOf(error), "Correct it. docs/config.md lists every key.");
+    return { config: defaultConfig, diagnoses: [fault, owner.diagnosis] };
+  }
+}
+
+/** Goes by the folders' listings, since a disk may open Converge.yml as converge.yml, and GitHub does not. */
+async function localPolicy(root: string): Promise<Map<string, string>> {
+  const list = async (folder: string) =>
+    (await readdir(join(root, folder)).catch(() => [])).map((name) => posix.join(folder, name));
+  const paths = (await Promise.all([".", ".github"].map(list))).flat();
+  const found = [...configPaths.filter((path) => paths.includes(path)), ...misnamedConfigs(paths)];
+  return new Map(await Promise.all(found.map(async (path) => [path, (await readText(root, path)) ?? ""] as const)));
+}
+
+async function checkOwnerConfig(root: string): Promise<{ text?: string; diagnosis: Diagnosis }> {
+  const { ok, note } = diagnosing("owner");
+  const unread = { diagnosis: note("The owner's config was not read.", 'See the line "access".') };
+  const remote = await remoteOf(root);
+  if (!remote) return unread;
+  try {
+    const github = connectGitHub(remote.owner, remote.repo, remote.host);
+    const { state, text } = await readOwnerConfig(github);
+    if (state !== "read") return { diagnosis: ok(ownerConfigNote(state)) };
+    const home = await get(
+      github,
+      "GET /repos/{owner}/{repo}",
+      { repo: ".github" },
+      z.object({ private: z.boolean() }),
+    );
+    const diagnosis = home.private
+      ? note(
+          `${ownerConfigNote(state)} That repository is private, so a workflow's own token cannot read it.`,
+          "Give the Action a github-token that can, and set require-owner-config. The App must be installed there too.",
+        )
+      : ok(ownerConfigNote(state));
+    return { text, diagnosis };
+  } catch {
+    return unread;
+  }
+}
+
+export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
+  const { ok, note, problem } = diagnosing("workflow");
+  const update = "Run `converge init`, which keeps your edits.";
+  const present = await readWorkflows(root);
+  const text = present.get(workflowPath);
+  if (text === undefined) {
+    return [note(`There is no ${workflowPath}.`, "Run `converge init`, unless this repository has the App.")];
+  }
+  const canQueue = !(await isEnterpriseServer(root));
+  const { files, conflicts } = upgradeWorkflows(present, { canQueue });
+  const workflow = parseWorkflow(text);
+  const [step] = workflow ? gateSteps(workflow) : [];
+  if (!workflow || !step) return [problem("It cannot be checked.", conflicts.join(" "))];
+
+  const isOutOfDate = (path: string) => files.get(path) !== present.get(path);
+  const lacking = lackingPermissions(workflow, step.job);
+  const refs = Object.values(workflow.jobs).flatMap(({ steps }) => steps.filter((each) => each.with?.["list-only"]));
+  const faults = [
+    text.includes(unknownAction) &&
+      problem(`It still uses ${unknownAction}.`, "Name your copy of Converge and its tag: `converge init --action`."),
+    lacking.length > 0 && problem("It lacks permissions.", `Under \`permissions\`, add ${lacking.join(", ")}.`),
+    refs.some(({ uses }) => uses !== step.action) &&
+      note("Its two jobs use different versions of the Action.", `Use ${step.action} in both.`),
+    !canQueue &&
+      /^\s*queue:/m.test(text) &&
+      note("It has `queue: max`, for which Enterprise Server may refuse the whole workflow.", "Remove that line."),
+    !step.isGrouped &&
+      problem(
+        "The workflows are out of date: two runs can write to one pull request at once.",
+        [...conflicts, update].join(" "),
+      ),
+    ...(step.isGrouped
+      ? [
+          ...conflicts.map((conflict) => problem("The workflows cannot be checked.", conflict)),
+          isOutOfDate(workflowPath) &&
+            problem(`${workflowPath} is out of date: its triggers, or the inputs of its job list.`, update),
+          isOutOfDate(sweepPath) &&
+            problem(`${sweepPath} is missing or out of date, so a pull request can get stuck.`, update),
+          isOutOfDate(relayPath) &&
+            note(`${relayPath} is missing or out of date, so forks and Dependabot can wait for the sweep.`, update),
+        ]
+      : []),
+  ].filter((fault) => fault !== false);
+  return faults.length > 0
+    ? faults
+    : [ok("The workflows are up to date, with the triggers and permissions that they need.")];
+}
+
+function lackingPermissions(workflow: Workflow, job: string): string[] {
+  const granted = workflow.jobs[job]?.permissions ?? workflow.permissions ?? {};
+  return Object.entries(neededPermissions)
+    .filter(([name, level]) =>
+      typeof granted === "string" ? granted !== "write-all" : ![level, "write"].includes(granted[name] ?? ""),
+    )
+    .map(([name, level]) => `${name}: ${level}`);
+}
+
+/** It has the critics' own schema, as a vendor can take a simple one and refuse that. */
+const probe = {
+  name: "probe",
+  system: "This is a connection test.",
+  context: "",
+  task: "Answer with no findings and no need.",
+  schema: ReviewAnswer,
+};
+
+/** Makes one tiny call to each model, as only that shows that a key works. */
+export async function checkModels(models: Models, config: Config): Promise<Diagnosis[]> {
+  const keys = diagnosing("keys");
+  if (models.available.length === 0) {
+    return [keys.note("No model key is set here, so a risky change goes to a person.", keyHint([]))];
+  }
+  const seats = config.panel.seats.map(({ model }) => ({ spec: model, model: resolveModel(models.available, model) }));
+  const used = seats.length > 0 ? [...new Set(seats.flatMap(({ model }) => model ?? []))] : models.available;
+  const budget = models.open({ tokens: 1_000_000, minutes: 1, redact: (text) => text });
+  const answers = await Promise.all(used.map(async (model) => ({ model, answer: await budget.ask(model, probe) })));
+
+  const brands = brandsOf(answers.flatMap(({ model, answer }) => (answer.ok && model.trusted ? model : [])));
+  const { ok, note } = diagnosing("brands");
+  return [
+    ...seats
+      .filter(({ model }) => !model)
+      .map(({ spec }) => keys.problem(`No key is set for the seat ${spec}.`, "Set it, or remove the seat.")),
+    ...answers.map(({ model, answer }) => {
+      if (!answer.ok) return keys.problem(`${model.name} gave no answer.`, answer.problem);
+      if (model.trusted) return keys.ok(`${model.name} answers.`);
+      return keys.note(
+        `${model.name} answers, but is small or unknown, so it only advises.`,
+        "To vouch for it, list it in CONVERGE_TRUSTED_MODELS.",
+      );
+    }),
+    brands.length > 1
+      ? ok(`${brands.join(", ")}: whichever wrote a change, another can review it.`)
+      : note(
+          brands[0] ? `Only ${brands[0]}, which may not review its own work.` : "No trusted model answers.",
+          keyHint(brands),
+        ),
+  ];
+}
+
+async function checkGitHub(root: string): Promise<Diagnosis[]> {
+  const access = diagnosing("access");
+  const unchecked = "Permissions and the required status were not checked";
+  const remote = await remoteOf(root);
+  if (!remote) return [access.note(`${unchecked}: no remote is named origin.`, "Add it with `git remote add`.")];
+  if (!tokenFrom(process.env)) return [access.note(`${unchecked}: there is no token.`, "Set GITHUB_TOKEN.")];
+
+  const { host, owner, repo } = remote;
+  try {
+    const github = connectGitHub(owner, repo, host);
+    const [{ data }, [pull]] = await Promise.all([
+      github.client.request("GET /repos/{owner}/{repo}", github.repo),
+      listOpenPulls(github),
+    ]);
+    const [rules] = await Promise.all([
+      readBranchRules(github, data.default_branch),
+      pull && readPull(github, pull.number),
+    ]);
+    const status = diagnosing("status");
+    return [
+      data.permissions?.push === false
+        ? access.note(`The token can read ${owner}/${repo}, but not write.`, "`converge pr --post` needs write access.")
+        : access.ok(`The token can read what the gate needs in ${owner}/${repo}.`),
+      requiresGate(rules)
+        ? status.ok(`${data.default_branch} requires ${statusContext}.`)
+        : status.problem(
+            `${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`,
+            howToRequire,
+          ),
+    ];
+  } catch (error) {
+    return [access.problem(`${unchecked}.`, describeError(error))];
+  }
+}
