@@ -1,0 +1,49 @@
+import { confidence } from "../../src/gate/g7-confidence.js";
+import { input, minor, needs, panelFound, pass, pending, review, risky, unread } from "./input.js";
+
+const signed = { reviews: [review("bob")] };
+const found = (more, diff = risky) => ({ diff, ledger: { panel: panelFound(more) } });
+const withheld = (remedy) => ({ diff: unread, panel: { state: "withheld", why: "", remedy } });
+const highImpact = (board) => ({
+  diff: { triage: { fired: true, risk: 0.2, impact: 0.4 } },
+  ledger: { panel: { ...panelFound(), board } },
+});
+
+const rows = [
+  ["a low-risk change passes unread", { diff: { coverage: unread.coverage } }, pass],
+  ["a risky change that the panel read and found clean passes", { diff: risky }, pass],
+  ["a minor finding does not hold it back", found(minor), pass],
+  [
+    "a very risky change needs a sign-off, though it is clean",
+    { diff: { triage: { fired: true, risk: 0.9, impact: 0.2 } } },
+    needs("sign-off"),
+  ],
+  ["a change that is too large needs a sign-off", { diff: { overLimit: "Too many files." } }, needs("sign-off")],
+  ["so does a risky one with nothing to read", { diff: { ...risky, reviewableHash: undefined } }, needs("sign-off")],
+  ["an unread file needs the panel", { diff: unread }, needs("convene")],
+  ["a panel that is withheld gives its own remedy", withheld("grant-round"), needs("grant-round")],
+  ["an unconfirmed high finding needs a ruling", found({ blocking: false }), needs("settle")],
+  ["unread files come before that ruling", found({ blocking: false }, unread), needs("convene")],
+  ["a blocking finding is left to G6 first", found({}), pending],
+  ["a high-impact change needs the board", highImpact(), needs("convene")],
+  ["it passes once the board agrees", highImpact({ read: ["a"], agreement: 1 }), pass],
+  ["it needs a sign-off where the board is split", highImpact({ read: ["a"], agreement: 0.5 }), needs("sign-off")],
+  ["a board that did not finish does not count", highImpact({ read: [], agreement: 1 }), needs("convene")],
+  ["nor does one that read an earlier patch", highImpact({ read: ["a"], agreement: 1, stale: true }), needs("convene")],
+];
+
+test.each(rows)("%s", (_, given, expected) => expect(confidence(input(given))).toMatchObject(expected));
+
+test("a sign-off clears every one of those", () => {
+  for (const [, given] of rows) expect(confidence(input({ ...given, ...signed }))).toMatchObject(pass);
+});
+
+describe("while the panel is due", () => {
+  test.each([
+    ["a risky change waits", { diff: unread }, pending, pending],
+    ["it waits even with a sign-off", { diff: unread, ...signed }, pending, pending],
+    ["a low-risk change does not", {}, pending, pass],
+    ["it needs a person where the panel waits for one", { diff: unread }, needs("run-ci"), needs("run-ci")],
+    ["there a sign-off clears it", { diff: unread, ...signed }, needs("run-ci"), pass],
+  ])("%s", (_, given, wait, expected) => expect(confidence(input(given), wait)).toMatchObject(expected));
+});
