@@ -17,17 +17,8 @@ function rows(schema, defaults, prefix = ""): string[] {
 
 const page = `# Config
 
-\`.github/converge.yml\` is optional. It is read from the default branch (by the CLI, from the base). Model keys and
-endpoints never come from it: see [Models](models.md).
-
-On GitHub it is layered over the file of the same name in the owner's \`.github\` repository. The repository's value wins,
-unless it is an empty list. \`sensitivePaths\`, \`humanDomain.paths\`, \`checks.required\`, \`bots.expected\` and \`instructions\`
-are joined. A workflow's token cannot see a private \`.github\` repository, so the summary and \`converge doctor\` say whether
-the owner's config was read. The Action's \`require-owner-config\` and the App's \`CONVERGE_REQUIRE_OWNER_CONFIG\` make it mandatory.
-
-Letter case, quotes around numbers, curly quotes, backslashes in globs and several globs in one entry are read as meant. An
-unknown key is an error that names the nearest one, and so is a config under another name, such as \`.converge.yml\`. A pull request that changes the config is judged by the old
-one, has the new one validated, and needs a sign-off. One that only repairs a broken config is judged without it.
+The config is \`.github/converge.yml\`, and it is optional. Converge reads it from the default branch; the CLI reads it from the base.
+Model keys and endpoints never come from it: see [Models](models.md).
 
 \`\`\`yaml
 sensitivity: high
@@ -43,12 +34,32 @@ commands:
   test: npm test
 \`\`\`
 
-For completion in an editor, point it at [converge.schema.json](converge.schema.json). \`npm run docs\` writes that file
+For completion in an editor, point the editor at [converge.schema.json](converge.schema.json). \`npm run docs\` generates that file
 and this page from \`src/config/schema.ts\`.
+
+## Keys
 
 | Key | Default | Meaning |
 | --- | --- | --- |
 ${rows(configJsonSchema(), defaultConfig).join("\n")}
+
+## The owner's config
+
+On GitHub, a repository inherits the file of the same name in its owner's \`.github\` repository. The repository's own value wins,
+unless it is an empty list. These lists are joined instead, so that a repository cannot drop the owner's entries: \`sensitivePaths\`,
+\`humanDomain.paths\`, \`checks.required\`, \`bots.expected\` and \`instructions\`.
+
+A workflow's token cannot see a private \`.github\` repository. \`converge doctor\` and the summary say whether the owner's config was read.
+To make it mandatory, set the Action's \`require-owner-config\` or the App's \`CONVERGE_REQUIRE_OWNER_CONFIG\`.
+
+## Mistakes and changes
+
+- Converge accepts any letter case, quotes around numbers, curly quotes, backslashes in globs, and several globs in one entry.
+- An unknown key is an error that suggests the nearest valid one. These are errors too: a config under another name, such as
+  \`.converge.yml\`; both \`converge.yml\` and \`converge.yaml\`; a team in a list of accounts; and a glob that starts with \`^\` or ends with \`$\`.
+- A pull request that changes the config is judged by the old one, and needs a sign-off. It is blocked if the new one is invalid,
+  misnamed or a second config.
+- A pull request that only repairs a broken config is judged without that config.
 `;
 
 export const configDocs = {

@@ -41,9 +41,13 @@ export const Config = z.strictObject({
   sensitivity: z
     .union([z.enum(["low", "normal", "high"]), z.number().min(0).max(1)])
     .default("normal")
-    .describe("How readily the panel sits: `low`, `normal`, `high`, or the risk (0 to 1) from which it does."),
-  sensitivePaths: globs("Globs that convene the panel at any size, on top of the built-in ones."),
-  ignore: globs("Globs that the panel does not read and risk does not count. Oracles and G8 still see them."),
+    .describe(
+      "Which changes the panel reviews: `low` (fewest), `normal`, `high` (most), or a minimum risk from 0 to 1.",
+    ),
+  sensitivePaths: globs("Globs of files that the panel reviews however small the change, besides the built-in ones."),
+  ignore: globs(
+    "Globs of files that the panel skips and that add no risk. They are still scanned, and can still need a sign-off.",
+  ),
   instructions: z
     .array(z.strictObject({ path: name, text: name }))
     .overwrite((typed) => typed.flatMap(({ path, text }) => globsIn(path).map((each) => ({ path: each, text }))))
@@ -51,8 +55,8 @@ export const Config = z.strictObject({
     .describe("Extra guidance for the critics: a list of `path` (a glob) and `text`."),
   noise: z
     .strictObject({
-      maxComments: whole(0, 30, 5, "Inline comments in one review."),
-      minSeverity: z.enum(severities).default("medium").describe("Milder findings stay in the summary."),
+      maxComments: whole(0, 30, 5, "The most inline comments in one review."),
+      minSeverity: z.enum(severities).default("medium").describe("Less severe findings appear only in the summary."),
     })
     .prefault({}),
   panel: z
@@ -61,26 +65,28 @@ export const Config = z.strictObject({
         .array(z.strictObject({ model: name, lens: z.enum(lenses).optional() }))
         .max(6)
         .default([])
-        .describe("The critics: a list of `model` (`vendor:name`) and an optional `lens`. Empty seats a default trio."),
+        .describe(
+          "The critics: a list of `model` (`vendor:name`) and an optional `lens`. If empty, Converge picks three.",
+        ),
       maxRounds: whole(
         1,
         50,
         6,
-        "Panel rounds that may leave a finding open on one pull request, after which a person decides.",
+        "After this many reviews of one pull request that leave a finding open, a person decides.",
       ),
       tokenBudget: whole(
         1000,
         100_000_000,
         1_500_000,
-        "Tokens for one pull request, shared with fix, select and explain.",
+        "The most model tokens for one pull request, including fix, select and explain.",
       ),
-      maxMinutes: whole(1, 60, 10, "Time for one round or command."),
-      debateMaxRounds: whole(0, 10, 5, "Rounds of one debate; 0 turns debate off."),
+      maxMinutes: whole(1, 60, 10, "The time limit for the model calls of one review or one `/converge` command."),
+      debateMaxRounds: whole(0, 10, 5, "The most rounds in one debate; 0 turns debate off."),
     })
     .prefault({}),
   checks: z
     .strictObject({
-      required: names("Checks that must report and pass, on top of those the branch requires."),
+      required: names("Checks that must report and pass, besides those that the branch requires."),
       ignore: names("Names of checks that never count, unless required."),
       graceSeconds: whole(0, 600, 20, "How long after a head's first check the others may take to register."),
       deadlineMinutes: whole(1, 10_080, 120, "How long to wait for checks before asking a person."),
@@ -88,8 +94,8 @@ export const Config = z.strictObject({
     .prefault({}),
   bots: z
     .strictObject({
-      expected: accounts("Review bots that must have reviewed the head."),
-      deadlineMinutes: whole(1, 10_080, 30, "How long to wait for them before asking a person."),
+      expected: accounts("Review bots that must have reviewed the newest commit."),
+      deadlineMinutes: whole(1, 10_080, 30, "How long to wait for the expected bots before asking a person."),
     })
     .prefault({}),
   signOff: z
@@ -99,29 +105,29 @@ export const Config = z.strictObject({
     .prefault({}),
   humanDomain: z
     .strictObject({
-      paths: globs("Globs that need a sign-off, on top of the built-in ones."),
-      exemptBots: accounts("Bots whose version-only bumps need no sign-off."),
+      paths: globs("Globs of files whose changes need a sign-off, besides the built-in ones."),
+      exemptBots: accounts("Bots whose version bumps need no sign-off. A package with a new source still does."),
     })
     .prefault({}),
   commands: z
     .strictObject({
       compile: command("Shell command that builds or type-checks the project."),
-      test: command("Shell command that runs its tests."),
-      lint: command("Shell command that runs its linter."),
-      timeoutSeconds: whole(1, 7200, 600, "Time for each command."),
+      test: command("Shell command that runs the project's tests."),
+      lint: command("Shell command that runs the project's linter."),
+      timeoutSeconds: whole(1, 7200, 600, "The time limit for each command."),
     })
     .prefault({}),
   repair: z
     .strictObject({
-      maxRounds: whole(1, 10, 4, "Rounds of REFINE."),
-      candidates: whole(2, 8, 4, "Candidates in SELECT."),
+      maxRounds: whole(1, 10, 4, "The most attempts when `fix` improves one patch step by step (REFINE)."),
+      candidates: whole(2, 8, 4, "How many patches `fix` asks for when it chooses among several (SELECT)."),
       successRates: z
         .strictObject({
-          leftovers: rate(0.9, "The fixer's assumed success rate on conflict markers and focused tests."),
-          lint: rate(0.9, "The same for lint and compile errors."),
-          test: rate(0.75, "The same for a failing test or check."),
-          panel: rate(0.6, "The same for a panel finding."),
-          proof: rate(0.45, "The same for a Lean `sorry`."),
+          leftovers: rate(0.9, "The assumed chance that a model fixes a conflict marker or a focused test."),
+          lint: rate(0.9, "The assumed chance that a model fixes a lint or compile error."),
+          test: rate(0.75, "The assumed chance that a model fixes a failing test or check."),
+          panel: rate(0.6, "The assumed chance that a model fixes a panel finding."),
+          proof: rate(0.45, "The assumed chance that a model proves a Lean `sorry`."),
         })
         .prefault({}),
     })
@@ -129,8 +135,11 @@ export const Config = z.strictObject({
   autoMerge: z
     .union([z.literal(false), z.enum(["merge", "squash", "rebase"])])
     .default(false)
-    .describe("On `pass`, turn on GitHub's auto-merge with this method: `merge`, `squash` or `rebase`."),
-  label: name.max(50).default("converge: needs human").describe("The label set while a maintainer must decide."),
+    .describe("When the gate passes, turn on GitHub's auto-merge with this method: `merge`, `squash` or `rebase`."),
+  label: name
+    .max(50)
+    .default("converge: needs human")
+    .describe("The label that a pull request has while a maintainer must decide."),
 });
 export type Config = z.infer<typeof Config>;
 
