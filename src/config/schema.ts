@@ -42,7 +42,7 @@ export const Config = z.strictObject({
     .union([z.enum(["low", "normal", "high"]), z.number().min(0).max(1)])
     .default("normal")
     .describe(
-      "Which changes the panel reviews: `low` (fewest), `normal`, `high` (most), or a minimum risk from 0 to 1.",
+      "`low`, `normal`, `high` (the panel reviews the most changes), or the lowest risk to review, from 0 to 1.",
     ),
   sensitivePaths: globs("Globs of files that the panel reviews however small the change, besides the built-in ones."),
   ignore: globs(
