@@ -10,7 +10,7 @@ import type { ScanResult } from "../oracles/scan.js";
 import { followed, mayReturn } from "../panel/follow.js";
 import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
-import { humanDomain } from "../triage/human-domain.js";
+import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { kindOf, reviewable } from "../triage/paths.js";
 import { triage } from "../triage/selectivity.js";
 
@@ -50,7 +50,7 @@ function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Chang
 
 /** What the content shows comes first, and no bot is exempt from it. */
 function needingSignOff({ change, intent, reserved, redact }: ScanResult, config: Config): DiffSummary["humanDomain"] {
-  const all = [...reserved, ...humanDomain(change.files, config, intent.author)];
+  const all = [...reserved, ...pathsNeedingSignOff(change.files, config, intent.author)];
   const once = all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
   return once.slice(0, 100).map(({ path, why }) => ({ path: redact(path), why }));
 }

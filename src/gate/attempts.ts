@@ -1,6 +1,6 @@
 import type { Check } from "../core/snapshot.js";
 
-// Which of a commit's many attempts at a check is the one that stands.
+// Which of a commit's many attempts at a check is the one that counts.
 
 export const sourceOf = ({ appId, run }: Check): string => JSON.stringify([appId, run?.workflowId, run?.event]);
 
@@ -15,7 +15,7 @@ function groupBy(checks: Check[], keyOf: (check: Check) => unknown): Map<unknown
 }
 
 /** `checks` are those of one app, workflow and event, oldest first. */
-function panelScoreOf(checks: Check[]): Check[] {
+function countedOfSource(checks: Check[]): Check[] {
   const runs = checks.filter(({ kind }) => kind === "run");
   const jobs = checks.filter(({ kind }) => kind !== "run");
   const byRun = groupBy(jobs, ({ run }) => run?.id);
@@ -33,8 +33,8 @@ function panelScoreOf(checks: Check[]): Check[] {
     return skips.some(({ run }) => run && run.id === job.run?.id) || (!!job.run && jobs.some(ranAgain));
   }
 
-  /** A skip is no result, so the last real one stands. A later run that leaves a job out with no skip has dropped it. */
-  function standing(attempts: Check[]): Check[] {
+  /** A skip is no result, so the last real one counts. A later run that leaves a job out with no skip has dropped it. */
+  function countedOf(attempts: Check[]): Check[] {
     const last = attempts.at(-1);
     const real = attempts.findLast((attempt) => !isSkipped(attempt));
     const job = real ?? last;
@@ -45,9 +45,9 @@ function panelScoreOf(checks: Check[]): Check[] {
     const isOvertaken = skips.length + laterRuns.length > 0;
     return job.state === "cancelled" && isOvertaken && isRedone(job, skips) ? skips.slice(-1) : [job];
   }
-  const current = [...groupBy(jobs, ({ kind, name }) => `${kind} ${name}`).values()].flatMap(standing);
+  const current = [...groupBy(jobs, ({ kind, name }) => `${kind} ${name}`).values()].flatMap(countedOf);
 
-  // A finished run speaks through its jobs, unless it never got any, or failed before the rest had started.
+  // A finished run counts only if it has no jobs, or failed while none of its jobs did. Otherwise its jobs say it all.
   const didNothing = (run: Check) =>
     isSkipped(run) || (skipsJobs(run) && !hasFailed(run) && jobsOf(run).every(isSkipped));
   const run = runs.findLast((each) => !didNothing(each)) ?? runs.at(-1);
@@ -58,7 +58,7 @@ function panelScoreOf(checks: Check[]): Check[] {
   return tellsMore ? [...current, run] : current;
 }
 
-export function standingAttempts(checks: Check[]): Check[] {
+export function countedAttempts(checks: Check[]): Check[] {
   const oldestFirst = checks.toSorted((a, b) => a.id - b.id);
-  return [...groupBy(oldestFirst, sourceOf).values()].flatMap(panelScoreOf);
+  return [...groupBy(oldestFirst, sourceOf).values()].flatMap(countedOfSource);
 }

@@ -3,7 +3,7 @@ import type { Finding } from "../core/finding.js";
 import { byDebate, type Coverage, type PanelRecord } from "../core/panel-record.js";
 import type { Triage } from "../core/triage.js";
 import { listSome, plural } from "../text/words.js";
-import { highImpact } from "../triage/impact.js";
+import { highImpact } from "../triage/risk.js";
 
 export const autonomyThreshold = 0.85;
 
@@ -13,13 +13,13 @@ const minorAllowance = 0.15;
 /** What a file loses of its part in knowledge when its critics did not get all they asked for. */
 const lackingPenalty = 0.2;
 
-export type Factors = Record<"knowledge" | "certainty" | "risk" | "impact" | "importance" | "priority", number>;
+type Factors = Record<"knowledge" | "certainty" | "risk" | "impact" | "importance" | "priority", number>;
 
 export interface Autonomy {
   /** Two critics read every reviewable file, every high finding has a ruling, and a board that is needed has finished. */
   covered: boolean;
   /** Only the board is missing, and it has not been tried on this patch. */
-  boardOwed: boolean;
+  boardDue: boolean;
   clears: boolean;
   score: number;
   factors: Factors;
@@ -47,9 +47,9 @@ export const undismissed = (findings: Finding[], dismissed: ReadonlySet<string>)
 export const isUnsettled = (finding: Finding): boolean => finding.severity === "high" && !finding.blocking;
 
 export function scoreOf({ knowledge, certainty, risk, impact, importance, priority }: Factors): number {
-  const stakes = 0.15 * (1 - risk) + 0.15 * (1 - impact) + 0.05 * (1 - importance) + 0.05 * (1 - priority);
+  const safety = 0.15 * (1 - risk) + 0.15 * (1 - impact) + 0.05 * (1 - importance) + 0.05 * (1 - priority);
   // Rounded down, past floating-point noise, so that the score that is shown is the score that was judged.
-  return Math.floor(100 * (0.3 * knowledge + 0.3 * certainty + stakes) + 1e-9) / 100;
+  return Math.floor(100 * (0.3 * knowledge + 0.3 * certainty + safety) + 1e-9) / 100;
 }
 
 function consensusOf(open: Finding[], boardAgreement = 1): number {
@@ -77,15 +77,15 @@ function gapIn(coverage: Coverage, open: Finding[]): string | undefined {
   return crux ? `${gap} The open question: ${crux}` : gap;
 }
 
-function mainDrag(factors: Factors, open: Finding[], record: PanelRecord): string {
+function mainDoubt(factors: Factors, open: Finding[], record: PanelRecord): string {
   const doubt = (record.board?.agreement ?? 1) < 1 ? "the board did not agree" : plural(open.length, "open finding");
-  const drags: [number, string][] = [
+  const losses: [number, string][] = [
     [0.3 * (1 - factors.knowledge), "the critics lacked code that they asked for"],
     [0.3 * (1 - factors.certainty), doubt],
     [0.15 * factors.risk, `risk ${factors.risk.toFixed(2)}`],
     [0.15 * factors.impact, `impact ${factors.impact.toFixed(2)}`],
   ];
-  return drags.reduce((worst, drag) => (drag[0] > worst[0] ? drag : worst))[1];
+  return losses.reduce((worst, loss) => (loss[0] > worst[0] ? loss : worst))[1];
 }
 
 interface AutonomyInput {
@@ -105,12 +105,12 @@ function scored(input: AutonomyInput): Autonomy {
   const score = scoreOf(factors);
 
   const gap = gapIn(coverage, open);
-  if (gap) return { covered: false, boardOwed: false, clears: false, score, factors, why: gap };
+  if (gap) return { covered: false, boardDue: false, clears: false, score, factors, why: gap };
   const clears = score >= autonomyThreshold;
   const why = clears
     ? `The panel read the whole change, and autonomy is ${score.toFixed(2)} (${autonomyThreshold} needed).`
-    : `Autonomy is ${score.toFixed(2)}, under the ${autonomyThreshold} needed (main cause: ${mainDrag(factors, open, record)}).`;
-  return { covered: true, boardOwed: false, clears, score, factors, why };
+    : `Autonomy is ${score.toFixed(2)}, under the ${autonomyThreshold} needed (main cause: ${mainDoubt(factors, open, record)}).`;
+  return { covered: true, boardDue: false, clears, score, factors, why };
 }
 
 export const autonomyBeforeBoard = (input: AutonomyInput): Autonomy =>
@@ -120,10 +120,10 @@ export function autonomyOf(input: AutonomyInput): Autonomy {
   const before = autonomyBeforeBoard(input);
   if (!before.clears || input.triage.impact < highImpact) return before;
   const { board } = input.record;
-  const boardOwed = !board || !!board.stale;
-  if (!boardOwed && board.read.length > 0) return scored(input);
-  const why = boardOwed
+  const boardDue = !board || !!board.stale;
+  if (!boardDue && board.read.length > 0) return scored(input);
+  const why = boardDue
     ? "The board has yet to review this high-impact change."
     : "The board's review of this high-impact change did not finish.";
-  return { ...before, covered: false, boardOwed, clears: false, why };
+  return { ...before, covered: false, boardDue, clears: false, why };
 }

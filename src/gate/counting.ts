@@ -1,9 +1,7 @@
 import { statusContext, type BranchRules, type Check } from "../core/snapshot.js";
-import { sourceOf, standingAttempts } from "./attempts.js";
-import type { PullGateInput } from "./input.js";
+import { sourceOf, countedAttempts } from "./attempts.js";
+import type { ChecksInput } from "./input.js";
 import { isReviewBotCheck } from "./review-bots.js";
-
-type Facts = Pick<PullGateInput, "snapshot" | "config" | "ownJob">;
 
 const ownWorkflows = ["converge", "converge relay", "converge sweep"];
 const ownNames = ["converge", statusContext];
@@ -14,7 +12,7 @@ export const requiresGate = (rules: BranchRules): boolean =>
   rules.checks.some(({ name }) => sameName(name, statusContext));
 
 /** A job can be shown under any name, so ours is also known by elimination. */
-function ownJobNames({ snapshot, ownJob }: Facts): string[] {
+function ownJobNames({ snapshot, ownJob }: ChecksInput): string[] {
   if (!ownJob) return [];
   const inWorkflow = snapshot.checks.filter((check) => check.run?.workflow === ownJob.workflow);
   const alone = inWorkflow
@@ -27,7 +25,7 @@ function ownJobNames({ snapshot, ownJob }: Facts): string[] {
   return [ownJob.job, ...alone.flatMap((jobs) => (jobs.length === 1 ? jobs.map((job) => job.name) : []))];
 }
 
-function ownTest(input: Facts): (check: Check) => boolean {
+function ownCheckTest(input: ChecksInput): (check: Check) => boolean {
   const jobNames = ownJobNames(input);
   return (check) =>
     ownNames.includes(check.name.toLowerCase()) ||
@@ -37,16 +35,16 @@ function ownTest(input: Facts): (check: Check) => boolean {
       (check.kind === "run" || jobNames.includes(check.name)));
 }
 
-/** The attempt that stands for each check that is not Converge's own. */
-export function currentChecks(input: Facts): Check[] {
-  const isOwn = ownTest(input);
-  return standingAttempts(input.snapshot.checks.filter((check) => !isOwn(check)));
+/** The attempt that counts, for each check that is not Converge's own. */
+export function currentChecks(input: ChecksInput): Check[] {
+  const isOwn = ownCheckTest(input);
+  return countedAttempts(input.snapshot.checks.filter((check) => !isOwn(check)));
 }
 
 const ciEvents = ["pull_request", "pull_request_target", "push", "merge_group", "deployment", "deployment_status"];
 
 /** Those that test this change: not a nightly run on the same commit, a review's workflow or a review bot. */
-export const ciChecks = (input: Facts): Check[] =>
+export const ciChecks = (input: ChecksInput): Check[] =>
   currentChecks(input).filter(
     (check) => ciEvents.includes(check.run?.event ?? "push") && !isReviewBotCheck(check, input.config.bots.expected),
   );
@@ -54,10 +52,10 @@ export const ciChecks = (input: Facts): Check[] =>
 /** Labellers and licence bots use other events, or are no workflows. */
 export const isTestWorkflow = ({ run }: Check): boolean => run?.event === "push" || run?.event === "pull_request";
 
-export const isIgnored = ({ config }: Facts, check: Check): boolean =>
+export const isIgnored = ({ config }: ChecksInput, check: Check): boolean =>
   config.checks.ignore.some((name) => sameName(name, check.name) || sameName(name, check.run?.workflow ?? ""));
 
-export interface Counted {
+interface CountedChecks {
   checks: Check[];
   /** Required checks that have not reported. */
   missing: string[];
@@ -65,13 +63,13 @@ export interface Counted {
   named: boolean;
 }
 
-export function countedChecks(input: Facts): Counted {
+export function countedChecks(input: ChecksInput): CountedChecks {
   const { snapshot, config } = input;
   const current = currentChecks(input);
   const own = [
     statusContext,
     ...snapshot.checks
-      .filter(ownTest(input))
+      .filter(ownCheckTest(input))
       .filter(({ kind }) => kind === "job")
       .map(({ name }) => name),
   ];

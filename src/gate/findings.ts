@@ -2,19 +2,19 @@ import { onePerId, rank, type Finding } from "../core/finding.js";
 import type { Thread } from "../core/snapshot.js";
 import { findingOf, isUntouched } from "../ledger/marks.js";
 import { code } from "../text/escape.js";
-import type { ChangeInput } from "./input.js";
-import { canSignOff, canWrite, type People } from "./rights.js";
+import type { ChangeInput, RightsInput } from "./input.js";
+import { canSignOff, canWrite } from "./rights.js";
 
 export function allFindings({ diffSummary, ledger }: ChangeInput): Finding[] {
   const { sarif = [], commands = [] } = ledger.current;
   return onePerId([...diffSummary.findings, ...sarif, ...commands, ...ledger.panel.findings]);
 }
 
-/** A high finding that does not block still holds G7 back, so clearing it is a sign-off too. */
+/** A high finding that does not block still keeps G7 from passing, so clearing it is a sign-off too. */
 export const isMajor = (finding: Finding): boolean =>
   finding.blocking || !!finding.needsSignOff || finding.severity === "high";
 
-export const canDismiss = (input: People, login: string, finding: Finding): boolean =>
+export const canDismiss = (input: RightsInput, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(input, login) : canWrite(input, login);
 
 /** Writers can edit a bot's comment, so an edited mark does not say which finding a thread is about. */

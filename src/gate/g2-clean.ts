@@ -7,13 +7,13 @@ import { threadPlaces } from "./g5-conversations.js";
 import type { PullGateInput } from "./input.js";
 import { canWrite, signedOffBy } from "./rights.js";
 
-/** Where the branch demands resolved conversations, those that are open, but for ones whose finding holds a gate. */
+/** The open threads, if the branch requires them resolved. One whose finding already stops another gate is left out. */
 export function unresolvedThreads(input: PullGateInput): Thread[] {
   const { rules, threads } = input.snapshot;
   if (!rules.conversations) return [];
   const isSigned = !!signedOffBy(input);
-  const holding = openFindings(input).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
-  return threads.filter((thread) => !thread.resolvedBy && !holding.some((finding) => isThreadOf(thread, finding)));
+  const stopping = openFindings(input).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
+  return threads.filter((thread) => !thread.resolvedBy && !stopping.some((finding) => isThreadOf(thread, finding)));
 }
 
 /** Computed from the parts, because GitHub's own BLOCKED includes this gate. */

@@ -4,11 +4,8 @@ import { code } from "../text/escape.js";
 import { listSome, plural } from "../text/words.js";
 import { hasFailed } from "./attempts.js";
 import { ciChecks, countedChecks, isTestWorkflow, sameName } from "./counting.js";
-import type { PullGateInput } from "./input.js";
+import type { PullInput, UnscannedInput } from "./input.js";
 import { signOffsOf, type SignOff } from "./rights.js";
-
-type Facts = Omit<PullGateInput, "panel">;
-type Setting = Omit<Facts, "diffSummary">;
 
 const names = (checks: Check[]) => listSome([...new Set(checks.map((check) => code(check.name)))].sort());
 
@@ -17,14 +14,14 @@ const skipsCi =
 
 const noCi: GateResult = { state: "pass", reason: "No CI ran on this head, which raises the risk." };
 
-export function hasNoCi(setting: Setting): boolean {
-  const { checks, missing } = countedChecks(setting);
-  return checks.length + missing.length === 0 && afterSilence(setting, noCi) === noCi;
+export function hasNoCi(input: UnscannedInput): boolean {
+  const { checks, missing } = countedChecks(input);
+  return checks.length + missing.length === 0 && unlessCiMayStart(input, noCi) === noCi;
 }
 
-export const failedChecks = (setting: Setting): Check[] => countedChecks(setting).checks.filter(hasFailed);
+export const failedChecks = (input: UnscannedInput): Check[] => countedChecks(input).checks.filter(hasFailed);
 
-export function checks(input: Facts): GateResult {
+export function checks(input: PullInput): GateResult {
   const { checks: counted, missing, named } = countedChecks(input);
   const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
@@ -42,9 +39,9 @@ export function checks(input: Facts): GateResult {
   const running = counted.filter(({ state }) => state === "running");
   if (running.length + missing.length > 0) return waitFor(input, running, missing);
 
-  const absence = named ? undefined : whyCiIsOwed(input);
+  const absence = named ? undefined : whyCiIsMissing(input);
   if (absence) return afterGrace(input, seenAt(input), waivable(input, absence));
-  if (counted.length === 0) return afterSilence(input, noCi);
+  if (counted.length === 0) return unlessCiMayStart(input, noCi);
 
   const skipped = counted.filter(({ state }) => state === "skipped");
   const ran = counted.length - skipped.length;
@@ -56,7 +53,7 @@ export function checks(input: Facts): GateResult {
   return named ? passed : afterGrace(input, Math.min(...counted.map((check) => check.startedAt ?? Infinity)), passed);
 }
 
-function waitFor(input: Facts, running: Check[], missing: string[]): GateResult {
+function waitFor(input: PullInput, running: Check[], missing: string[]): GateResult {
   const { config, snapshot, ledger, now } = input;
   const minutes = config.checks.deadlineMinutes;
   const awaited = listSome(missing.map(code));
@@ -83,14 +80,18 @@ function waitFor(input: Facts, running: Check[], missing: string[]): GateResult 
 }
 
 /** A sign-off of an earlier head does not count: CI may have failed there. */
-function waivable(input: Facts, reason: string, isInformed: (signOff: SignOff) => boolean = () => true): GateResult {
+function waivable(
+  input: PullInput,
+  reason: string,
+  isInformed: (signOff: SignOff) => boolean = () => true,
+): GateResult {
   const signOff = signOffsOf(input).find((each) => each.onHead && isInformed(each));
   return signOff
     ? { state: "pass", reason: `${reason} ${code(signOff.by)} signed off.` }
     : { state: "needs-human", reason, remedy: "waive-ci" };
 }
 
-function whyCiIsOwed(input: Facts): string | undefined {
+function whyCiIsMissing(input: PullInput): string | undefined {
   const { snapshot, ledger, diffSummary } = input;
   const { workflows, otherApps } = snapshot.ciSigns;
   const ran = ciChecks(input);
@@ -104,19 +105,19 @@ function whyCiIsOwed(input: Facts): string | undefined {
   return isSilent ? "CI ran on an earlier head but not on this one." : undefined;
 }
 
-const seenAt = ({ snapshot, ledger, now }: Setting) =>
+const seenAt = ({ snapshot, ledger, now }: UnscannedInput) =>
   ledger.heads.findLast((head) => head.sha === snapshot.head)?.at ?? now;
 
-function afterSilence(setting: Setting, ruling: GateResult): GateResult {
-  const { snapshot, ownJob } = setting;
+function unlessCiMayStart(input: UnscannedInput, result: GateResult): GateResult {
+  const { snapshot, ownJob } = input;
   // Workflows register together, so once the Action runs, the others would be there.
   const isExpected = snapshot.ciSigns.otherApps || (snapshot.ciSigns.workflows && !ownJob);
-  return isExpected && ciChecks(setting).length === 0 ? afterGrace(setting, seenAt(setting), ruling) : ruling;
+  return isExpected && ciChecks(input).length === 0 ? afterGrace(input, seenAt(input), result) : result;
 }
 
 /** A start that lies far ahead is another system's wrong clock, and no reason to wait. */
-function afterGrace({ config, now }: Setting, start: number, ruling: GateResult): GateResult {
+function afterGrace({ config, now }: UnscannedInput, start: number, result: GateResult): GateResult {
   const grace = config.checks.graceSeconds * 1000;
   const isWithin = grace > 0 && now < start + grace && start < now + 60_000;
-  return isWithin ? { state: "pending", reason: "Waiting for checks.", refreshAt: start + grace } : ruling;
+  return isWithin ? { state: "pending", reason: "Waiting for checks.", refreshAt: start + grace } : result;
 }

@@ -21,7 +21,7 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   if (blocking.length === 0 || others?.state === "fail")
     return others ?? { state: "pass", reason: "No open blocking finding." };
 
-  // The author may have cured them, and can do no more.
+  // The author may have fixed them, and can do no more.
   const reason = `${plural(blocking.length, "blocking finding")} still to be checked against the new code.`;
   if (awaitPanel) return { ...awaitPanel, reason };
   return panel.state === "withheld"

@@ -1,22 +1,22 @@
 import type { GateResult } from "../core/report.js";
 import { code } from "../text/escape.js";
-import { autonomyOf, isUnsettled } from "./autonomy.js";
-import type { GateInput } from "./input.js";
+import { autonomyOf, isUnsettled, type Autonomy } from "./autonomy.js";
+import type { ChangeInput, GateInput } from "./input.js";
 import { dismissedIds, openFindings } from "./findings.js";
 import { signedOffBy } from "./rights.js";
 
-export function panelScoreOf(input: Omit<GateInput, "panel" | "now">): ReturnType<typeof autonomyOf> {
+export function panelScoreOf(input: ChangeInput): Autonomy {
   const { coverage, triage } = input.diffSummary;
   return autonomyOf({ coverage, record: input.ledger.panel, triage, dismissed: dismissedIds(input) });
 }
 
 export function confidence(input: GateInput, awaitPanel?: GateResult): GateResult {
   const { diffSummary, panel } = input;
-  // Even a sign-off waits for a panel that is about to sit: it may find something.
+  // Even a sign-off waits for a panel that is about to run: it may find something.
   if (diffSummary.triage.fired && awaitPanel?.state === "pending") return awaitPanel;
-  const ruling = unsigned();
-  const signer = ruling.state !== "pass" && signedOffBy(input);
-  return signer ? { state: "pass", reason: `${code(signer)} signed off.` } : ruling;
+  const result = unsigned();
+  const signer = result.state !== "pass" && signedOffBy(input);
+  return signer ? { state: "pass", reason: `${code(signer)} signed off.` } : result;
 
   function unsigned(): GateResult {
     if (diffSummary.overLimit) return { state: "needs-human", reason: diffSummary.overLimit, remedy: "sign-off" };

@@ -13,7 +13,7 @@ export interface OwnJob {
 
 export type PanelState = { state: "idle" | "due" } | { state: "withheld"; why: string; remedy: HumanStep };
 
-/** All that the gate looks at. A local branch has no snapshot. */
+/** All that the gates read. A local branch has no snapshot. */
 export interface GateInput {
   config: Config;
   ledger: Ledger;
@@ -35,3 +35,12 @@ export type ChangeInput = Omit<GateInput, "panel" | "now">;
 export type PullInput = Omit<PullGateInput, "panel">;
 
 export type PullGateInput = GateInput & { snapshot: Snapshot };
+
+/** Enough to tell which checks count. */
+export type ChecksInput = Pick<PullGateInput, "snapshot" | "config" | "ownJob">;
+
+/** A pull request before its diff has been scanned. */
+export type UnscannedInput = Omit<PullInput, "diffSummary">;
+
+/** Enough to tell who may sign off. */
+export type RightsInput = Pick<PullGateInput, "snapshot" | "config" | "ledger" | "diffSummary">;

@@ -24,14 +24,14 @@ export function judge(input: GateInput): Judgement {
   const { snapshot, diffSummary, ledger, now } = input;
   const waits: Judgement["waits"] = {};
 
-  function gate(id: GateId, ruling: GateResult): Gate {
-    if (ruling.state !== "pending" || !ruling.deadline) return { id, ...ruling };
+  function gate(id: GateId, result: GateResult): Gate {
+    if (result.state !== "pending" || !result.deadline) return { id, ...result };
     // A draft waits on its author, so no clock runs.
-    if (snapshot?.draft) return { id, ...ruling, refreshAt: undefined };
-    const dueAt = (waits[id] = ledger.current.waits[id] ?? now) + ruling.deadline.minutes * 60_000;
+    if (snapshot?.draft) return { id, ...result, refreshAt: undefined };
+    const dueAt = (waits[id] = ledger.current.waits[id] ?? now) + result.deadline.minutes * 60_000;
     return now < dueAt
-      ? { id, ...ruling, refreshAt: Math.min(ruling.refreshAt ?? dueAt, dueAt) }
-      : { id, ...ruling.deadline.then };
+      ? { id, ...result, refreshAt: Math.min(result.refreshAt ?? dueAt, dueAt) }
+      : { id, ...result.deadline.then };
   }
   const onGitHub = (rule: (input: PullGateInput) => GateResult): GateResult =>
     snapshot ? rule({ ...input, snapshot }) : { state: "skipped", reason: "Needs GitHub." };

@@ -1,16 +1,14 @@
 import { isBot, sameAccount, standingReviews } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
 import { listSome } from "../text/words.js";
-import type { GateInput, PullGateInput } from "./input.js";
-
-export type People = Pick<PullGateInput, "snapshot" | "config" | "ledger" | "diffSummary">;
+import type { GateInput, PullGateInput, RightsInput } from "./input.js";
 
 export function canWrite({ snapshot }: Pick<PullGateInput, "snapshot">, login: string): boolean {
   return !isBot(login) && (snapshot.permissions.get(login) ?? "none") !== "none";
 }
 
 /** Whoever opened it, and whoever pushed to it. A push that left the patch as it was, as "Update branch" does, is none. */
-function authorsOf({ snapshot, ledger, diffSummary }: People): string[] {
+function authorsOf({ snapshot, ledger, diffSummary }: RightsInput): string[] {
   const patchAt = (sha?: string) =>
     sha === snapshot.head ? diffSummary.patchHash : ledger.heads.findLast((head) => head.sha === sha)?.patchHash;
   const changes = snapshot.pushes.filter(({ before, after }) => !patchAt(before) || patchAt(before) !== patchAt(after));
@@ -18,18 +16,18 @@ function authorsOf({ snapshot, ledger, diffSummary }: People): string[] {
 }
 
 /** An admin may sign off their own pull request, so that a sole maintainer is never stuck. */
-export function canSignOff(people: People, login: string): boolean {
-  const { snapshot, config } = people;
+export function canSignOff(input: RightsInput, login: string): boolean {
+  const { snapshot, config } = input;
   const { accounts } = config.signOff;
   const named = accounts.length === 0 || accounts.some((account) => sameAccount(account, login));
-  const impartial = !authorsOf(people).includes(login) || snapshot.permissions.get(login) === "admin";
+  const impartial = !authorsOf(input).includes(login) || snapshot.permissions.get(login) === "admin";
   return named && impartial && canWrite({ snapshot }, login);
 }
 
 /** Who has sign-off rights here, in a sentence. */
-export function describeSigners(people: People): string {
-  const { accounts } = people.config.signOff;
-  const authors = authorsOf(people);
+export function describeSigners(input: RightsInput): string {
+  const { accounts } = input.config.signOff;
+  const authors = authorsOf(input);
   if (accounts.length === 0) {
     return `A sign-off takes an admin, or a writer who is not an author (${listSome(authors.map(code))}).`;
   }

@@ -6,7 +6,7 @@ import { inTurn } from "../models/choose.js";
 import { consult, stopReasonTexts, limitsOf } from "../models/consult.js";
 import { asData } from "../models/prompt.js";
 import { clip, plural } from "../text/words.js";
-import { highImpact } from "../triage/impact.js";
+import { highImpact } from "../triage/risk.js";
 import { isTest } from "../triage/paths.js";
 import { tryCases } from "./adjudicate.js";
 import { briefOf } from "./brief.js";

@@ -38,7 +38,7 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
 
   const isUnchecked =
     ledger.panel.checked !== diffSummary.reviewableHash && openFindings(input).some(({ source }) => source === "panel");
-  const { covered, boardOwed } = panelScoreOf(input);
+  const { covered, boardDue } = panelScoreOf(input);
   const isUnread = diffSummary.triage.fired && !covered;
   if (diffSummary.reviewableHash === undefined || !(isUnchecked || isUnread || request === "forced"))
     return { state: "idle" };
@@ -52,7 +52,7 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   if (request === "forced") return { state: "due" };
   if (seating.kind === "advice" && (hasRun || mayBeOwnBrand(input, seating))) return withheld(seating.why);
   if (request) return { state: "due" };
-  if (hasRun && !boardOwed) return { state: "idle" };
+  if (hasRun && !boardDue) return { state: "idle" };
   if (isGuest) return withheld("The author cannot push here, so the panel waits for a writer.", "convene");
   const crashes = attempts.filter(({ done }) => !done).length;
   return crashes < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");

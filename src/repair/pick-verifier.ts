@@ -3,7 +3,7 @@ import type { Finding } from "../core/finding.js";
 import { checksId } from "../core/repair.js";
 import { keyHint } from "../models/choose.js";
 import { commandId, tailOf } from "../oracles/commands.js";
-import { humanDomain } from "../triage/human-domain.js";
+import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { benchOf, criticsOf, fixersAmong, withVerifierApart } from "./pick-models.js";
 import { declarationsIn } from "./declarations.js";
 import { logCharacters } from "./fix-context.js";
@@ -106,7 +106,7 @@ async function surveyFinding(site: Site, target: Finding): Promise<Survey | unde
 
 function survey(site: Site, target: Finding): Survey | undefined | Promise<Survey | undefined> {
   if (target.source === "secrets") return { target, verifier: "none", lack: target.detail };
-  const [reserved] = humanDomain(
+  const [reserved] = pathsNeedingSignOff(
     site.change.files.filter(({ path }) => path === target.path),
     site.config,
     "",

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { changedLineCount, addedLines, removedLines, type ChangedFile } from "../core/change.js";
-import { humanDomain } from "../triage/human-domain.js";
+import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
 import { isLean } from "../oracles/lean.js";
@@ -63,7 +63,7 @@ function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): st
 
 /** The rule that a candidate's diff breaks, as a phrase that follows "it". */
 export function brokenRule(files: ChangedFile[], job: Job): string | undefined {
-  const [reserved] = humanDomain(files, job.config, "");
+  const [reserved] = pathsNeedingSignOff(files, job.config, "");
   if (reserved) return `touches ${reserved.path} (${reserved.why}), which is for a person to change`;
   const weakening = weakensTests(files);
   if (weakening) return `weakens the tests: it ${weakening}`;

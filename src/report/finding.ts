@@ -2,14 +2,14 @@ import type { Finding } from "../core/finding.js";
 import { code } from "../text/escape.js";
 import { plural } from "../text/words.js";
 
-export const placeOf = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
+export const pathAndLine = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
 
 export const weightOf = ({ blocking, severity }: Finding): string => (blocking ? "blocking" : severity);
 
 /** One sentence for a gate's row: the first finding, and how many follow. */
 export function describeFindings([first, ...rest]: Finding[], unlisted = 0): string {
   if (!first) return "";
-  const place = first.path ? ` (${code(placeOf(first))})` : "";
+  const place = first.path ? ` (${code(pathAndLine(first))})` : "";
   const others = rest.length + unlisted;
   const more = others > 0 ? `, and ${plural(others, "more finding")}` : "";
   return `${first.title.replace(/\.$/, "")}${place}${more}.`;

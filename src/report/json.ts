@@ -1,5 +1,10 @@
+import type { Log, Result } from "sarif";
 import type { Finding } from "../core/finding.js";
 import type { Report } from "../core/report.js";
+import { version } from "../core/version.js";
+import { urlPath } from "../text/escape.js";
+
+// The reports for programs: Converge's own JSON, and SARIF.
 
 /** The JSON report's shape is a public contract, so it is spelled out here and not left to follow the types. */
 export function jsonReport(report: Report) {
@@ -30,3 +35,41 @@ export const toJson = (value: unknown, indent?: number): string =>
     /[\u007f-\u009f\p{Bidi_Control}]|#(?=#\[)/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+
+const rules: Record<Finding["source"], string> = {
+  secrets: "A secret in the change",
+  lint: "A lint or syntax error on a changed line",
+  leftovers: "Something left behind by mistake",
+  command: "One of the project's own commands failed",
+  panel: "A defect found by the panel",
+};
+
+function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {
+  const artifactLocation = { uri: urlPath(path) };
+  const region = line > 0 ? { startLine: line, endLine } : undefined;
+  return {
+    ruleId: source,
+    level: blocking ? "error" : severity === "low" ? "note" : "warning",
+    // Brackets would make a link.
+    message: { text: `${title}\n\n${detail}`.trim().replace(/[\\[\]]/g, "\\$&") },
+    locations: path ? [{ physicalLocation: { artifactLocation, region } }] : undefined,
+    partialFingerprints: { "converge/v1": id },
+  };
+}
+
+export const sarifReport = ({ findings }: Report): Log => ({
+  $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+  version: "2.1.0",
+  runs: [
+    {
+      tool: {
+        driver: {
+          name: "Converge",
+          version,
+          rules: Object.entries(rules).map(([id, text]) => ({ id, shortDescription: { text } })),
+        },
+      },
+      results: findings.map(resultOf),
+    },
+  ],
+});

@@ -1,5 +1,5 @@
 import type { Finding } from "../core/finding.js";
-import { placeOf, weightOf } from "./finding.js";
+import { pathAndLine, weightOf } from "./finding.js";
 import { code, inline, urlPath } from "../text/escape.js";
 
 const dots = { blocking: "🔴", high: "🟠", medium: "🟡", low: "⚪" } as Record<string, string>;
@@ -19,9 +19,9 @@ export const headline = (finding: Finding): string => `${dots[weightOf(finding)]
 /** Where a finding is, linked when `treeUrl` is the head's tree on GitHub. */
 export function placeLink(finding: Finding, treeUrl?: string): string {
   if (!finding.path) return "";
-  if (!treeUrl || finding.line === 0) return code(placeOf(finding));
+  if (!treeUrl || finding.line === 0) return code(pathAndLine(finding));
   const path = urlPath(finding.path).replaceAll("(", "%28").replaceAll(")", "%29");
-  return `[${code(placeOf(finding))}](${treeUrl}/${path}#L${finding.line})`;
+  return `[${code(pathAndLine(finding))}](${treeUrl}/${path}#L${finding.line})`;
 }
 
 export const findingLine = (finding: Finding, treeUrl?: string): string =>

@@ -2,7 +2,7 @@ import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
 import type { Repair, Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
-import { placeOf } from "./finding.js";
+import { pathAndLine } from "./finding.js";
 import { accountOf, attemptColumns, attemptRow, isOpen, outcomeLabels, tallyOf } from "./repair-words.js";
 import { plain, plainLine } from "../text/escape.js";
 
@@ -21,7 +21,7 @@ export function terminalTable(columns: string[], rows: string[][]): string {
 function section(repair: Repair, colors: Colors): string {
   const { target, outcome, attempts, output, plan } = repair;
   const label = colors[isOpen(repair) ? "yellow" : "green"](outcomeLabels[outcome]);
-  const place = target.path && `${plainLine(placeOf(target))}  `;
+  const place = target.path && `${plainLine(pathAndLine(target))}  `;
   const details = [
     ...accountOf(repair).map(plainLine),
     plan && `The plan:\n${plain(plan)}`,

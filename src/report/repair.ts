@@ -4,7 +4,7 @@ import { checksId, type Repair, type Repairs } from "../core/repair.js";
 import { fixerTrailer } from "../core/triage.js";
 import { cell, code, fence, inline, plainLine, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
-import { placeOf } from "./finding.js";
+import { pathAndLine } from "./finding.js";
 import { bullets, folded, paragraphs } from "./markdown.js";
 import { deliveryOf, diffText, type Suggestion } from "./repair-patch.js";
 import { accountOf, attemptColumns, attemptRow, outcomeLabels, tallyOf } from "./repair-words.js";
@@ -21,7 +21,7 @@ function section(repair: Repair): string {
   const isWaiting = outcome === "planned";
   const heading = [
     `**${outcomeLabels[outcome]}:** ${inline(target.title)}`,
-    target.path && code(placeOf(target)),
+    target.path && code(pathAndLine(target)),
     target.id !== checksId && code(target.id),
   ];
   const rows = attempts.map((attempt) => attemptRow(attempt).map(inline));

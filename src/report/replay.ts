@@ -31,8 +31,8 @@ function row({ subject, report }: Replay): string[] {
 }
 
 function totals(reports: Report[]): string[] {
-  const share = (label: string, holds: (report: Report) => boolean) => {
-    const { length } = reports.filter(holds);
+  const share = (label: string, matches: (report: Report) => boolean) => {
+    const { length } = reports.filter(matches);
     return `  ${label.padEnd(24)}${String(length).padStart(5)}  ${((100 * length) / reports.length).toFixed(1).padStart(5)}%`;
   };
   const spend = (total: number, noun: string, digits: number) => {

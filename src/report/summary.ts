@@ -4,7 +4,7 @@ import { statusContext } from "../core/snapshot.js";
 import { cell, code, inline, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
 import { bullets, findingLine, folded, numbered, paragraphs, placeLink } from "./markdown.js";
-import { questionOf } from "./question.js";
+import { questionOf } from "./next-step.js";
 import { verdictLabels } from "./status.js";
 
 export interface SummaryOptions {

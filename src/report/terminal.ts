@@ -4,7 +4,7 @@ import type { Plan, Write } from "../core/plan.js";
 import { gateNames, type Gate, type Report, type Verdict } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
-import { backingOf, placeOf, weightOf } from "./finding.js";
+import { backingOf, pathAndLine, weightOf } from "./finding.js";
 import { verdictLabels } from "./status.js";
 
 type Color = "green" | "red" | "yellow" | "cyan" | "dim";
@@ -27,7 +27,7 @@ const indented = (text: string) => plain(text).replace(/^(?=.)/gm, "    ");
 
 function findingText(finding: Finding, colors: Colors): string {
   const weight = colors[finding.blocking ? "red" : "yellow"](weightOf(finding));
-  const place = finding.path && `${plainLine(placeOf(finding))}  `;
+  const place = finding.path && `${plainLine(pathAndLine(finding))}  `;
   return [
     `  ${weight}  ${place}${colors.bold(plainLine(finding.title))}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),

@@ -9,3 +9,7 @@ export function listSome(items: string[], most = 3): string {
   const shown = items.slice(0, most).join(", ");
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
+
+/** One pattern from several that each fit on a line. */
+export const anyOf = (patterns: RegExp[], flags = ""): RegExp =>
+  new RegExp(patterns.map((pattern) => pattern.source).join("|"), flags);

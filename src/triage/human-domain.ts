@@ -49,7 +49,11 @@ function isExemptBump(files: ChangedFile[], bots: string[], author: string): boo
 }
 
 /** The paths that need a sign-off under G8. `why` is a noun phrase, such as "a migration". */
-export function humanDomain(files: ChangedFile[], config: Config, author: string): { path: string; why: string }[] {
+export function pathsNeedingSignOff(
+  files: ChangedFile[],
+  config: Config,
+  author: string,
+): { path: string; why: string }[] {
   const { paths, exemptBots } = config.humanDomain;
   if (isExemptBump(files, exemptBots, author)) return [];
   const all = [...rules, { why: "listed in humanDomain.paths", matches: matcher(paths) }];

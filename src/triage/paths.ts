@@ -2,9 +2,10 @@ import picomatch from "picomatch";
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
 import { guidelinePaths } from "../core/policy.js";
+import { anyOf } from "../text/words.js";
 import { isVersionBump } from "./versions.js";
 
-export type Kind = "source" | "config" | "test" | "docs" | "lock" | "generated" | "asset";
+type PathKind = "source" | "config" | "test" | "docs" | "lock" | "generated" | "asset";
 
 const lockFiles = new Set(
   `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock go.sum
@@ -37,7 +38,7 @@ function nameOf(path: string): string {
 }
 
 /** What is not known to be inert is source: a bundle, a vendored library and a script under docs/ all run. */
-export function kindOf(path: string): Kind {
+export function kindOf(path: string): PathKind {
   const name = nameOf(path);
   if (lockFiles.has(name)) return "lock";
   if (guidelineNames.has(name)) return "config";
@@ -54,7 +55,7 @@ const sureTestFolder =
   /^(tests?|e2e|\w+[._-]tests)\/|(^|\/)(src\/test\/(java|kotlin|scala|resources)|testdata|__\w+__)\//i;
 
 /** Only a folder's name says that it is a test, and products have folders called `spec` or `test` too. */
-export const mayBeProduct = (path: string): boolean =>
+const mayBeProduct = (path: string): boolean =>
   isTest(path) && !testName.test(nameOf(path)) && !testClass.test(path) && !sureTestFolder.test(path);
 
 /** Sample input for tests, which nothing installs or runs and which may be wrong on purpose. */
@@ -96,4 +97,28 @@ export function reviewable(files: ChangedFile[], config: Config): ChangedFile[] 
     if (paths.some(sensitive)) return true;
     return paths.some((path) => !isInert(path, file)) && !isVersionBump(file);
   });
+}
+
+const topic = anyOf([
+  /o?auth[nz]?|authenticat\w+|authori[sz]\w+|log(in|out)|sign(in|up)|sso|saml|oidc|mfa|totp|sessions?|cookies?/,
+  /permissions?|acls?|rbac|sudo|secur(e|ity)|csrf|xsrf|cors|csp|saniti[sz]\w+/,
+  /crypto(graphy)?|(en|de|b)crypt\w*|ciphers?|hmac|jw[tkse]s?|tls|ssl|passw(or)?ds?|credentials?|secrets?/,
+  /payments?|payouts?|billing|invoices?|refunds?|stripe|wallets?/,
+]);
+const sensitiveWord = new RegExp(`^(${topic.source})$`);
+
+/** Whole words only, so that `author.ts` is not about auth while `JWTAuthFilter.java` is. */
+function wordsOf(path: string): string[] {
+  return path.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/).map((word) => word.toLowerCase());
+}
+
+function isSensitive(path: string): boolean {
+  const runs = ["source", "config"].includes(kindOf(path)) || mayBeProduct(path);
+  return runs && wordsOf(path).some((word) => sensitiveWord.test(word));
+}
+
+/** The paths, old or new, where a small mistake is costly. */
+export function sensitivePaths(files: ChangedFile[], config: Config): string[] {
+  const listed = matcher(config.sensitivePaths);
+  return files.flatMap(pathsOf).filter((path) => listed(path) || isSensitive(path));
 }

@@ -2,8 +2,7 @@ import type { Config } from "../config/schema.js";
 import type { ChangedFile } from "../core/change.js";
 import type { Triage } from "../core/triage.js";
 import { isInert } from "./paths.js";
-import { riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
-import { highImpact, impactOf } from "./impact.js";
+import { highImpact, impactOf, riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
 import { steersBuild } from "./tests.js";
 
 export const thresholds = { high: 0.1, normal: 0.18, low: 0.3 };
@@ -50,8 +49,8 @@ export function triage(input: TriageInput): Triage {
   const signals = signalsOf(input);
   const terms = riskTerms(signals);
   const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
-  const stakes = impactOf(signals, input.intent.baseBranch);
-  const { fired, why } = decide(signals, risk, stakes.impact, input.config.sensitivity);
+  const impact = impactOf(signals, input.intent.baseBranch);
+  const { fired, why } = decide(signals, risk, impact.impact, input.config.sensitivity);
   const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
-  return { ...stakes, fired, risk, reasons: [why, ...shown, ...stakes.reasons] };
+  return { ...impact, fired, risk, reasons: [why, ...shown, ...impact.reasons] };
 }

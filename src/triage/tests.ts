@@ -1,7 +1,6 @@
 import { addedLines, pathsOf, removedLines, type ChangedFile } from "../core/change.js";
-import { plural } from "../text/words.js";
+import { anyOf, plural } from "../text/words.js";
 import { isTest } from "./paths.js";
-import { anyOf } from "./patterns.js";
 
 const assertion = anyOf([
   /\b(assert\w{0,30}|verify|(ASSERT|EXPECT)_\w{1,20}|XCTAssert\w{0,20})[ .(!](?!\(?([tT]rue|1)(\)|\s*$))/,
@@ -26,7 +25,7 @@ function count(lines: string[], pattern: RegExp): number {
 }
 
 /** Rust keeps its unit tests in the source file. */
-const holdsTests = (file: ChangedFile) => pathsOf(file).some((path) => isTest(path) || path.endsWith(".rs"));
+const containsTests = (file: ChangedFile) => pathsOf(file).some((path) => isTest(path) || path.endsWith(".rs"));
 
 /**
  * How the change weakens the tests, in words. Counts are net over all files, so a test that only moved is not lost.
@@ -36,7 +35,7 @@ export function weakensTests(files: ChangedFile[]): string | undefined {
   const retired = files.find((file) => file.previousPath && isTest(file.previousPath) && !isTest(file.path));
   if (retired) return `renames ${retired.previousPath} so that it is no longer a test`;
 
-  const tests = files.filter(holdsTests).map((file) => ({
+  const tests = files.filter(containsTests).map((file) => ({
     file,
     added: addedLines(file).map(({ text }) => text),
     removed: removedLines(file),

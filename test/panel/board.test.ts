@@ -45,7 +45,7 @@ test("its findings go through Verify, and an objection falls with a refuted one"
 
 test("an objection lowers certainty", async () => {
   const result = await round([cart], by({ board: criticSays(minute(false)) }, clean), at(0.3));
-  expect(result).toMatchObject({ factors: { certainty: 0.7 }, clears: false, covered: true, boardOwed: false });
+  expect(result).toMatchObject({ factors: { certainty: 0.7 }, clears: false, covered: true, boardDue: false });
   expect(result.why).toContain("the board did not agree");
 });
 
@@ -56,7 +56,7 @@ test.each([
   "a board that %s did not finish, which is no disagreement, and a later round finishes it",
   async (_, answer, more, note) => {
     const cut = await round([cart], answer, { ...at(0.3), ...more });
-    expect(cut).toMatchObject({ clears: false, covered: false, boardOwed: false });
+    expect(cut).toMatchObject({ clears: false, covered: false, boardDue: false });
     expect(cut.why).toContain("did not finish");
     expect(cut.notes).toContain(note);
     expect((await round([cart], clean, { ...at(0.3), previous: cut.record })).clears).toBe(true);
@@ -78,19 +78,19 @@ test.each([
     by({ review: () => review(), board: criticSays(minute(false, [remark(defect)])) }, findsDefect(defect)),
   ],
 ])("once what %s found is dismissed, the board is owed, and the next round holds it", async (_, answer) => {
-  const { record: previous, findings, boardOwed } = await round([cart], answer, at(0.1));
-  expect(boardOwed).toBe(false);
+  const { record: previous, findings, boardDue } = await round([cart], answer, at(0.1));
+  expect(boardDue).toBe(false);
   const dismissed = new Set([findings[0].id]);
-  expect(standing([cart], previous, dismissed)).toMatchObject({ boardOwed: true, covered: false, clears: false });
+  expect(standing([cart], previous, dismissed)).toMatchObject({ boardDue: true, covered: false, clears: false });
   const next = await round([cart], answer, { ...at(0.1), previous, dismissed });
-  expect(next).toMatchObject({ steps: ["board", "board", "board"], boardOwed: false, clears: true });
+  expect(next).toMatchObject({ steps: ["board", "board", "board"], boardDue: false, clears: true });
 });
 
 test("a board that agreed to an earlier patch does not stand for one whose finding is dismissed", async () => {
   const tax = file("src/tax.js", "export const rate = 0.2;\n");
   const { record: previous } = await round([tax], clean, at(0.1));
   const { record, findings } = await round([tax, cart], findsDefect(defect), { ...at(0.1), previous });
-  expect(standing([tax, cart], record, new Set([findings[0].id])).boardOwed).toBe(true);
+  expect(standing([tax, cart], record, new Set([findings[0].id])).boardDue).toBe(true);
 });
 
 test("a board that agreed still stands when a file leaves the change", async () => {
@@ -100,7 +100,7 @@ test("a board that agreed still stands when a file leaves the change", async () 
 });
 
 test("a change whose impact rose after its round owes the board", async () => {
-  expect(standing([cart], (await round([cart], clean)).record).boardOwed).toBe(true);
+  expect(standing([cart], (await round([cart], clean)).record).boardDue).toBe(true);
 });
 
 test("the context is marked for caching only for a model that sits again", async () => {

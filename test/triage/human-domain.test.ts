@@ -1,9 +1,9 @@
 import { Config } from "../../src/config/schema.js";
-import { humanDomain } from "../../src/triage/human-domain.js";
+import { pathsNeedingSignOff } from "../../src/triage/human-domain.js";
 import { deleted, edited, renamed } from "./changes.js";
 
 const touched = (files, settings = {}, author = "ann") =>
-  humanDomain(files, Config.parse({ humanDomain: settings }), author);
+  pathsNeedingSignOff(files, Config.parse({ humanDomain: settings }), author);
 
 test.each([
   [".github/workflows/ci.yml", "CI"],
