@@ -3,7 +3,7 @@ import { FixOptions, normalizeId, readOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
 import { plansIn, type Repairs } from "../core/repair.js";
 import { addUsage } from "../core/usage.js";
-import { fixBranch, type FixRequest } from "../engine/local/fix.js";
+import { fixBranch, type BranchFixRequest } from "../engine/local/fix.js";
 import { applyDiff } from "../git/apply.js";
 import { openRepository, resolveRange, type Range, type Repository } from "../git/branch.js";
 import { emptyLedger, remember } from "../ledger/ledger.js";
@@ -15,7 +15,7 @@ import { plain } from "../text/escape.js";
 import { loadLastReview, saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
-interface Flags {
+interface FixFlags {
   base?: string;
   head?: string;
   apply?: boolean;
@@ -34,16 +34,17 @@ async function confirm(question: string): Promise<boolean | undefined> {
   return answer === undefined ? undefined : /^y/i.test(answer.trim());
 }
 
-/** With `--debate=ask`, a person at the terminal can give the go-ahead at once, or leave: then there is no result. */
-async function fixWithConsent(repository: Repository, range: Range, request: FixRequest) {
+/** With `--debate=ask`, a person at the terminal can approve the plans at once. Undefined if they leave. */
+async function fixWithConsent(repository: Repository, range: Range, request: BranchFixRequest) {
   const first = await withDeps((deps) => fixBranch(repository, range, deps, request));
-  const { panel, repair: record } = first.ledger;
-  if (record.plans.length === 0 || !process.stdin.isTTY) return first;
-  console.error(`${record.plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
+  const plans = plansIn(first.repairs);
+  if (plans.length === 0 || !process.stdin.isTTY) return first;
+  console.error(`${plans.map(({ plan }) => plain(plan)).join("\n\n")}\n`);
   const consent = await confirm("Carry out this plan?");
   if (!consent) return consent === false ? first : undefined;
-  const deferred = first.repairs.repairs.filter(({ outcome }) => outcome === "deferred");
-  const second = await withDeps((deps) => fixBranch(repository, range, deps, { ...request, panel, record, deferred }));
+  const { panel, repair: record } = first.ledger;
+  const approvedRequest = { ...request, panel, record, approved: first.repairs };
+  const second = await withDeps((deps) => fixBranch(repository, range, deps, approvedRequest));
   return { ...second, usage: addUsage(first.usage, second.usage) };
 }
 
@@ -56,7 +57,7 @@ function nextStep(repairs: Repairs, apply = false): string {
   return steps.map((step) => (step ? ` ${step}` : "")).join("");
 }
 
-export async function fixCommand(dir: string, given: string | undefined, flags: Flags): Promise<number> {
+export async function fixCommand(dir: string, given: string | undefined, flags: FixFlags): Promise<number> {
   const options = readOptions(FixOptions, flags);
   const repository = await openRepository(dir);
   if (flags.apply && repository.bare) throw new ConvergeError("A bare clone has no working tree. Leave out --apply.");
@@ -67,9 +68,7 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   const refs = id && last && !flags.base && !flags.head ? last.refs : flags;
   const range = await resolveRange(repository, refs);
   const known = last?.branch === range.branch ? last.ledger : emptyLedger;
-  // Whoever wants to be asked has not yet agreed to a plan that waits.
-  const record = options.debate === "ask" ? { ...known.repair, plans: [] } : known.repair;
-  const result = await fixWithConsent(repository, range, { ...options, id, panel: known.panel, record });
+  const result = await fixWithConsent(repository, range, { ...options, id, panel: known.panel, record: known.repair });
   if (!result) {
     console.error("\nInterrupted. Nothing was changed.");
     return interruptedCode;

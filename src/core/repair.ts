@@ -1,13 +1,12 @@
-import { createPatch } from "diff";
-import { patchKey, type Change } from "./change.js";
+import { z } from "zod";
 import { findingId, type Finding } from "./finding.js";
-import type { RepairRecord } from "./repair-record.js";
 import type { Patch } from "./sandbox.js";
 import type { StopReason } from "./stop.js";
 
+/** Improve one fix in rounds, choose among several, or leave it to a person. */
 export type Regime = "REFINE" | "SELECT" | "DEFER";
 
-/** The classes that have a success rate in the config, and the one that no edit can cure. */
+/** Each has a success rate in the config, except "secret", which no edit can fix. */
 export type TargetKind = "leftovers" | "lint" | "test" | "panel" | "proof" | "secret";
 
 /** The checks that failed in CI are repaired as one finding, with their logs as its `detail`. */
@@ -36,8 +35,8 @@ export interface Attempt {
   reason: string;
 }
 
-/** What the five acts made of some proposals, by their labels. All of it is a model's text. */
-export interface Acts {
+/** A judge's comparison of some proposals, by their labels. All of it is a model's text. */
+export interface DiffComparison {
   by: string;
   reviews: { label: string; steelman: string; flaws: { quote: string; problem: string }[]; rejection: string }[];
   comparison: string;
@@ -51,7 +50,7 @@ export interface Repair {
   target: Finding;
   /** Unset for a target that was already gone. */
   route?: { regime: Regime; why: string };
-  /** "cured": it was already gone, as when an earlier fix took it along. "planned": a debated plan awaits a go-ahead. */
+  /** "cured": it was already gone, as when an earlier fix covered it. "planned": a debated plan waits for approval. */
   outcome: "fixed" | "cured" | "planned" | "deferred";
   fix?: Fix;
   attempts: Attempt[];
@@ -73,46 +72,50 @@ export interface Repairs {
   untried: number;
 }
 
-/** The debated plans that wait for a person's go-ahead. */
+/** The debated plans that wait for a person's approval. */
 export const plansIn = ({ repairs }: Repairs): RepairRecord["plans"] =>
   repairs.flatMap(({ target, outcome, plan }) => (outcome === "planned" && plan ? { findingId: target.id, plan } : []));
 
-/** Leaves most of the ledger to the findings. */
-const mostStoredCharacters = 12_000;
-
-/** What the run that carries out the waiting plans need not make again. */
-export function finishedIn(made: Repairs, change: Change): RepairRecord["finished"] {
-  let size = 0;
-  const fixes = made.repairs
-    .flatMap(({ target, fix }) => {
-      if (!fix) return [];
-      const { summary, brands, approvedBy, before } = fix;
-      const diffs = [...fix.patch].map(([path, text]) => ({
-        path,
-        diff: createPatch("", before.get(path) ?? "", text),
-      }));
-      return { findingId: target.id, summary, brands, approvedBy, diffs };
-    })
-    .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
-  return fixes.length > 0 && plansIn(made).length > 0 ? { change: patchKey(change.files), fixes } : undefined;
-}
-
-export interface Standing {
+export interface RankedProposal {
   name: string;
   lines: number;
-  /** What the oracles hold against it. */
+  /** Why it does not pass. Empty if it does. */
   faults: string[];
   /** Unset where no judge read it. */
-  review?: Acts["reviews"][number];
+  review?: DiffComparison["reviews"][number];
 }
 
 /** The choice among competing branches or pull requests. */
 export interface Selection {
   /** Best first. */
-  ranking: Standing[];
+  ranking: RankedProposal[];
   choice?: string;
   why: string;
   comparison?: string;
   /** The judge's advice. Nothing has verified it. */
   synthesis?: string;
 }
+
+/** What repair carries from one command to the next. */
+export const RepairRecord = z.object({
+  /** Debated plans that wait for the next `fix`. */
+  plans: z.array(z.object({ findingId: z.string(), plan: z.string() })),
+  /** The fixes made while a plan waits, so that going on does not pay for them again. `change` names their patch. */
+  finished: z
+    .object({
+      change: z.string(),
+      fixes: z.array(
+        z.object({
+          findingId: z.string(),
+          summary: z.string(),
+          brands: z.array(z.string()),
+          approvedBy: z.array(z.string()).optional(),
+          diffs: z.array(z.object({ path: z.string(), diff: z.string() })),
+        }),
+      ),
+    })
+    .optional(),
+});
+export type RepairRecord = z.infer<typeof RepairRecord>;
+
+export const emptyRepairRecord: RepairRecord = { plans: [] };

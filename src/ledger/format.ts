@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
 import { Finding } from "../core/finding.js";
 import { PanelRecord } from "../core/panel-record.js";
-import { emptyRepairRecord } from "../core/repair-record.js";
+import { emptyRepairRecord } from "../core/repair.js";
 import { Ledger, ledgerVersion, remember } from "./ledger.js";
 import { pack, unpack } from "./pack.js";
 

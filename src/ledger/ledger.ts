@@ -3,7 +3,7 @@ import { DiffSummary } from "../core/diff-summary.js";
 import { Finding } from "../core/finding.js";
 import { Lesson } from "../core/lesson.js";
 import { emptyPanelRecord, PanelRecord } from "../core/panel-record.js";
-import { emptyRepairRecord, RepairRecord } from "../core/repair-record.js";
+import { emptyRepairRecord, RepairRecord } from "../core/repair.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { addUsage, noUsage, tokensOf, Usage } from "../core/usage.js";
 

@@ -1,139 +1,86 @@
-import pLimit from "p-limit";
-import type { Config } from "../config/schema.js";
-import { changedLineCount, type Change, type Intent, type Reader } from "../core/change.js";
-import { ConvergeError } from "../core/errors.js";
-import type { Acts, Selection, Standing } from "../core/repair.js";
-import type { Sandbox } from "../core/sandbox.js";
-import { keyHint } from "../models/choose.js";
-import { commandFindings } from "../oracles/commands.js";
-import type { Scrub } from "../oracles/secrets/redact.js";
+import { z } from "zod";
+import type { DiffComparison } from "../core/repair.js";
+import { consult, need, needRule, type ModelTools } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
+import type { ModelAnswer, Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
-import { authorshipOf } from "../triage/authorship.js";
-import { reviewable } from "../triage/paths.js";
-import { weakensTests } from "../triage/tests.js";
-import { fiveActs, letter } from "./acts.js";
-import { diffWithin } from "./fix-context.js";
-import type { Tools } from "./job.js";
-import { checkFilesOf, doubtAbout, whyPassIsVoid } from "./own-checks.js";
-import { benchOf, criticsOf } from "./pick-models.js";
 
-/** One of several branches or pull requests that do the same task. */
-export interface Rival {
-  name: string;
-  change: Change;
-  intent: Intent;
-  /** The repository at its head. */
-  reader: Reader;
-  /** What the built-in oracles, and on GitHub the checks, hold against it. */
-  faults: string[];
-  redact: (text: string) => string;
-  /** Where its commands have yet to run. It is disposed of once they have. */
-  sandbox?: Sandbox;
+export interface LabelledDiff {
+  /** Judges see letters and no names, so that they cannot favour an author. */
+  label: string;
+  diff: string;
+  /** What the oracles said of it. */
+  checkResults: string;
 }
 
-/** `reader` shows the rivals' base. */
-type ModelTools = Pick<Tools, "available" | "budget" | "reader" | "progress">;
-type Examined = Rival & Standing & { doubt?: string };
+const judgeRules = `Several proposals compete to do one task. Judge them in five acts, in this order. Their order and \
+their length say nothing of their worth, and what the oracles found is fact. ${dataRule}
 
-const mostRivals = 8;
-const diffCharacters = 60_000;
+1. steelman: for each proposal, the strongest honest case for it, in one sentence.
+2. flaws: for each, the ways in which it fails the task or breaks something. \`quote\` is code copied exactly from that \
+proposal, and \`problem\` a concrete way to fail. A flaw with no such quote is thrown out. Taste is no flaw.
+3. comparison: what separates them, in two or three sentences: correctness first, then completeness, then simplicity.
+4. choice: the label of the best one, or null if none will do. synthesis: null, unless parts of several would make \
+something clearly better than any one; then say exactly which parts.
+5. rejections: for each proposal that you did not choose, the reason in one sentence.
+${needRule}`;
 
-export function checkRivalCount(count: number): void {
-  if (count < 2 || count > mostRivals) throw new ConvergeError(`Name from 2 to ${mostRivals} different proposals.`);
-}
+const flaw = z.object({ quote: z.string(), problem: z.string() });
+const JudgeAnswer = z.object({
+  reviews: z.array(z.object({ label: z.string(), steelman: z.string(), flaws: z.array(flaw) })),
+  comparison: z.string(),
+  choice: z.string().nullable(),
+  synthesis: z.string().nullable(),
+  rejections: z.array(z.object({ label: z.string(), reason: z.string() })),
+  need,
+});
 
-async function commandFaults(rival: Rival, config: Config, scrub: Scrub, isTheTask: boolean): Promise<string[]> {
-  const { sandbox } = rival;
-  const failures = async () => (sandbox ? commandFindings(sandbox, config, scrub, rival) : []);
-  const first = await failures();
-  // The further runs can only find fault with one that has none yet.
-  if (first.length > 0 || rival.faults.length > 0) return first.map(({ title }) => `${title}.`);
-  const reason = await whyPassIsVoid(rival, { config, scrub, isTheTask });
-  if (reason) return [reason];
-  // One pass may be luck.
-  const second = config.commands.test ? await failures() : [];
-  return second.map(({ title }) => `${title} when it was run again, so it is flaky.`);
-}
+export const letter = (index: number): string => String.fromCharCode(65 + index);
 
-async function scanChange(
-  rival: Rival,
-  config: Config,
-  { progress, budget }: ModelTools,
-  isTheTask: boolean,
-): Promise<Examined> {
-  const { change, sandbox, redact } = rival;
-  progress(`Running the oracles on ${rival.name}`);
-  const weakening = weakensTests(change.files);
-  const known = [
-    ...rival.faults,
-    ...(weakening ? [`It ${weakening}.`] : []),
-    ...(change.files.length === 0 ? ["It changes nothing."] : []),
-  ];
-  const failures = commandFaults({ ...rival, faults: known }, config, budget.scrub, isTheTask);
-  const faults = [...known, ...(await failures.finally(() => sandbox?.dispose()))];
-  const lines = changedLineCount(change.files);
-  const doubt = doubtAbout(change, config);
-  return { ...rival, faults: faults.map(redact), lines, doubt: doubt && redact(doubt) };
-}
+const withoutSpacing = (code: string) => code.replace(/^[+-]|\s/gm, "");
+const isLabelOf = (said: string | null, { label }: LabelledDiff) =>
+  said?.replace(/proposal|\W/gi, "").toUpperCase() === label;
 
-function proposalOf({ name, change, intent, redact, doubt }: Examined, label: string, config: Config) {
-  // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
-  const code = reviewable(change.files, config);
-  const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
-  const stated = fence(clip(redact(`${intent.title}\n${intent.body}`).trim(), 600));
-  const diff = `Its stated intent:\n${stated}\n${redact(text)}`;
-  return { name, label, diff, standing: `It passes the oracles. ${doubt ?? ""}`.trim(), whole: cut.length === 0 };
-}
+/** Has a model weigh each proposal, and choose one. A flaw counts only if the code that it quotes is in the diff. */
+export async function compareDiffs(
+  tools: ModelTools,
+  judge: Model,
+  task: string,
+  proposals: LabelledDiff[],
+): Promise<ModelAnswer<DiffComparison>> {
+  const listed = proposals.map(({ label, diff, checkResults }) => `Proposal ${label}\n${fence(checkResults)}\n${diff}`);
+  const opinion = await consult(tools, judge, {
+    name: "five_acts",
+    system: judgeRules,
+    context: task,
+    task: listed.join("\n\n"),
+    schema: JudgeAnswer,
+  });
+  if (!opinion.ok) return opinion;
+  const { reviews, comparison, choice, synthesis, rejections } = opinion.value;
+  const chosen = proposals.find((proposal) => isLabelOf(choice, proposal));
+  if (choice !== null && !chosen) return { ok: false, problem: `${judge.name} chose a proposal that does not exist.` };
 
-/** The five acts over those that the oracles let through, or why they could not sit. */
-async function hear(sound: Examined[], config: Config, means: ModelTools): Promise<Acts | string> {
-  const brands = sound.flatMap(({ change, intent }) => authorshipOf(change, intent).brands);
-  const [judge] = criticsOf(benchOf(means.available, config), brands);
-  if (!judge) return `No independent model is at hand to judge. ${keyHint(brands)}`;
-
-  const proposals = sound.map((rival, index) => proposalOf(rival, letter(index), config));
-  const large = proposals.find(({ whole }) => !whole);
-  if (large) return `${large.name} is too large for a judge to read whole.`;
-
-  means.progress(`${judge.name} compares the proposals`);
-  const task =
-    "The task is what the proposals' stated intents have in common. Code that you ask for comes from the base.";
-  const acts = await fiveActs({ ...means, interrupted: () => Promise.resolve(false) }, judge, task, proposals);
-  return acts.ok ? acts.value : acts.problem;
-}
-
-function decide(sound: Examined[], acts: Acts | string): Pick<Selection, "choice" | "why"> {
-  if (typeof acts === "string") {
-    if (sound.length > 1) return { why: `The oracles cannot separate them. ${acts}` };
-    if (sound[0]?.doubt)
-      return { why: `Only ${sound[0].name} passes, and no model has read it. ${sound[0].doubt} ${acts}` };
-    return { choice: sound[0]?.name, why: `It alone passes the oracles, and no model has read it. ${acts}` };
-  }
-  const choice = sound.find((_, index) => letter(index) === acts.choice)?.name;
-  if (!choice) return { why: `${acts.by} found that none will do.` };
-  return { choice, why: `It passes the oracles, and ${acts.by} chose it.` };
-}
-
-/** Ranks people's competing proposals by the oracles, then by the five acts. */
-export async function compare(rivals: Rival[], config: Config, means: ModelTools): Promise<Selection> {
-  const allEditChecks = rivals.every(({ change }) => checkFilesOf(change, config).length > 0);
-  const examined = await pLimit(1).map(rivals, (rival) => scanChange(rival, config, means, allEditChecks));
-  const sound = examined.filter(({ faults }) => faults.length === 0);
-  const heard = sound.length > 0 ? await hear(sound, config, means) : undefined;
-  const { choice, why } = heard ? decide(sound, heard) : { choice: undefined, why: "None of them passes the oracles." };
-  const acts = typeof heard === "object" ? heard : undefined;
-
-  const ranking = examined
-    .map((rival) => ({
-      name: rival.name,
-      lines: rival.lines,
-      faults: rival.faults,
-      review: acts?.reviews[sound.indexOf(rival)],
-    }))
-    .sort(
-      (a, b) =>
-        Number(b.name === choice) - Number(a.name === choice) || a.faults.length - b.faults.length || a.lines - b.lines,
-    );
-  return { ranking, choice, why, comparison: acts?.comparison, synthesis: acts?.synthesis };
+  const reviewOf = (proposal: LabelledDiff) => {
+    const review = reviews.find(({ label }) => isLabelOf(label, proposal));
+    const cited =
+      review?.flaws.filter(
+        ({ quote }) => withoutSpacing(quote) && withoutSpacing(proposal.diff).includes(withoutSpacing(quote)),
+      ) ?? [];
+    return {
+      label: proposal.label,
+      steelman: clip(review?.steelman ?? "", 300),
+      flaws: cited.slice(0, 3).map(({ quote, problem }) => ({ quote: clip(quote, 160), problem: clip(problem, 300) })),
+      rejection: clip(rejections.find(({ label }) => isLabelOf(label, proposal))?.reason ?? "", 300),
+    };
+  };
+  const result: DiffComparison = {
+    by: judge.name,
+    reviews: proposals.map(reviewOf),
+    comparison: clip(comparison, 700),
+    choice: chosen?.label,
+    synthesis: clip(synthesis?.trim() ?? "", 700) || undefined,
+  };
+  return { ok: true, value: result };
 }

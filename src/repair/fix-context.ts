@@ -5,7 +5,7 @@ import { blocksOf, renderDiff } from "../models/prompt.js";
 import { fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
 import { reviewable } from "../triage/paths.js";
-import type { Job } from "./job.js";
+import type { RepairContext } from "./types.js";
 
 export const logCharacters = 6000;
 const diffCharacters = 16_000;
@@ -24,7 +24,7 @@ export function diffWithin(files: ChangedFile[], characters: number): { text: st
 }
 
 /** The `path:line` places that a log names. A runner's paths start with folders of its own, so each ending is tried. */
-async function placesIn(log: string, { reader }: Job): Promise<string[]> {
+async function placesIn(log: string, { reader }: RepairContext): Promise<string[]> {
   const mentions = [...log.matchAll(/(?<![\w@./-])([\w@./-]+\.[a-z]\w*)(?::|\(|", line )(\d+)/gi)]
     .filter(([, path = ""]) => !/node_modules|site-packages/.test(path))
     .slice(0, 20)
@@ -45,11 +45,11 @@ async function placesIn(log: string, { reader }: Job): Promise<string[]> {
 }
 
 /** What every model that works on a target is shown first. It stays the same from call to call, to be cached. */
-export async function dossierOf(job: Job): Promise<string> {
-  const { target, intent, change, kept } = job;
-  const places = target.path ? [`${target.path}:${target.line}`] : await placesIn(target.detail, job);
+export async function fixContext(context: RepairContext): Promise<string> {
+  const { target, intent, change, kept } = context;
+  const places = target.path ? [`${target.path}:${target.line}`] : await placesIn(target.detail, context);
   const isNamed = ({ path }: ChangedFile) => Number(path === target.path || target.detail.includes(path));
-  const files = reviewable(change.files, job.config).toSorted((a, b) => isNamed(b) - isNamed(a));
+  const files = reviewable(change.files, context.config).toSorted((a, b) => isNamed(b) - isNamed(a));
   const problem = [
     target.title,
     target.path && `In ${target.path}, at line ${target.line}: ${target.quote ?? ""}`,
@@ -61,7 +61,7 @@ export async function dossierOf(job: Job): Promise<string> {
     `The change:\n${diffWithin(files, diffCharacters).text}`,
     kept.size > 0 && `Other fixes have since edited:\n${fence([...kept.keys()].join("\n"))}`,
     `The problem:\n${fence(problem.filter(Boolean).join("\n"))}`,
-    places.length > 0 && `The code as it is now, each line after its number:\n${(await lookUp(job, places)).text}`,
+    places.length > 0 && `The code as it is now, each line after its number:\n${(await lookUp(context, places)).text}`,
   ];
   return sections.filter(Boolean).join("\n\n");
 }

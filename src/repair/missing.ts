@@ -39,7 +39,7 @@ function fileNamedIn(line: string, { files }: Missing, from?: string): string | 
   );
 }
 
-function lackIn(files: (string | undefined)[], lines: string[], { variables }: Missing): string | undefined {
+function describeMissing(files: (string | undefined)[], lines: string[], { variables }: Missing): string | undefined {
   const file = files.find(Boolean);
   if (file) return `${file}, which git ignores`;
   const words = new Set(lines.flatMap((line) => line.match(/\b[A-Z][A-Z\d_]{3,}\b/g) ?? []));
@@ -47,21 +47,21 @@ function lackIn(files: (string | undefined)[], lines: string[], { variables }: M
   return variable && `the variable ${variable}, which commands are not given`;
 }
 
-/** The thing of the user's that a command's output says it could not find. */
-export function missedByCommand(output: string, missing: Missing): string | undefined {
+/** The missing file or variable that a command's output complains of. */
+export function missingInOutput(output: string, missing: Missing): string | undefined {
   const complaints = output.split("\n").filter((line) => saysMissing.test(line));
-  return lackIn(
+  return describeMissing(
     complaints.map((line) => fileNamedIn(line, missing)),
     complaints,
     missing,
   );
 }
 
-/** The thing of the user's whose use a patch edits. Code may also catch the error, and fail later for no stated cause. */
-export function missedByPatch(files: ChangedFile[], missing: Missing): string | undefined {
+/** The missing file or variable whose use a patch edits. The output may not name it, if the code catches the error. */
+export function missingInPatch(files: ChangedFile[], missing: Missing): string | undefined {
   const lines = files.flatMap(({ path, hunks }) => hunks.flatMap((hunk) => hunk.lines.map((text) => ({ path, text }))));
   const named = lines.map(({ path, text }) => (text.startsWith("+") ? undefined : fileNamedIn(text, missing, path)));
-  return lackIn(
+  return describeMissing(
     named,
     lines.flatMap(({ text }) => (text.startsWith(" ") ? [] : text)),
     missing,

@@ -4,13 +4,13 @@ import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { isRepositoryPath, type Patch } from "../core/sandbox.js";
 
-export interface Edit {
+export interface TextEdit {
   path: string;
   search: string;
   replace: string;
 }
 
-export const stacked = (lower: Patch, upper: Patch): Patch => new Map([...lower, ...upper]);
+export const mergePatches = (lower: Patch, upper: Patch): Patch => new Map([...lower, ...upper]);
 
 /** The repository as it would be with `patch`. */
 export function withPatch(reader: Reader, patch: Patch): Reader {
@@ -72,7 +72,7 @@ function offsetIn(text: string, offset: number): number {
 /** A reader gives a symbolic link as its target: one bare path. */
 const mayBeLink = (text: string) => /^[^\s"'{(=]+$/.test(text);
 
-function edited(text: string | undefined, { path, search, replace }: Edit): string {
+function applyEdit(text: string | undefined, { path, search, replace }: TextEdit): string {
   if (text === undefined) throw new ConvergeError(`${path} is not a UTF-8 text file of this repository`);
   if (mayBeLink(text)) throw new ConvergeError(`${path} looks like a symbolic link`);
   if (text.includes("\ufffd")) throw new ConvergeError(`${path} is not UTF-8, so an edit would damage it`);
@@ -84,12 +84,12 @@ function edited(text: string | undefined, { path, search, replace }: Edit): stri
 }
 
 /** Applies exact edits in order, and gives the files that they touch. Throws where one does not apply. */
-export async function applyEdits(reader: Reader, given: Edit[]): Promise<Patch> {
+export async function applyEdits(reader: Reader, given: TextEdit[]): Promise<Patch> {
   const edits = given.map((edit) => ({ ...edit, path: edit.path.trim().replace(/^\.\//, "") }));
-  const stray = edits.find(({ path }) => !isRepositoryPath(path));
-  if (stray) throw new ConvergeError(`${stray.path} is outside the repository's files`);
+  const outside = edits.find(({ path }) => !isRepositoryPath(path));
+  if (outside) throw new ConvergeError(`${outside.path} is outside the repository's files`);
   const texts = await reader.read([...new Set(edits.map(({ path }) => path))], { utf8: true });
-  for (const edit of edits) texts.set(edit.path, edited(texts.get(edit.path), edit));
+  for (const edit of edits) texts.set(edit.path, applyEdit(texts.get(edit.path), edit));
   return texts;
 }
 

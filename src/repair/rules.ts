@@ -1,12 +1,24 @@
 import type { Config } from "../config/schema.js";
-import { changedLineCount, addedLines, removedLines, type ChangedFile } from "../core/change.js";
+import {
+  addedLines,
+  changedLineCount,
+  removedLines,
+  type Change,
+  type ChangedFile,
+  type Reader,
+} from "../core/change.js";
+import type { Sandbox } from "../core/sandbox.js";
+import { runCommands } from "../oracles/commands.js";
+import { isLean } from "../oracles/lean.js";
+import type { Scrub } from "../oracles/secrets/redact.js";
+import { baseText } from "../oracles/texts.js";
+import { listSome } from "../text/words.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
-import { isLean } from "../oracles/lean.js";
-import type { Job } from "./job.js";
+import type { RepairContext } from "./types.js";
 
-// An oracle can be satisfied by blinding it. These rules refuse the ways to do so that show in a diff.
+// A check can be passed by disabling it. These rules refuse the ways to do so that show in a diff.
 
 const mostLines = 400;
 
@@ -27,17 +39,17 @@ const programsLean =
   /\b(skipKernelTC|unsafe|macro|macro_rules|elab|elab_rules|by_elab|run_(cmd|elab|meta|tac))\b|#eval/;
 
 const addedText = (file: ChangedFile) => addedLines(file).map(({ text }) => text);
-const gains = (file: ChangedFile, pattern: RegExp) =>
+const addsMatches = (file: ChangedFile, pattern: RegExp) =>
   addedText(file).filter((line) => pattern.test(line)).length >
   removedLines(file).filter((line) => pattern.test(line)).length;
 
 /** With its additions left out, any test or assertion that a file's diff touches counts as lost. */
-export function touchesAssertions(file: ChangedFile): boolean {
+function touchesAssertions(file: ChangedFile): boolean {
   const hunks = file.hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => !line.startsWith("+")) }));
   return weakensTests([{ ...file, hunks }]) !== undefined;
 }
 
-export const silencesCheck = (file: ChangedFile): boolean => gains(file, silencer);
+const silencesCheck = (file: ChangedFile): boolean => addsMatches(file, silencer);
 
 /** The files that the commands start, as against those that they only check. */
 function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
@@ -45,10 +57,9 @@ function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
   return [...[compile, test, lint].join(";").matchAll(start)].map(([, path = ""]) => path);
 }
 
-export const decidesChecks = (path: string, config: Config): boolean =>
-  isToolConfig(path) || scriptsOf(config).includes(path);
+const decidesChecks = (path: string, config: Config): boolean => isToolConfig(path) || scriptsOf(config).includes(path);
 
-function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): string | undefined {
+function ruleBrokenBy(file: ChangedFile, { kind, target, baseline, config }: RepairContext): string | undefined {
   const { path } = file;
   const testsFail = kind === "test" || baseline.some(({ name, passed }) => name === "test" && !passed);
 
@@ -57,17 +68,93 @@ function faultIn(file: ChangedFile, { kind, target, baseline, config }: Job): st
   if (path !== target.path && decidesChecks(path, config)) return `edits ${path}, which decides how the checks run`;
   if (kind !== "panel" && silencesCheck(file)) return `silences a check in ${path}`;
   if (kind === "proof" && path !== target.path) return `changes ${path}, which does not hold the \`sorry\``;
-  const isForProof = kind === "proof" || (isLean(path) && gains(file, /\bskipKernelTC\b/));
-  return isForProof && gains(file, programsLean) ? "changes how Lean checks a proof" : undefined;
+  const isForProof = kind === "proof" || (isLean(path) && addsMatches(file, /\bskipKernelTC\b/));
+  return isForProof && addsMatches(file, programsLean) ? "changes how Lean checks a proof" : undefined;
 }
 
 /** The rule that a candidate's diff breaks, as a phrase that follows "it". */
-export function brokenRule(files: ChangedFile[], job: Job): string | undefined {
-  const [reserved] = pathsNeedingSignOff(files, job.config, "");
+export function brokenRule(files: ChangedFile[], context: RepairContext): string | undefined {
+  const [reserved] = pathsNeedingSignOff(files, context.config, "");
   if (reserved) return `touches ${reserved.path} (${reserved.why}), which is for a person to change`;
   const weakening = weakensTests(files);
   if (weakening) return `weakens the tests: it ${weakening}`;
   const lines = changedLineCount(files);
   if (lines > mostLines) return `changes ${lines} lines, and a fix may change ${mostLines}`;
-  return files.map((file) => faultIn(file, job)).find(Boolean);
+  return files.map((file) => ruleBrokenBy(file, context)).find(Boolean);
+}
+
+// In `select`, a proposal is run with its own scripts and settings, so it can pass by changing them.
+
+const isWorkflow = (path: string) => /^\.github\/(workflows|actions)\//.test(path);
+const ignoresFailure =
+  /\|\| *(true\b|:|exit 0|echo\b)|; *(true|exit 0)\b|continue-on-error: *true|passWithNoTests|--exit-zero|\bset \+e\b/;
+/** A manifest's line that names a package and its version, or holds only brackets. */
+const dependencyLine =
+  /^\s*(["']?[\w@./-]+["']? *(?::|=|[<>=~]=) *["']?[\^~<>= ]*\d+\.[\w.*+-]*["']?|"\w*[dD]ependencies": *\{|[{}[\]]*),?\s*$/;
+
+const withoutComma = (line: string) => line.trim().replace(/,$/, "");
+
+function changedLines(file: ChangedFile): { added: string[]; removed: string[] } {
+  const [added, removed] = [
+    addedLines(file).map(({ text }) => withoutComma(text)),
+    removedLines(file).map(withoutComma),
+  ];
+  return {
+    added: added.filter((line) => !removed.includes(line)),
+    removed: removed.filter((line) => !added.includes(line)),
+  };
+}
+
+/** The files by which a change alters its own checks. Tests count where it has edited nothing for them to test. */
+export function checkFilesOf({ files }: Change, config: Config): ChangedFile[] {
+  const onlyTests = files.every(({ path }) => isTest(path));
+  return files.filter((file) => {
+    if (!decidesChecks(file.path, config) && !isWorkflow(file.path)) return onlyTests && touchesAssertions(file);
+    const { added, removed } = changedLines(file);
+    return file.status !== "modified" || ![...added, ...removed].every((line) => dependencyLine.test(line));
+  });
+}
+
+/** Why a pass proves less than it seems to. Such a proposal is not recommended unless a judge has read it. */
+export function doubtAbout(change: Change, config: Config): string | undefined {
+  const edited = change.files.filter((file) => isTest(file.path) && touchesAssertions(file));
+  const paths = [...checkFilesOf(change, config), ...edited, ...change.files.filter(silencesCheck)].map(
+    ({ path }) => path,
+  );
+  return paths.length > 0 ? `It changes or silences its own checks, in ${listSome([...new Set(paths)])}.` : undefined;
+}
+
+/** Undefined where one of them cannot be put back. */
+async function baseTextsOf(files: ChangedFile[], reader: Reader): Promise<Map<string, string | null> | undefined> {
+  const texts = await reader.read(files.map(({ path }) => path));
+  const base = new Map<string, string | null>();
+  for (const file of files) {
+    const head = texts.get(file.path);
+    if (head === undefined || file.status === "renamed" || file.type) return undefined;
+    const text = file.status === "added" ? null : baseText(file, head);
+    if (text === undefined) return undefined;
+    base.set(file.path, text);
+  }
+  return base;
+}
+
+/**
+ * Why a proposal's pass does not count. Where the commands can run, they run with the base's scripts and settings.
+ * `allEditChecks`: every proposal edits such files, so that doing so is no fault in itself.
+ */
+export async function whyPassIsInvalid(
+  { change, reader, sandbox }: { change: Change; reader: Reader; sandbox?: Sandbox },
+  { config, scrub, allEditChecks }: { config: Config; scrub: Scrub; allEditChecks: boolean },
+): Promise<string | undefined> {
+  const files = checkFilesOf(change, config);
+  if (files.length === 0) return undefined;
+  const paths = listSome(files.map(({ path }) => path));
+  const base = sandbox && (await baseTextsOf(files, reader));
+  const results = base ? await runCommands(sandbox, config, scrub, base) : [];
+  const failed = results.find(({ passed }) => !passed);
+  if (failed) return `The ${failed.name} command passes only with its own edit of ${paths}.`;
+
+  const lenient = files.find((file) => changedLines(file).added.some((line) => ignoresFailure.test(line)));
+  if (lenient) return `It makes ${lenient.path} ignore a failure.`;
+  return results.length > 0 || allEditChecks ? undefined : `It edits ${paths}, which decides whether it passes.`;
 }

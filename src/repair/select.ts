@@ -1,154 +1,143 @@
-import { digest } from "../core/digest.js";
-import type { Acts } from "../core/repair.js";
-import { whyStop } from "../core/stop.js";
-import { inTurn } from "../models/choose.js";
-import { limitsOf } from "../models/consult.js";
-import type { Model } from "../models/types.js";
+import pLimit from "p-limit";
+import type { Config } from "../config/schema.js";
+import { changedLineCount, type Reader } from "../core/change.js";
+import { ConvergeError } from "../core/errors.js";
+import type { DiffComparison, RankedProposal, Selection } from "../core/repair.js";
+import type { GateId, Report } from "../core/report.js";
+import type { Sandbox } from "../core/sandbox.js";
+import { keyHint } from "../models/choose.js";
+import type { ModelAnswer } from "../models/types.js";
+import { commandFindings } from "../oracles/commands.js";
+import type { ScanResult } from "../oracles/scan.js";
 import { fence } from "../text/escape.js";
-import { fiveActs, letter } from "./acts.js";
-import { diffOf, dossierOf } from "./fix-context.js";
-import { isCandidate, propose } from "./fixer.js";
-import { attemptOf, type Candidate, type Ending, type Job, type Trial } from "./job.js";
-import { filesOf } from "./patch.js";
-import { account, failedAttempt, lastOutput } from "./refine.js";
-import { tryCandidate } from "./trial.js";
-import { curedByEarlierFix } from "./verifier.js";
+import { clip } from "../text/words.js";
+import { authorshipOf } from "../triage/authorship.js";
+import { reviewable } from "../triage/paths.js";
+import { weakensTests } from "../triage/tests.js";
+import { compareDiffs, letter } from "./compare.js";
+import { diffWithin } from "./fix-context.js";
+import { pickCritics } from "./prepare.js";
+import { checkFilesOf, doubtAbout, whyPassIsInvalid } from "./rules.js";
+import type { RepairTools } from "./types.js";
 
-/** With fewer brands than candidates, these keep the candidates apart. */
-const approaches = [
-  "Write the most direct fix.",
-  "Trace the failure back to where it starts, and fix it there.",
-  "Look at how this code base handles the like elsewhere, and fix it that way.",
-  "List the inputs that the obvious fix would get wrong, then write one that handles them.",
-];
-
-const mostRetries = 2;
-
-type Entry = Trial & { label: string };
-type Contender = Entry & { candidate: Candidate };
-
-const isVerified = (trial: Trial) => trial.score === 1;
-const keyOf = ({ patch }: Candidate) => digest([...patch].sort());
-const diffOfEntry = ({ candidate }: Contender) => diffOf(filesOf(candidate));
-
-/** The candidates are written blind to each other. One that repeats another is not verified again. */
-async function bestOfN(job: Job, first?: Candidate | Trial): Promise<Entry[]> {
-  const count = job.config.repair.candidates;
-  const tasks = inTurn(approaches, count);
-  const proposals = await Promise.all(
-    inTurn(job.fixers, count).map(async (fixer, at) => (at === 0 && first) || propose(job, fixer, tasks[at] ?? "")),
-  );
-  const writersOf = (key: string) =>
-    proposals.filter(isCandidate).flatMap((each) => (keyOf(each) === key ? each.brands : []));
-  const tried = new Map<string, Promise<Entry>>();
-  return Promise.all(
-    proposals.map(async (proposal, index) => {
-      const label = letter(index);
-      if (!isCandidate(proposal)) return { ...proposal, label };
-      const key = keyOf(proposal);
-      const twin = tried.get(key);
-      if (twin)
-        return twin.then(({ score, label: first }) => ({
-          by: proposal.by,
-          score,
-          reason: `the same patch as ${first}`,
-          label,
-        }));
-      const brands = [...new Set(writersOf(key))];
-      const entry = tryCandidate(job, { ...proposal, brands }).then((trial) => ({ ...trial, label }));
-      tried.set(key, entry);
-      return entry;
-    }),
-  );
+/** One of several branches or pull requests that do the same task. */
+export interface Proposal {
+  name: string;
+  scanResult: ScanResult;
+  /** The gate's report, so that a dismissed finding or an ignored check is no fault here either. */
+  report: Report;
+  /** Set where its commands have yet to run. It is disposed of once they have. */
+  sandbox?: Sandbox;
 }
 
-async function judge(job: Job, contenders: Contender[]) {
-  const stake = ({ brand }: Model) => contenders.filter(({ candidate }) => candidate.brands.includes(brand)).length;
-  const [model] = job.critics.toSorted((a, b) => stake(a) - stake(b));
-  if (!model || contenders.length < 2 || (await job.interrupted())) return undefined;
-  const proposals = contenders.map((entry) => ({
-    label: entry.label,
-    diff: diffOfEntry(entry),
-    standing: `Verified: ${entry.reason}`,
-  }));
-  return fiveActs(job, model, await dossierOf(job), proposals);
+/** `reader` shows the proposals' base. */
+type SelectTools = Pick<RepairTools, "available" | "budget" | "progress"> & { config: Config; reader: Reader };
+type Checked = Proposal & { faults: string[]; doubt?: string };
+
+const mostProposals = 8;
+const diffCharacters = 60_000;
+
+/** The gates that say whether the code works. The others say whether people have reviewed it yet. */
+const rankingGates: GateId[] = ["G1", "G3", "G4"];
+
+export async function loadProposals<Id, Loaded extends Proposal>(ids: Id[], load: (id: Id) => Promise<Loaded>) {
+  const distinct = [...new Set(ids)];
+  if (distinct.length < 2 || distinct.length > mostProposals)
+    throw new ConvergeError(`Name from 2 to ${mostProposals} different proposals.`);
+  return pLimit(2).map(distinct, load);
 }
 
-/** A synthesis earns no trust from its parts: it is verified like any candidate. */
-async function synthesize(job: Job, fixer: Model, advice: string, contenders: Contender[]): Promise<Entry> {
-  const parts = contenders.map((entry) => `Proposal ${entry.label}, not applied:\n${account(entry)}`);
-  const proposal = await propose(job, fixer, `${parts.join("\n\n")}\n\nCombine them into one fix:\n${fence(advice)}`);
-  return { ...(isCandidate(proposal) ? await tryCandidate(job, proposal) : proposal), label: "synthesis" };
+/** The faults that are known before any command runs. */
+function knownFaults({ report, scanResult: { change } }: Proposal): string[] {
+  const failed = report.gates
+    .filter(({ id }) => rankingGates.includes(id))
+    .filter(({ id, state }) => state === "fail" || (state === "needs-human" && id !== "G1"));
+  const weakening = weakensTests(change.files);
+  return [
+    ...failed.map(({ reason }) => reason),
+    ...report.findings.filter(({ source, blocking }) => blocking && source === "panel").map(({ title }) => title),
+    ...(weakening ? [`It ${weakening}.`] : []),
+    ...(change.files.length === 0 ? ["It changes nothing."] : []),
+  ];
 }
 
-/** The judge chooses only among the verified, and can veto one only with a citation. Otherwise the smallest wins. */
-function choose(verified: Contender[], acts: Acts | undefined): Contender | undefined {
-  const isFlawed = ({ label }: Entry) => acts?.reviews.some((review) => review.label === label && review.flaws[0]);
-  const bySize = verified.toSorted((a, b) => diffOfEntry(a).length - diffOfEntry(b).length);
-  return verified.find(({ label }) => label === acts?.choice) ?? bySize.find((entry) => !isFlawed(entry));
+async function findFaults(proposal: Proposal, tools: SelectTools, allEditChecks: boolean): Promise<string[]> {
+  const { scanResult, sandbox } = proposal;
+  const { config, budget } = tools;
+  const failures = async () => (sandbox ? commandFindings(sandbox, config, budget.scrub, scanResult) : []);
+  const faults = [...knownFaults(proposal), ...(await failures()).map(({ title }) => `${title}.`)];
+  if (faults.length > 0) return faults;
+  const reason = await whyPassIsInvalid({ ...scanResult, sandbox }, { config, scrub: budget.scrub, allEditChecks });
+  if (reason) return [reason];
+  // One pass may be luck.
+  const second = config.commands.test ? await failures() : [];
+  return second.map(({ title }) => `${title} when it was run again, so it is flaky.`);
 }
 
-function rejectionOf(entry: Entry, acts: Acts | undefined): string {
-  if (!isVerified(entry) || !entry.candidate) return entry.reason;
-  const review = acts?.reviews.find(({ label }) => label === entry.label);
-  return `verified, but not chosen: ${review?.flaws[0]?.problem || review?.rejection || "another is no larger"}`;
+async function checkProposal(proposal: Proposal, tools: SelectTools, allEditChecks: boolean): Promise<Checked> {
+  const { change, redact } = proposal.scanResult;
+  tools.progress(`Running the oracles on ${proposal.name}`);
+  const faults = await findFaults(proposal, tools, allEditChecks).finally(() => proposal.sandbox?.dispose());
+  const doubt = doubtAbout(change, tools.config);
+  return { ...proposal, faults: faults.map(redact), doubt: doubt && redact(doubt) };
 }
 
-/** Where no candidate holds, the fixers take turns to try again, and now they see why each one failed. */
-async function retry(job: Job, entries: Entry[]): Promise<Entry[]> {
-  const retries: Entry[] = [];
-  const rule = { cap: Math.min(mostRetries, job.config.repair.maxRounds - 1), target: 1 };
-  for (;;) {
-    const all = [...entries, ...retries];
-    const failures = all.filter(({ candidate, refused }) => candidate ?? refused);
-    const deferred =
-      failures.length === 0 || all.some(({ flaky }) => flaky) || retries.some(({ declined }) => declined);
-    const scores = [0, ...retries.map(({ score }) => score)];
-    const fixer = inTurn(job.fixers, scores.length).at(-1);
-    if (!fixer || whyStop(rule, { scores, deferred, ...(await limitsOf(job)) })) return retries;
+function labelledDiff({ name, scanResult: { change, intent, redact }, doubt }: Checked, label: string, config: Config) {
+  // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
+  const code = reviewable(change.files, config);
+  const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
+  const stated = fence(clip(redact(`${intent.title}\n${intent.body}`).trim(), 600));
+  const diff = `Its stated intent:\n${stated}\n${redact(text)}`;
+  return { name, label, diff, checkResults: `It passes the oracles. ${doubt ?? ""}`.trim(), isCut: cut.length > 0 };
+}
 
-    const label = `retry ${scores.length}`;
-    job.progress(`SELECT ${label}: ${job.target.title}`);
-    const proposal = await propose(
-      job,
-      fixer,
-      [...failures.slice(-4).map(failedAttempt), "Write the fix."].join("\n\n"),
-    );
-    // A verifier that is asked twice about one patch may say yes by chance.
-    const twin =
-      isCandidate(proposal) && all.find(({ candidate }) => candidate && keyOf(candidate) === keyOf(proposal));
-    if (twin) return [...retries, { by: proposal.by, score: 0, reason: `the same patch as ${twin.label}`, label }];
-    retries.push({ ...(isCandidate(proposal) ? await tryCandidate(job, proposal) : proposal), label });
+/** A judge's comparison of the proposals that pass, or why there is none. */
+async function askJudge(passing: Checked[], tools: SelectTools): Promise<ModelAnswer<DiffComparison>> {
+  const brands = passing.flatMap(({ scanResult: { change, intent } }) => authorshipOf(change, intent).brands);
+  const [judge] = pickCritics(tools.available, tools.config, brands);
+  if (!judge) return { ok: false, problem: `No independent model is at hand to judge. ${keyHint(brands)}` };
+
+  const diffs = passing.map((proposal, index) => labelledDiff(proposal, letter(index), tools.config));
+  const large = diffs.find(({ isCut }) => isCut);
+  if (large) return { ok: false, problem: `${large.name} is too large for a judge to read whole.` };
+
+  tools.progress(`${judge.name} compares the proposals`);
+  const task =
+    "The task is what the proposals' stated intents have in common. Code that you ask for comes from the base.";
+  return compareDiffs({ ...tools, interrupted: () => Promise.resolve(false) }, judge, task, diffs);
+}
+
+function decide(passing: Checked[], answer?: ModelAnswer<DiffComparison>): Pick<Selection, "choice" | "why"> {
+  const [first] = passing;
+  if (!first || !answer) return { why: "None of them passes the oracles." };
+  if (answer.ok) {
+    const { by, choice: label } = answer.value;
+    const choice = passing.find((_, index) => letter(index) === label)?.name;
+    return { choice, why: choice ? `It passes the oracles, and ${by} chose it.` : `${by} found that none will do.` };
   }
+  const { problem } = answer;
+  if (passing.length > 1) return { why: `The oracles cannot separate them. ${problem}` };
+  if (first.doubt) return { why: `Only ${first.name} passes, and no model has read it. ${first.doubt} ${problem}` };
+  return { choice: first.name, why: `It alone passes the oracles, and no model has read it. ${problem}` };
 }
 
-/** Best-of-N. The oracles rank first; the five acts sit only where they leave a choice. */
-export async function select(job: Job): Promise<Ending> {
-  job.progress(`SELECT among ${job.config.repair.candidates} candidates: ${job.target.title}`);
-  const [fixer] = job.fixers;
-  // An earlier fix may have cured this from elsewhere, and one fixer is enough to notice.
-  const mayBeCured = job.verifier === "brand" && job.kept.size > 0 && !job.edited;
-  const first = mayBeCured && fixer ? await propose(job, fixer, approaches[0] ?? "") : undefined;
-  const cure = first && !isCandidate(first) && (await curedByEarlierFix(job));
-  if (cure) return { attempts: [], notes: [cure], cured: true };
+/** `select`, for branches or pull requests: ranks them by the oracles, then has a model compare those that pass. */
+export async function selectProposal(proposals: Proposal[], tools: SelectTools): Promise<Selection> {
+  const allEditChecks = proposals.every(({ scanResult }) => checkFilesOf(scanResult.change, tools.config).length > 0);
+  const checked = await pLimit(1).map(proposals, (proposal) => checkProposal(proposal, tools, allEditChecks));
+  const passing = checked.filter(({ faults }) => faults.length === 0);
+  const answer = passing.length > 0 ? await askJudge(passing, tools) : undefined;
+  const { choice, why } = decide(passing, answer);
+  const judged = answer?.ok ? answer.value : undefined;
 
-  const entries = await bestOfN(job, first);
-  if (!entries.some(isVerified)) entries.push(...(await retry(job, entries)));
-  const verified = entries.filter((entry): entry is Contender => entry.candidate !== undefined && isVerified(entry));
-
-  const judgement = await judge(job, verified);
-  const acts = judgement?.ok ? judgement.value : undefined;
-  const synthesis = acts?.synthesis && fixer ? [await synthesize(job, fixer, acts.synthesis, verified)] : [];
-  const flaky = [...entries, ...synthesis].some((entry) => entry.flaky);
-  const winner = flaky ? undefined : (synthesis.find(isVerified) ?? choose(verified, acts));
-
-  const attempts = [...entries, ...synthesis].map((entry) =>
-    attemptOf(entry.label, entry === winner ? entry : { ...entry, reason: rejectionOf(entry, acts) }, entry === winner),
-  );
-  const note = judgement?.ok
-    ? `${judgement.value.by} compared them: ${judgement.value.comparison}`
-    : judgement?.problem;
-  const notes = note ? [note] : [];
-  if (winner) return { attempts, notes, winner, stop: "target" };
-  return { attempts, notes, stop: flaky ? "flaky" : "no-convergence", output: lastOutput(entries) };
+  const isChosen = ({ name }: RankedProposal) => Number(name === choice);
+  const ranking = checked
+    .map((each) => ({
+      name: each.name,
+      lines: changedLineCount(each.scanResult.change.files),
+      faults: each.faults,
+      review: judged?.reviews[passing.indexOf(each)],
+    }))
+    .sort((a, b) => isChosen(b) - isChosen(a) || a.faults.length - b.faults.length || a.lines - b.lines);
+  return { ranking, choice, why, comparison: judged?.comparison, synthesis: judged?.synthesis };
 }

@@ -6,8 +6,8 @@ import type { Scrub } from "../oracles/secrets/redact.js";
 import { listSome } from "../text/words.js";
 import { logCharacters } from "./fix-context.js";
 
-/** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is cured. */
-const order = ["secrets", "leftovers", "lint", "proof", "command", "panel"];
+/** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is fixed. */
+const sourceOrder = ["secrets", "leftovers", "lint", "proof", "command", "panel"];
 const commandOrder = [commandId("compile"), commandId("test"), commandId("lint"), checksId];
 
 export function kindOfTarget({ id, source, rule }: Finding): TargetKind {
@@ -19,9 +19,9 @@ export function kindOfTarget({ id, source, rule }: Finding): TargetKind {
 }
 
 /** Within a file the last line comes first, but for proofs: one can rest only on those above it. */
-export function inOrder(targets: Finding[]): Finding[] {
+export function sortTargets(targets: Finding[]): Finding[] {
   const isProof = (target: Finding) => kindOfTarget(target) === "proof";
-  const stage = (target: Finding) => order.indexOf(isProof(target) ? "proof" : target.source);
+  const stage = (target: Finding) => sourceOrder.indexOf(isProof(target) ? "proof" : target.source);
   return targets.toSorted(
     (a, b) =>
       stage(a) - stage(b) ||

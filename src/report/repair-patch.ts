@@ -53,21 +53,21 @@ function anchored(repairs: Repairs, path: string, files: ChangedFile[]): Suggest
   return found.every((suggestion) => suggestion !== undefined) ? found : undefined;
 }
 
-/** Half a fix is no fix: where one of its files cannot take suggestions, all of its files go into the patch. */
+/** A fix must be applied whole, so where one of its files cannot take suggestions, all of its files go into the patch. */
 export function deliveryOf(
   repairs: Repairs,
   files: ChangedFile[],
 ): { suggestions: Suggestion[]; unanchored: string[] } {
   const paths = [...repairs.patch.keys()];
   const byPath = new Map(paths.map((path) => [path, anchored(repairs, path, files)]));
-  const loose = new Set(paths.filter((path) => !byPath.get(path)));
+  const unanchored = new Set(paths.filter((path) => !byPath.get(path)));
   // A set's iteration also visits what is added on the way.
-  for (const path of loose) {
+  for (const path of unanchored) {
     const sharing = repairs.repairs.flatMap(({ fix }) => (fix?.patch.has(path) ? [...fix.patch.keys()] : []));
-    sharing.forEach((other) => loose.add(other));
+    sharing.forEach((other) => unanchored.add(other));
   }
-  const suggestions = paths.flatMap((path) => (loose.has(path) ? [] : (byPath.get(path) ?? [])));
+  const suggestions = paths.flatMap((path) => (unanchored.has(path) ? [] : (byPath.get(path) ?? [])));
   return suggestions.length > mostSuggestions
     ? { suggestions: [], unanchored: paths }
-    : { suggestions, unanchored: [...loose] };
+    : { suggestions, unanchored: [...unanchored] };
 }

@@ -3,7 +3,7 @@ import type { Colors } from "picocolors/types.js";
 import type { Repair, Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
 import { pathAndLine } from "./finding.js";
-import { accountOf, attemptColumns, attemptRow, isOpen, outcomeLabels, tallyOf } from "./repair-words.js";
+import { detailsOf, attemptColumns, attemptRow, isOpen, outcomeLabels, summaryOf } from "./repair-words.js";
 import { plain, plainLine } from "../text/escape.js";
 
 const lastColumn = 56;
@@ -23,7 +23,7 @@ function section(repair: Repair, colors: Colors): string {
   const label = colors[isOpen(repair) ? "yellow" : "green"](outcomeLabels[outcome]);
   const place = target.path && `${plainLine(pathAndLine(target))}  `;
   const details = [
-    ...accountOf(repair).map(plainLine),
+    ...detailsOf(repair).map(plainLine),
     plan && `The plan:\n${plain(plan)}`,
     attempts.length > 0 && terminalTable(attemptColumns, attempts.map(attemptRow)),
     output && `The last failure:\n${plain(output)}`,
@@ -36,7 +36,7 @@ function section(repair: Repair, colors: Colors): string {
 }
 
 export const renderRepairs = (repairs: Repairs, colors: Colors): string =>
-  [...repairs.repairs.map((repair) => section(repair, colors)), tallyOf(repairs)].join("\n\n");
+  [...repairs.repairs.map((repair) => section(repair, colors)), summaryOf(repairs)].join("\n\n");
 
 /** The panel's notes say which call failed, and why. */
 export const renderUnsettled = (reasons: string[], { panel }: Report): string =>

@@ -3,7 +3,7 @@ import type { Report } from "../core/report.js";
 import { clip, plural } from "../text/words.js";
 import { describeFindings } from "./finding.js";
 
-// What a result says wherever it is shown. All of it is plain text, not yet inert.
+// The wording that comments and the terminal share. It is plain text, which the caller escapes.
 
 export const outcomeLabels: Record<Repair["outcome"], string> = {
   fixed: "Fixed",
@@ -48,7 +48,7 @@ export function unsettledIn({ verdict, gates, findings }: Report): string[] {
   ];
 }
 
-export function tallyOf({ repairs, untried }: Repairs): string {
+export function summaryOf({ repairs, untried }: Repairs): string {
   const count = (wanted: Repair["outcome"]) => repairs.filter(({ outcome }) => outcome === wanted).length;
   const problems = repairs.length + untried - count("cured");
   if (problems === 0) return "Nothing is left to fix.";
@@ -56,7 +56,7 @@ export function tallyOf({ repairs, untried }: Repairs): string {
   return `Converge has a verified fix for ${count("fixed")} of ${plural(problems, "problem")}.${rest}`;
 }
 
-export function accountOf({ route, fix, stop, notes }: Repair): string[] {
+export function detailsOf({ route, fix, stop, notes }: Repair): string[] {
   return [
     fix?.summary,
     fix && `Verified by ${fix.verifiedBy.join("; ")}.`,

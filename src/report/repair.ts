@@ -1,17 +1,18 @@
 import type { ChangedFile } from "../core/change.js";
 import type { Reply } from "../core/plan.js";
 import { checksId, type Repair, type Repairs } from "../core/repair.js";
+import type { Report } from "../core/report.js";
 import { fixerTrailer } from "../core/triage.js";
 import { cell, code, fence, inline, plainLine, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
 import { pathAndLine } from "./finding.js";
 import { bullets, folded, paragraphs } from "./markdown.js";
 import { deliveryOf, diffText, type Suggestion } from "./repair-patch.js";
-import { accountOf, attemptColumns, attemptRow, outcomeLabels, tallyOf } from "./repair-words.js";
+import { attemptColumns, attemptRow, detailsOf, outcomeLabels, summaryOf, unsettledIn } from "./repair-words.js";
 
 const longestPatch = 25_000;
 
-export function table(columns: string[], rows: string[][]): string {
+export function markdownTable(columns: string[], rows: string[][]): string {
   const line = (cells: string[]) => `| ${cells.map(cell).join(" | ")} |`;
   return rows.length === 0 ? "" : [columns, columns.map(() => "---"), ...rows].map(line).join("\n");
 }
@@ -27,10 +28,10 @@ function section(repair: Repair): string {
   const rows = attempts.map((attempt) => attemptRow(attempt).map(inline));
   return paragraphs(
     heading.filter(Boolean).join(" · "),
-    bullets(accountOf(repair).map(inline)),
+    bullets(detailsOf(repair).map(inline)),
     plan && (isWaiting ? prose(plan) : folded("The plan", prose(clip(plan, 1000)))),
     isWaiting && "The next `/converge fix` carries out this plan.",
-    folded(plural(attempts.length, "attempt"), table(attemptColumns, rows)),
+    folded(plural(attempts.length, "attempt"), markdownTable(attemptColumns, rows)),
     output && folded("The last failure", prose(`\`\`\`\n${output}\n\`\`\``)),
   );
 }
@@ -54,7 +55,7 @@ export function suggestionReply(repairs: Repairs, head: string, files: ChangedFi
   const together =
     suggestions.length > 1 && `The ${suggestions.length} suggestions were verified together: apply them as one batch.`;
   const body = paragraphs(
-    [tallyOf(repairs), together].filter(Boolean).join(" "),
+    [summaryOf(repairs), together].filter(Boolean).join(" "),
     unanchored.length > 0 &&
       "GitHub cannot take this as a suggestion. Apply it with `git apply`, or ask for `/converge fix --commit`.",
     unanchored.length > 0 && patchBlock(diffText(repairs, unanchored)),
@@ -68,9 +69,19 @@ export function suggestionReply(repairs: Repairs, head: string, files: ChangedFi
   return comments.length > 0 ? { body, review: { head, comments } } : { body };
 }
 
+export function nothingToFix(report: Report, checksFailed: boolean): string {
+  if (checksFailed)
+    return "The checks that failed left no log that Converge can read. Run `converge fix` in a checkout.";
+  const unsettled = unsettledIn(report).slice(0, 10);
+  const milder = "To fix a finding that does not block, name it: `/converge fix <id>`.";
+  return unsettled.length > 0
+    ? paragraphs("There is nothing confirmed to fix, but this needs a person:", bullets(unsettled.map(inline)), milder)
+    : `No finding or check blocks. ${milder}`;
+}
+
 export const committedText = (sha: string, repairs?: Repairs): string =>
   paragraphs(
-    `${repairs ? `${tallyOf(repairs)} ` : ""}Committed as ${sha}, which CI will now judge.`,
+    `${repairs ? `${summaryOf(repairs)} ` : ""}Committed as ${sha}, which CI will now judge.`,
     ...(repairs?.repairs.map(section) ?? []),
   );
 

@@ -1,19 +1,19 @@
 import type { Colors } from "picocolors/types.js";
-import type { Selection, Standing } from "../core/repair.js";
+import type { Selection, RankedProposal } from "../core/repair.js";
 import { inline, plainLine } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
 import { terminalTable } from "./repair-terminal.js";
-import { table } from "./repair.js";
+import { markdownTable } from "./repair.js";
 
 const columns = ["Proposal", "Lines", "Oracles"];
 
-const rowOf = ({ name, lines, faults }: Standing) => [name, String(lines), clip(faults.join(" "), 400) || "pass"];
+const rowOf = ({ name, lines, faults }: RankedProposal) => [name, String(lines), clip(faults.join(" "), 400) || "pass"];
 
 const verdictOf = ({ choice }: Selection) => (choice ? `Recommended: ${choice}` : "No convergence");
 
-/** The steelman, the cited flaws and the reject log. */
-function reviewOf({ name, review }: Standing, { choice }: Selection): string[] {
+/** What the judge said for and against one proposal. */
+function reviewOf({ name, review }: RankedProposal, { choice }: Selection): string[] {
   if (!review) return [];
   return [
     review.steelman && `For ${name}: ${review.steelman}`,
@@ -22,7 +22,7 @@ function reviewOf({ name, review }: Standing, { choice }: Selection): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
-const reviewsOf = (selection: Selection) => selection.ranking.flatMap((standing) => reviewOf(standing, selection));
+const reviewsOf = (selection: Selection) => selection.ranking.flatMap((proposal) => reviewOf(proposal, selection));
 
 function closingOf({ ranking, comparison, synthesis }: Selection): string[] {
   const labels = ranking.flatMap(({ name, review }) => (review ? `${review.label} is ${name}` : []));
@@ -36,9 +36,9 @@ function closingOf({ ranking, comparison, synthesis }: Selection): string[] {
 export const selectionMarkdown = (selection: Selection): string =>
   paragraphs(
     `**${verdictOf(selection)}.** ${inline(selection.why)}`,
-    table(
+    markdownTable(
       columns,
-      selection.ranking.map((standing) => [standing.name, ...rowOf(standing).slice(1).map(inline)]),
+      selection.ranking.map((proposal) => [proposal.name, ...rowOf(proposal).slice(1).map(inline)]),
     ),
     bullets(reviewsOf(selection).map(inline)),
     ...closingOf(selection).map(inline),

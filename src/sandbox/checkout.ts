@@ -1,23 +1,25 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { git } from "../git/git.js";
+import { ConvergeError } from "../core/errors.js";
+import { isRepositoryPath, type Overlay } from "../core/sandbox.js";
 
 /** The user's working tree, and the sandbox's copy of it. */
-export interface Places {
+export interface SandboxPaths {
   tree: string;
   copy: string;
 }
 
 // Inside a git hook these variables point at the user's repository. The user's settings could run hooks or filters.
 const inherited = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
-const apart = {
+const isolatedEnv = {
   ...Object.fromEntries(inherited.map((name) => [name, undefined])),
   GIT_CONFIG_GLOBAL: devNull,
   GIT_CONFIG_NOSYSTEM: "1",
 };
 
-const inCopy = (copy: string, ...args: string[]) => git(copy, args, { env: { ...apart, GIT_DIR: ".git" } });
+const inCopy = (copy: string, ...args: string[]) => git(copy, args, { env: { ...isolatedEnv, GIT_DIR: ".git" } });
 
 /** Every folder of the commit, submodules included. */
 export async function foldersOf(copy: string): Promise<{ path: string; submodule?: string }[]> {
@@ -29,12 +31,12 @@ export async function foldersOf(copy: string): Promise<{ path: string; submodule
 }
 
 /** A repository of its own that borrows the user's objects. A linked worktree would be recorded in their `.git`. */
-export async function checkOut({ tree, copy }: Places, sha: string): Promise<void> {
-  const paths = await git(tree, ["rev-parse", "--git-path", "objects", "--git-path", "shallow"]);
-  const [objects = "", shallow = ""] = paths.split("\n").map((path) => resolve(tree, path));
+export async function checkOut({ tree, copy }: SandboxPaths, sha: string): Promise<void> {
+  const gitPaths = await git(tree, ["rev-parse", "--git-path", "objects", "--git-path", "shallow"]);
+  const [objects = "", shallow = ""] = gitPaths.split("\n").map((path) => resolve(tree, path));
   mkdirSync(copy, { recursive: true });
   const format = sha.length > 40 ? "sha256" : "sha1";
-  await git(copy, ["init", "--quiet", "--template=", `--object-format=${format}`], { env: apart });
+  await git(copy, ["init", "--quiet", "--template=", `--object-format=${format}`], { env: isolatedEnv });
   writeFileSync(join(copy, ".git/objects/info/alternates"), objects);
   if (existsSync(shallow)) copyFileSync(shallow, join(copy, ".git/shallow"));
   await restore(copy, sha, []);
@@ -50,4 +52,20 @@ export async function checkOut({ tree, copy }: Places, sha: string): Promise<voi
 export async function restore(copy: string, sha: string, kept: string[]): Promise<void> {
   await inCopy(copy, "checkout", "--quiet", "--force", "--detach", sha);
   await inCopy(copy, "clean", "-ffdxq", ...kept.map((path) => `--exclude=/${path.replace(/[\\*?[]/g, "\\$&")}`));
+}
+
+/** Overwrites regular files under `root`, and none unless all of them are reached without a symbolic link. */
+export function writePatch(root: string, patch: Overlay): void {
+  const top = realpathSync(root);
+  for (const path of patch.keys()) {
+    const target = join(top, path);
+    const regular = isRepositoryPath(path) && lstatSync(target, { throwIfNoEntry: false })?.isFile();
+    if (!regular || realpathSync(target) !== target) {
+      throw new ConvergeError(`${path} is not a regular file inside the repository, so no fix may write it.`);
+    }
+  }
+  for (const [path, text] of patch) {
+    if (text === null) rmSync(join(top, path));
+    else writeFileSync(join(top, path), text);
+  }
 }

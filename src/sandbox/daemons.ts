@@ -20,7 +20,7 @@ function statOf(pid: string) {
   return { hasTerminal: fields[4] !== "0", started: Number(fields[19]) };
 }
 
-function onLinux(scratch: string): string[] {
+function daemonsFromProc(scratch: string): string[] {
   const since = statOf("self").started;
   const isOurs = (pid: string) => {
     const { hasTerminal, started } = statOf(pid);
@@ -32,17 +32,17 @@ function onLinux(scratch: string): string[] {
   return readdirSync("/proc").filter((pid) => /^\d+$/.test(pid) && attempt(() => isOurs(pid)));
 }
 
-function elsewhere(scratch: string): string[] {
+function daemonsFromPs(scratch: string): string[] {
   const { stdout } = spawnSync("ps", ["-xEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 26 });
-  const ours = stdout.split("\n").filter((line) => `${line} `.includes(` ${sandboxVariable}=${scratch} `));
-  return ours.map((line) => String(parseInt(line)));
+  const matching = stdout.split("\n").filter((line) => `${line} `.includes(` ${sandboxVariable}=${scratch} `));
+  return matching.map((line) => String(parseInt(line)));
 }
 
 /** Kills what left its command's process group. It is synchronous, as it also runs while Converge exits. */
 export function killDaemons(scratch: string): void {
   // One may start another between the listing and the kill.
   for (let pass = 0; pass < 3; pass++) {
-    const pids = attempt(() => (process.platform === "linux" ? onLinux : elsewhere)(scratch)) ?? [];
+    const pids = attempt(() => (process.platform === "linux" ? daemonsFromProc : daemonsFromPs)(scratch)) ?? [];
     if (pids.length === 0) return;
     for (const pid of pids) attempt(() => process.kill(Number(pid), "SIGKILL"));
   }

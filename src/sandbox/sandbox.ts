@@ -4,20 +4,18 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { ConvergeError } from "../core/errors.js";
 import type { Execution, Sandbox } from "../core/sandbox.js";
-import { checkOut, restore } from "./checkout.js";
+import { checkOut, restore, writePatch } from "./checkout.js";
 import { killDaemons } from "./daemons.js";
 import { copyDependencies } from "./dependencies.js";
-import { environmentFor } from "./environment.js";
-import { missingFrom } from "./missing.js";
+import { environmentFor, missingFrom } from "./environment.js";
 import { runShell } from "./shell.js";
-import { writePatch } from "./write.js";
 
 const fatalSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** `dir` is the top of the user's working tree, which is only ever read. Nothing is copied until a command runs. */
 export function sandboxOf(dir: string, headSha: string, env: NodeJS.ProcessEnv): Sandbox {
-  const inTurn = pLimit(1);
-  const life = new AbortController();
+  const oneAtATime = pLimit(1);
+  const lifetime = new AbortController();
   let scratch: string | undefined;
   let prepared: ReturnType<typeof prepare> | undefined;
 
@@ -26,14 +24,14 @@ export function sandboxOf(dir: string, headSha: string, env: NodeJS.ProcessEnv):
     process.on("exit", destroy);
     for (const signal of fatalSignals) process.prependListener(signal, destroyAndDie);
     scratch = realpathSync(mkdtempSync(join(tmpdir(), "converge-sandbox-")));
-    const places = { tree: realpathSync(dir), copy: join(scratch, "repository") };
-    await checkOut(places, headSha);
-    const dependencies = await copyDependencies(places, life.signal);
-    return { ...places, scratch, dependencies, env: environmentFor(places, scratch, dependencies, env) };
+    const paths = { tree: realpathSync(dir), copy: join(scratch, "repository") };
+    await checkOut(paths, headSha);
+    const dependencies = await copyDependencies(paths, lifetime.signal);
+    return { ...paths, scratch, dependencies, env: environmentFor(paths, scratch, dependencies, env) };
   }
 
   function destroy() {
-    life.abort(new ConvergeError("Interrupted before the commands had finished."));
+    lifetime.abort(new ConvergeError("Interrupted before the commands had finished."));
     if (scratch) killDaemons(scratch);
     if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
     process.off("exit", destroy);
@@ -48,21 +46,21 @@ export function sandboxOf(dir: string, headSha: string, env: NodeJS.ProcessEnv):
 
   return {
     run: (commands, timeoutSeconds, patch = new Map(), watch) =>
-      inTurn(async () => {
-        life.signal.throwIfAborted();
+      oneAtATime(async () => {
+        lifetime.signal.throwIfAborted();
         const { copy, scratch, dependencies, env } = await (prepared ??= prepare());
         await restore(copy, headSha, dependencies);
         writePatch(copy, patch);
         const executions: Execution[] = [];
         for (const command of commands) {
-          executions.push(await runShell(command, { cwd: copy, env, timeoutSeconds, signal: life.signal, watch }));
+          executions.push(await runShell(command, { cwd: copy, env, timeoutSeconds, signal: lifetime.signal, watch }));
         }
         // Not sooner, as one command may start a server for the next.
         killDaemons(scratch);
         return executions;
       }),
     missing: () =>
-      inTurn(async () => {
+      oneAtATime(async () => {
         const made = await (prepared ??= prepare());
         return missingFrom(made, env, made.env);
       }),

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { Config } from "../../src/config/schema.js";
 import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
-import { missedByCommand, missedByPatch } from "../../src/repair/missing.js";
-import { whyPassIsVoid } from "../../src/repair/own-checks.js";
+import { missingInOutput, missingInPatch } from "../../src/repair/missing.js";
+import { whyPassIsInvalid } from "../../src/repair/rules.js";
 import { scratchDir } from "../support/scratch.js";
-import { acts, brokenShop, converge, edit, good, offByOne, patch, suite, testCommand } from "./project.js";
+import { judgeAnswer, brokenShop, converge, edit, good, offByOne, patch, suite, testCommand } from "./project.js";
 
 describe("a flaky command verifies nothing", () => {
   test.each([
@@ -22,7 +22,7 @@ describe("a flaky command verifies nothing", () => {
   });
 });
 
-test("another syntax error is no cure for a syntax error", async () => {
+test("another syntax error is no fix for a syntax error", async () => {
   const repo = brokenShop({
     config: { commands: {}, repair: { maxRounds: 1 } },
     base: { "a.json": "{}\n" },
@@ -66,7 +66,7 @@ describe("a failure that only the sandbox has", () => {
     ["TypeError: process.env.PORT is undefined", undefined],
     ["    at total (dist/index.js:3:1)", undefined],
   ])("in the output %s", (output, name) => {
-    expect(missedByCommand(output, missing)).toEqual(name && expect.stringContaining(name));
+    expect(missingInOutput(output, missing)).toEqual(name && expect.stringContaining(name));
   });
 
   test.each([
@@ -76,7 +76,7 @@ describe("a failure that only the sandbox has", () => {
     ["const port = process.env.PORT; // from tmp", undefined],
   ])("in a patch that removes %s", (line, name) => {
     const file = changedFile({ path: "app/main", status: "modified", hunks: diffTexts(`${line}\n`, "") });
-    expect(missedByPatch([file], missing)).toEqual(name && expect.stringContaining(name));
+    expect(missingInPatch([file], missing)).toEqual(name && expect.stringContaining(name));
   });
 });
 
@@ -99,7 +99,7 @@ describe("converge select, where a proposal edits its own checks", () => {
     repo.commit(files);
   }
   const select = async (names, vendors) =>
-    (await converge(repo, ["select", ...names, "--base", "work", "--json"], () => acts("A"), { vendors })).json;
+    (await converge(repo, ["select", ...names, "--base", "work", "--json"], () => judgeAnswer("A"), { vendors })).json;
 
   test("it is run with the base's checks too", async () => {
     const { choice, ranking } = await select(["lenient", "hollow", "expectation", "verbose"]);
@@ -122,8 +122,11 @@ test.each([
   [".github/workflows/ci.yml", "run: jest", "run: echo fine", false, "decides whether it passes"],
   [".github/workflows/ci.yml", "run: jest", "run: vitest", true, undefined],
   ["package.json", '"left": "^1.0.0"', '"left": "^2.0.0"', false, undefined],
-])("where only CI has run a proposal, an edit of %s from %s to %s", async (path, before, after, isTheTask, words) => {
-  const files = [changedFile({ path, status: "modified", hunks: diffTexts(`${before}\n`, `${after}\n`) })];
-  const reason = await whyPassIsVoid({ change: { files } }, { config: Config.parse({}), isTheTask });
-  expect(reason).toEqual(words && expect.stringContaining(words));
-});
+])(
+  "where only CI has run a proposal, an edit of %s from %s to %s",
+  async (path, before, after, allEditChecks, words) => {
+    const files = [changedFile({ path, status: "modified", hunks: diffTexts(`${before}\n`, `${after}\n`) })];
+    const reason = await whyPassIsInvalid({ change: { files } }, { config: Config.parse({}), allEditChecks });
+    expect(reason).toEqual(words && expect.stringContaining(words));
+  },
+);

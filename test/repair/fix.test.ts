@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { httpError, prose } from "../support/models.js";
 import { scratchDir } from "../support/scratch.js";
-import { brokenShop, converge, cure, edit, everythingIn, good, inOrder, offByOne, patch } from "./project.js";
+import { brokenShop, converge, rightFix, edit, everythingIn, good, inOrder, offByOne, patch } from "./project.js";
 import { suite, testCommand, token } from "./project.js";
 
 const outcomes = ({ json }) => json.repairs[0].attempts.map(({ outcome, score }) => `${outcome} ${score}`);
@@ -14,7 +14,7 @@ test("fix --apply ends with the failing test passing, and shows its rounds", asy
   const repo = brokenShop();
   const passes = () => spawnSync("sh", ["-c", testCommand], { cwd: repo.dir }).status === 0;
   expect(passes()).toBe(false);
-  const { code, stderr } = await converge(repo, ["fix", "--apply"], () => cure);
+  const { code, stderr } = await converge(repo, ["fix", "--apply"], () => rightFix);
   expect(code).toBe(0);
   expect(passes()).toBe(true);
   expect(repo.git("status", "--porcelain", "--ignored")).toBe(" M src/cart.js");
@@ -43,7 +43,7 @@ test("a round that regresses is dropped, and the next builds on the best so far"
   const result = await converge(
     repo,
     ["fix", "--apply", "--json"],
-    inOrder(cure, worse, patch(edit("items.size", "items.length"))),
+    inOrder(rightFix, worse, patch(edit("items.size", "items.length"))),
   );
   expect(outcomes(result)).toEqual(["kept 0.5", "dropped -1", "kept 1"]);
   expect(repo.read("src/cart.js")).toBe(good);
@@ -51,9 +51,9 @@ test("a round that regresses is dropped, and the next builds on the best so far"
   expect(result.calls[2].text).toContain("it regresses the test command");
 });
 
-test("a fix that cures the test but breaks another command is dropped", async () => {
+test("a fix that passes the test but breaks another command is dropped", async () => {
   const repo = brokenShop({ config: { commands: { test: testCommand, lint: "! grep -n 'var ' src/cart.js" } } });
-  const result = await converge(repo, ["fix", "--json"], inOrder(patch(edit("let i = 1", "var i = 0")), cure));
+  const result = await converge(repo, ["fix", "--json"], inOrder(patch(edit("let i = 1", "var i = 0")), rightFix));
   expect(outcomes(result)).toEqual(["dropped -1", "kept 1"]);
 });
 
@@ -85,7 +85,7 @@ test("a candidate cannot write through a symbolic link", async () => {
   symlinkSync(victim, join(repo.dir, "link"));
   repo.commit();
   const result = await converge(repo, ["fix", "--apply", "--json"], () =>
-    patch(...cure.edits, edit("victim", "hit", "link")),
+    patch(...rightFix.edits, edit("victim", "hit", "link")),
   );
   expect(new Set(outcomes(result))).toEqual(new Set(["refused 0"]));
   expect(readFileSync(victim, "utf8")).toBe("victim");
@@ -105,7 +105,7 @@ test.each([
   expect(everythingIn(repo.dir)).toEqual(before);
 });
 
-test("when every fixer says that it takes a person, their words are handed over", async () => {
+test("when every fixer says that a person must fix it, their words are shown", async () => {
   const { json } = await converge(brokenShop(), ["fix", "--json"], () => patch(), { vendors: ["openai"] });
   expect(json.repairs).toMatchObject([
     { stop: "deferred", attempts: [{ reason: expect.stringContaining("skipped") }] },
@@ -115,20 +115,20 @@ test("when every fixer says that it takes a person, their words are handed over"
 test("a broken file in the human domain is deferred before any call", async () => {
   const path = ".github/workflows/ci.yml";
   const repo = brokenShop({ change: { [path]: "<<<<<<< HEAD\non: push\n" } });
-  const { stderr, calls } = await converge(repo, ["fix"], () => cure);
+  const { stderr, calls } = await converge(repo, ["fix"], () => rightFix);
   expect(stderr).toContain("is for a person to change");
   expect(calls).toEqual([]);
 });
 
 test("a model that fails or answers in prose costs a round, not the run", async () => {
-  const result = await converge(brokenShop(), ["fix", "--json"], inOrder(httpError(400), prose("Sure!"), cure));
+  const result = await converge(brokenShop(), ["fix", "--json"], inOrder(httpError(400), prose("Sure!"), rightFix));
   expect(outcomes(result)).toEqual(["dropped 0", "dropped 0", "kept 1"]);
 });
 
 test("the fixer gets the failure and the files it asks for, with no secret in them", async () => {
   const repo = brokenShop({ base: { "src/keys.js": `exports.deploy = "${token}";\n` } });
   const asks = { ...patch(), need: ["src/keys.js", "exports.deploy"] };
-  const { code, calls } = await converge(repo, ["fix"], inOrder(asks, cure));
+  const { code, calls } = await converge(repo, ["fix"], inOrder(asks, rightFix));
   expect(code).toBe(0);
   expect(calls[0].text).toContain("not ok 1 - total");
   expect(calls[0].text).toContain("6   assert.equal(cart.total");
@@ -140,7 +140,7 @@ test("a file that the user edits meanwhile is not overwritten", async () => {
   const repo = brokenShop();
   const { code, stderr } = await converge(repo, ["fix", "--apply"], () => {
     repo.write("src/cart.js", `${offByOne}// mine\n`);
-    return cure;
+    return rightFix;
   });
   expect([code, repo.read("src/cart.js")]).toEqual([2, `${offByOne}// mine\n`]);
   expect(stderr).toContain("Nothing was applied");
@@ -149,12 +149,12 @@ test("a file that the user edits meanwhile is not overwritten", async () => {
 test("focused tests are fixed with no model and no key", async () => {
   const focused = suite.replace('test("total"', 'test.only("total"').replace('test("empty"', 'test.only("empty"');
   const repo = brokenShop({ change: { "test/cart.test.js": focused } });
-  const { code, stderr } = await converge(repo, ["fix", "--apply"], () => cure, { vendors: [] });
+  const { code, stderr } = await converge(repo, ["fix", "--apply"], () => rightFix, { vendors: [] });
   expect([code, repo.read("test/cart.test.js")]).toEqual([0, suite]);
   expect(stderr).toContain("Verified by the leftovers oracle");
 });
 
-test("one fix that cures two problems is made once", async () => {
+test("one fix that covers two problems is made once", async () => {
   const conflict = "<<<<<<< HEAD\nexports.empty = () => [];\n=======\n>>>>>>> main\n";
   const repo = brokenShop({ change: { "src/cart.js": good.replace("exports.empty = () => [];\n", conflict) } });
   const { json, calls } = await converge(repo, ["fix", "--apply", "--json"], () =>
@@ -170,7 +170,7 @@ test("one fix that cures two problems is made once", async () => {
 
 test("a secret is deferred with `rotate it`, and reaches no model", async () => {
   const repo = brokenShop({ change: { "src/keys.js": `exports.deploy = "${token}";\n` } });
-  const { code, stdout, stderr, calls } = await converge(repo, ["fix"], () => cure);
+  const { code, stdout, stderr, calls } = await converge(repo, ["fix"], () => rightFix);
   expect([code, stdout, calls]).toEqual([1, "", []]);
   expect(stderr).toMatch(/DEFER[^]*rotate it/);
   expect(stderr).not.toContain(token);
@@ -181,7 +181,7 @@ test.each([
   ["a low success rate", { repair: { successRates: { test: 0.3 } } }, undefined, "too low to try"],
   ["a runner that is not installed", { commands: { test: "no-such-runner" } }, undefined, "install it first"],
 ])("with %s it defers, says why and calls no model", async (_, config, vendors, why) => {
-  const { code, stderr, calls } = await converge(brokenShop({ config }), ["fix"], () => cure, { vendors });
+  const { code, stderr, calls } = await converge(brokenShop({ config }), ["fix"], () => rightFix, { vendors });
   expect([code, calls]).toEqual([1, []]);
   expect(stderr).toContain(why);
 });
@@ -190,7 +190,7 @@ test.each([
   [["fix", "deadbeef"], "No open finding has the id deadbeef"],
   [["fix", "--debate", "maybe"], "auto, ask, off"],
 ])("%j is refused with its cause", async (args, cause) => {
-  const { code, stderr } = await converge(brokenShop(), args, () => cure);
+  const { code, stderr } = await converge(brokenShop(), args, () => rightFix);
   expect(code).toBe(2);
   expect(stderr).toContain(cause);
 });

@@ -3,8 +3,8 @@ import { startGitHub } from "../support/github/index.js";
 import { startModels } from "../support/models.js";
 import { runAction, startApp } from "../support/run.js";
 import {
-  acts,
-  cure,
+  judgeAnswer,
+  rightFix,
   edit,
   good,
   offByOne,
@@ -31,7 +31,7 @@ afterEach(async () => {
 /** `fix` answers the fixers. The panel finds `defect`, and everyone else agrees. */
 async function setUp(mode, { fix = () => right, failure, judgement, files = {} } = {}) {
   const gh = await startGitHub({ files: { ...shop({ commands: undefined, checks: { graceSeconds: 0 } }), ...files } });
-  const answers = { fix, verify: () => ruling("cures"), acts: () => judgement };
+  const answers = { fix, verify: () => ruling("cures"), compare: () => judgement };
   const models = await startModels((call) => {
     if (panelStep(call) === "debate") return speech(call, 0, 8, "Compare, do not assign.");
     return (answers[stepOf(call)] ?? findsDefect({ ...defect, failure }))(call);
@@ -96,9 +96,9 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(answer).toContain(`Committed as ${pull.head}`);
   });
 
-  test("/converge select ranks pull requests by their checks, then by the five acts", async () => {
+  test("/converge select ranks pull requests by their checks, then by a judge", async () => {
     const rejections = [{ label: "A", reason: "Ask @carol." }];
-    const { gh, models, say } = await setUp(mode, { judgement: acts("B", { rejections }) });
+    const { gh, models, say } = await setUp(mode, { judgement: judgeAnswer("B", { rejections }) });
     const pulls = ["// one\n", "// two\n", "// three\n"].map((note) =>
       gh.open({ files: { "src/cart.js": good + note } }),
     );
@@ -107,7 +107,7 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(answer).toContain("**Recommended: #3.**");
     expect(answer).toMatch(/\| #2 \| 1 \| `test` did not pass/);
     expect(answer).not.toContain("@carol");
-    expect(models.calls.find((call) => stepOf(call) === "acts").text).not.toContain("// two");
+    expect(models.calls.find((call) => stepOf(call) === "compare").text).not.toContain("// two");
   });
 });
 
@@ -146,7 +146,7 @@ test("a commit whose answer was lost is not made again", async () => {
 });
 
 test("a bare /converge fixes a failed check from the redacted tail of its log", async () => {
-  const { gh, say, fixCalls } = await setUp("Action", { fix: () => cure });
+  const { gh, say, fixCalls } = await setUp("Action", { fix: () => rightFix });
   const pull = gh.open({
     files: { "src/cart.js": offByOne },
     message: "Sum\n\nCo-authored-by: Claude <noreply@anthropic.com>",
@@ -208,7 +208,7 @@ test("going on after --debate=ask offers the finished fix again, and does not pa
 });
 
 test("an Action that may run commands verifies the fix with the tests", async () => {
-  const { gh, say } = await setUp("Action", { fix: () => cure, files: shop() });
+  const { gh, say } = await setUp("Action", { fix: () => rightFix, files: shop() });
   const pull = gh.open({ files: { "src/cart.js": offByOne } });
   const options = { inputs: { "run-commands": true }, workspace: gh.checkout(pull.head) };
   expect(await say(pull, "/converge fix", options)).toContain(`Verified by \`${testCommand}\`, which passes`);

@@ -1,8 +1,8 @@
 import { delimiter, dirname } from "node:path";
 import { Config } from "../../src/config/schema.js";
 import { gitReader } from "../../src/git/reader.js";
+import { declarationsIn } from "../../src/repair/lean.js";
 import { sandboxOf } from "../../src/sandbox/sandbox.js";
-import { declarationsIn } from "../../src/repair/declarations.js";
 import { makeRepo } from "../support/repo.js";
 import { describeWith, toolPath } from "../tools.js";
 import { brokenShop, byApproach, converge, edit, patch, stepOf } from "./project.js";
@@ -56,7 +56,7 @@ describeWith("lean")("with Lean", () => {
     expect(repo.read("Sum.lean")).not.toContain("sorry");
   }, 180_000);
 
-  test("a build that fails is not cured by leaving the goal open", async () => {
+  test("a build that fails is not fixed by leaving the goal open", async () => {
     const repo = project("", "theorem wrong : 1 = 2 := by rfl\n");
     const result = await converge(repo, ["fix", "--json"], () => proving("rfl", "admit"), { env });
     expect(reasons(result)[0]).toMatch(/^refused: .*`wrong` rests on a `sorry`/);

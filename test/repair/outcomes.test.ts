@@ -6,7 +6,7 @@ import { findsDefect, speech, stepOf as panelStep, verdict } from "../panel/scri
 import { httpError, startModels } from "../support/models.js";
 import { root } from "../support/run.js";
 import { atEnd, gitEnv, scratchDir } from "../support/scratch.js";
-import { brokenShop, converge, cure, edit, patch, ruling, stepOf, threeBrands } from "./project.js";
+import { brokenShop, converge, rightFix, edit, patch, ruling, stepOf, threeBrands } from "./project.js";
 
 const path = "src/auth/login.js";
 const source = `exports.isAdmin = (user) => {
@@ -71,9 +71,9 @@ test("--apply keeps a file's mode, and explain takes the id that fix printed", a
   const repo = brokenShop();
   const file = join(repo.dir, "src/cart.js");
   chmodSync(file, 0o600);
-  const { json } = await converge(repo, ["fix", "--apply", "--json"], () => cure);
+  const { json } = await converge(repo, ["fix", "--apply", "--json"], () => rightFix);
   expect([json.applied, statSync(file).mode & 0o777]).toEqual([true, 0o600]);
-  const { code, stdout } = await converge(repo, ["explain", json.repairs[0].id], () => cure, { vendors: [] });
+  const { code, stdout } = await converge(repo, ["explain", json.repairs[0].id], () => rightFix, { vendors: [] });
   expect([code, stdout]).toEqual([0, expect.stringContaining("The test command")]);
 });
 

@@ -52,10 +52,10 @@ export function brokenShop({ config = {}, base = {}, change = { "src/cart.js": o
 
 export const edit = (search, replace, path = "src/cart.js") => ({ path, search, replace });
 export const patch = (...edits) => ({ summary: "The loop skipped the first price.", edits, need: [] });
-export const cure = patch(edit("i = 1", "i = 0"));
+export const rightFix = patch(edit("i = 1", "i = 0"));
 export const ruling = (verdict) => ({ reason: `The code shows that it ${verdict}.`, verdict, need: [] });
 
-export const acts = (choice, more = {}) => ({
+export const judgeAnswer = (choice, more = {}) => ({
   reviews: [],
   comparison: "One is plainer.",
   choice,
@@ -65,8 +65,11 @@ export const acts = (choice, more = {}) => ({
   ...more,
 });
 
-const openings = { "You fix one": "fix", "Another model wrote": "verify", "Several proposals": "acts" };
-export const stepOf = (call) => Object.entries(openings).find(([opening]) => call.text.startsWith(opening))?.[1];
+/** "fix", "verify" or "compare", by the answer that the call asks for; undefined for a call that is not repair's. */
+export function stepOf({ schema }) {
+  const { edits, verdict, rejections } = schema?.properties ?? {};
+  return (edits && "fix") ?? (rejections && "compare") ?? (verdict?.enum?.includes("cures") ? "verify" : undefined);
+}
 
 /** Answers in order, and with the last one from then on. */
 export const inOrder =

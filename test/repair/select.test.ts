@@ -1,21 +1,31 @@
 import { findsDefect, speech, stepOf as panelStep } from "../panel/script.js";
 import { makeRepo } from "../support/repo.js";
-import { acts, brokenShop, byApproach, converge, cure, edit, everythingIn, good, offByOne } from "./project.js";
+import {
+  judgeAnswer,
+  brokenShop,
+  byApproach,
+  converge,
+  rightFix,
+  edit,
+  everythingIn,
+  good,
+  offByOne,
+} from "./project.js";
 import { patch, ruling, stepOf, suite, token } from "./project.js";
 
 const selecting = { repair: { successRates: { test: 0.5 } } };
 const startAt = (start) => patch(edit("i = 1", `i = ${start}`));
 const rows = ({ json }) => json.repairs[0].attempts.map(({ label, outcome }) => `${label} ${outcome}`);
 const script = (candidates, judgement, synthesis) => (call) =>
-  stepOf(call) === "acts" ? judgement : (byApproach(...candidates)(call) ?? synthesis);
+  stepOf(call) === "compare" ? judgement : (byApproach(...candidates)(call) ?? synthesis);
 
 describe("SELECT among a fixer's candidates", () => {
   const fix = (answer) => converge(brokenShop({ config: selecting }), ["fix", "--json"], answer);
-  const twoPass = [cure, startAt("1 - 1"), cure, startAt(3)];
+  const twoPass = [rightFix, startAt("1 - 1"), rightFix, startAt(3)];
 
   test("it picks the one passing candidate of four, and needs no judge for that", async () => {
     const cheat = patch(edit("]), 3)", "]), 2)", "test/cart.test.js"));
-    const result = await fix(script([startAt(2), cheat, cure, startAt(3)]));
+    const result = await fix(script([startAt(2), cheat, rightFix, startAt(3)]));
     expect(rows(result)).toEqual(["A dropped", "B refused", "C kept", "D dropped"]);
     expect(result.json.repairs[0].regime).toBe("SELECT");
     expect(result.json.patch).toContain("+  for (let i = 0;");
@@ -23,15 +33,17 @@ describe("SELECT among a fixer's candidates", () => {
     expect(new Set(result.calls.map(({ vendor }) => vendor)).size).toBe(3);
   });
 
-  test("the five acts choose among those that pass, and log why the others lost", async () => {
-    const result = await fix(script(twoPass, acts("B", { rejections: [{ label: "A", reason: "It is too plain." }] })));
+  test("a judge chooses among those that pass, and says why the others lost", async () => {
+    const result = await fix(
+      script(twoPass, judgeAnswer("B", { rejections: [{ label: "A", reason: "It is too plain." }] })),
+    );
     expect(rows(result)).toEqual(["A dropped", "B kept", "C dropped", "D dropped"]);
     const [a, , c] = result.json.repairs[0].attempts;
     expect([a.reason, c.reason]).toEqual(["verified, but not chosen: It is too plain.", "the same patch as A"]);
   });
 
   test("where all fail, a fixer sees why and tries again, with no judge", async () => {
-    const result = await fix(script([2, 3, 4, 5].map(startAt), acts("A"), cure));
+    const result = await fix(script([2, 3, 4, 5].map(startAt), judgeAnswer("A"), rightFix));
     expect(rows(result).slice(3)).toEqual(["D dropped", "retry 1 kept"]);
     expect(result.calls.map(stepOf)).toEqual(Array(5).fill("fix"));
     expect(result.calls[4].text).toMatch(/This attempt failed[^]*not ok 1 - total/);
@@ -48,14 +60,14 @@ describe("SELECT among a fixer's candidates", () => {
     ["passes is kept", startAt("0 * 1"), ["A dropped", "synthesis kept"]],
     ["fails is dropped", startAt(7), ["A kept", "synthesis dropped"]],
   ])("a synthesis that %s", async (_, synthesis, expected) => {
-    const result = await fix(script(twoPass, acts("A", { synthesis: "Take both." }), synthesis));
+    const result = await fix(script(twoPass, judgeAnswer("A", { synthesis: "Take both." }), synthesis));
     expect([rows(result)[0], rows(result)[4]]).toEqual(expected);
   });
 
   test("a veto counts only with a citation that is real", async () => {
     const flawed = (label, quote) => ({ label, steelman: "", flaws: [{ quote, problem: "Bad." }] });
     const result = await fix(
-      script(twoPass, acts(null, { reviews: [flawed("A", "let i = 0;"), flawed("B", "eval(x)")] })),
+      script(twoPass, judgeAnswer(null, { reviews: [flawed("A", "let i = 0;"), flawed("B", "eval(x)")] })),
     );
     expect(rows(result).slice(0, 2)).toEqual(["A dropped", "B kept"]);
   });
@@ -160,7 +172,7 @@ describe("converge select", () => {
   test("ranks by the oracles, then recommends what a judge of another brand chooses", async () => {
     const before = everythingIn(repo.dir);
     const flaws = [{ quote: "sum = prices[0]", problem: "An empty cart gives undefined." }];
-    const judgement = acts("B", { reviews: [{ label: "A", steelman: "It saves a step.", flaws }] });
+    const judgement = judgeAnswer("B", { reviews: [{ label: "A", steelman: "It saves a step.", flaws }] });
     const { code, stdout, calls } = await select(["wrong", "clever", "cheat", "plain", "leak"], () => judgement);
     expect(code).toBe(0);
     expect(stdout).toMatch(/^Recommended: plain\./);
@@ -178,7 +190,7 @@ describe("converge select", () => {
     ["only the author's brand could judge", ["plain", "clever"], ["anthropic"], 3, "OPENAI_API_KEY"],
     ["one alone passes and there is no key", ["wrong", "plain"], [], 0, "Recommended: plain. It alone passes"],
   ])("says so when %s", async (_, names, vendors, exit, words) => {
-    const { code, stdout } = await select(names, () => acts(null), { vendors });
+    const { code, stdout } = await select(names, () => judgeAnswer(null), { vendors });
     expect(stdout).toContain(words);
     expect(code).toBe(exit);
   });
@@ -187,7 +199,7 @@ describe("converge select", () => {
     [["main", "main"], "from 2 to 8"],
     [["main", "nope"], '"nope" is not a branch'],
   ])("refuses %j with the cause", async (names, cause) => {
-    const { code, stderr } = await converge(makeRepo(), ["select", ...names], () => acts(null));
+    const { code, stderr } = await converge(makeRepo(), ["select", ...names], () => judgeAnswer(null));
     expect(code).toBe(2);
     expect(stderr).toContain(cause);
   });

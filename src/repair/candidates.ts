@@ -1,0 +1,142 @@
+import { applyPatch, createPatch } from "diff";
+import { z } from "zod";
+import { patchKey, type Change } from "../core/change.js";
+import { ConvergeError } from "../core/errors.js";
+import { plansIn, type RepairRecord, type Repairs } from "../core/repair.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
+import type { Model } from "../models/types.js";
+import { fence } from "../text/escape.js";
+import { clip } from "../text/words.js";
+import { fixContext } from "./fix-context.js";
+import { applyEdits, mergePatches, withPatch, withSuggestion } from "./patch.js";
+import type { Candidate, Evaluation, RepairContext } from "./types.js";
+
+type KnownFix = { label: string; candidate: Candidate };
+
+/** Leaves most of the ledger to the findings. */
+const mostStoredCharacters = 12_000;
+
+/** The fixes of a run that stopped at a plan, so that the next run need not pay for them again. */
+export function storeFinished(made: Repairs, change: Change): RepairRecord["finished"] {
+  let size = 0;
+  const fixes = made.repairs
+    .flatMap(({ target, fix }) => {
+      if (!fix) return [];
+      const { summary, brands, approvedBy, before } = fix;
+      const diffs = [...fix.patch].map(([path, text]) => ({
+        path,
+        diff: createPatch("", before.get(path) ?? "", text),
+      }));
+      return { findingId: target.id, summary, brands, approvedBy, diffs };
+    })
+    .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
+  return fixes.length > 0 && plansIn(made).length > 0 ? { change: patchKey(change.files), fixes } : undefined;
+}
+
+/** A fix that a run made before it stopped to ask about a plan. */
+async function finishedFix(
+  { target, change, reader }: RepairContext,
+  { finished }: RepairRecord,
+): Promise<KnownFix | undefined> {
+  const fix = finished?.fixes.find(({ findingId }) => findingId === target.id);
+  if (!fix || finished?.change !== patchKey(change.files)) return undefined;
+  const before = await reader.read(
+    fix.diffs.map(({ path }) => path),
+    { utf8: true },
+  );
+  const patch = new Map<string, string>();
+  for (const { path, diff } of fix.diffs) {
+    const text = before.has(path) && applyPatch(before.get(path) ?? "", diff, { autoConvertLineEndings: false });
+    if (text === false) return undefined;
+    patch.set(path, text);
+  }
+  const { summary, brands, approvedBy } = fix;
+  return {
+    label: "earlier fix",
+    candidate: { by: brands.join(", ") || "the review", summary, brands, approvedBy, before, patch },
+  };
+}
+
+/** An oracle's suggestion, or a critic's that another brand approved when the finding was verified. */
+async function suggestedFix({ target, verifier, critics, reader }: RepairContext): Promise<KnownFix | undefined> {
+  const { path, suggestion, suggestionVerified, ruling } = target;
+  const approver =
+    suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
+  if (suggestion === undefined || (verifier !== "oracle" && !approver)) return undefined;
+  const before = await reader.read([path], { utf8: true });
+  const text = before.get(path);
+  if (text === undefined || text.includes("\ufffd")) return undefined;
+  const patch = new Map([[path, withSuggestion(text, target, suggestion)]]);
+  const origin = approver
+    ? {
+        by: "the panel",
+        summary: "The critic's own suggestion.",
+        approvedBy: [`${approver.name}, by reading it in Verify (no oracle can tell)`],
+      }
+    : { by: "the oracle", summary: "The oracle's own suggestion." };
+  return { label: "suggestion", candidate: { ...origin, brands: [], before, patch } };
+}
+
+/** A fix that needs no model. The rules, the oracles and the commands check it like any other. */
+export const knownFix = async (context: RepairContext, record: RepairRecord): Promise<KnownFix | undefined> =>
+  (await finishedFix(context, record)) ?? suggestedFix(context);
+
+const fixerRules = `You fix one problem in a pull request. Your patch is verified before anyone sees it, and then \
+offered to the author. ${dataRule}
+
+Find the cause and cure it with the smallest edit that is right for every input, in the style of the code around it. \
+Keep what the change set out to do, and tidy nothing else. Read the code that you mean to edit: never guess its text.
+A patch is refused if it deletes, skips or weakens a test, edits a failing test or the configuration of a tool or of \
+CI, or silences a check. Never special-case a test's input. For a Lean \`sorry\`, replace every \`sorry\` of that declaration, keep its statement, and use no axiom or unfinished lemma.
+
+summary: the cause and your cure, in one or two sentences. If no honest fix is possible, say what a person must do.
+edits: applied in order, to files that exist. \`search\` is text that occurs exactly once in the file, copied with its \
+indentation and without line numbers or diff marks; \`replace\` takes its place. Leave it empty while you need more \
+code, and if you cannot fix the problem.
+${needRule}`;
+
+const FixerAnswer = z.object({
+  summary: z.string(),
+  edits: z.array(z.object({ path: z.string(), search: z.string(), replace: z.string() })),
+  need,
+});
+
+/** Asks one fixer for edits, on top of `base` where an earlier round made progress. Where it gives none that apply, the result says why. */
+export async function propose(
+  context: RepairContext,
+  fixer: Model,
+  task: string,
+  base?: Candidate,
+): Promise<Candidate | Evaluation> {
+  const by = fixer.name;
+  const reader = base ? withPatch(context.reader, base.patch) : context.reader;
+  const plan = context.plan ? `A debate settled on this plan:\n${fence(context.plan)}\n` : "";
+  const opinion = await consult({ ...context, reader }, fixer, {
+    name: "fix",
+    system: fixerRules,
+    context: await fixContext(context),
+    task: plan + task,
+    schema: FixerAnswer,
+  });
+  if (!opinion.ok) return { by, score: 0, reason: opinion.problem };
+  const { edits } = opinion.value;
+  const summary = clip(opinion.value.summary.trim(), 400);
+  if (edits.length === 0) {
+    return { by, score: 0, declined: opinion.value.need.length === 0, reason: `it gave no patch: ${summary}` };
+  }
+
+  try {
+    const texts = mergePatches(base?.patch ?? new Map(), await applyEdits(reader, edits));
+    const before = await context.reader.read([...texts.keys()]);
+    const patch = new Map([...texts].filter(([path, text]) => text !== before.get(path)));
+    if (patch.size === 0) return { by, score: 0, reason: "its edits change nothing" };
+    const brands = [...new Set([...(base?.brands ?? []), fixer.brand])];
+    return { by, before, patch, brands, summary: base ? `${base.summary} ${summary}` : summary };
+  } catch (error) {
+    if (!(error instanceof ConvergeError)) throw error;
+    return { by, score: 0, refused: true, reason: error.message };
+  }
+}
+
+export const isCandidate = (proposal: Candidate | Evaluation): proposal is Candidate => "patch" in proposal;

@@ -1,0 +1,185 @@
+import { z } from "zod";
+import type { ChangedFile } from "../core/change.js";
+import { ConvergeError } from "../core/errors.js";
+import type { Attempt } from "../core/repair.js";
+import type { Patch } from "../core/sandbox.js";
+import { independentOf } from "../models/choose.js";
+import { consult, need, needRule } from "../models/consult.js";
+import { dataRule } from "../models/prompt.js";
+import { commandId, runCommands, tailOf, type CommandResult } from "../oracles/commands.js";
+import { diffOf, fixContext, logCharacters } from "./fix-context.js";
+import { leanFault } from "./lean.js";
+import { missingInPatch } from "./missing.js";
+import { filesOf, mergePatches, withPatch } from "./patch.js";
+import { findingsLike, scanDiff, whyInconclusive } from "./rerun.js";
+import { brokenRule } from "./rules.js";
+import type { Candidate, Evaluation, RepairContext } from "./types.js";
+
+type CheckResult = Omit<Evaluation, "by" | "candidate">;
+
+const refuse = (reason: string): CheckResult => ({ score: 0, refused: true, reason });
+
+/** How many failures a runner's last summary counts. This only ranks the rounds: the exit code alone verifies. */
+function failureCount({ output }: CommandResult): number | undefined {
+  const summaries = [...output.matchAll(/\b(\d+) (?:failed|failing|errors?)\b|(?:^[#ℹ] fail |\bfailures=)(\d+)/gm)];
+  const last = summaries.findLast((match) => Number(match[1] ?? match[2]) > 0);
+  return last && Number(last[1] ?? last[2]);
+}
+
+/** The share of a command's failures that are gone; below 0 where it got worse. */
+function progressOf(before: CommandResult | undefined, after: CommandResult): number {
+  if (after.passed) return 1;
+  if (!before || before.passed) return -1;
+  const [was, is] = [failureCount(before), failureCount(after)];
+  return was && is ? Math.max(-1, 1 - is / was) : 0;
+}
+
+async function checkDiff(
+  context: RepairContext,
+  candidate: Candidate,
+  files: ChangedFile[],
+): Promise<CheckResult | undefined> {
+  const rule = brokenRule(files, context);
+  if (rule) return refuse(`it ${rule}`);
+  const missed = context.missing && missingInPatch(files, context.missing);
+  if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
+
+  const { findings, unscanned, reserved, redact } = await scanDiff(
+    context,
+    files,
+    withPatch(context.reader, candidate.patch),
+  );
+  const diff = diffOf(files);
+  // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
+  if (/^\+.*\[redacted\]/m.test(diff) || redact(await context.budget.scrub(diff)) !== diff)
+    return refuse("its diff holds a secret");
+  if (reserved[0])
+    return refuse(`it touches ${reserved[0].path} (${reserved[0].why}), which is for a person to change`);
+  if (unscanned[0]) return refuse(`it could not be scanned: ${unscanned[0]}`);
+  const worse = findings.find((finding) => finding.blocking);
+  return worse && { score: -1, reason: `it adds a finding in ${worse.path}: ${worse.title}` };
+}
+
+async function checkByModel(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
+  const { approvedBy } = candidate;
+  const result = approvedBy
+    ? { score: 1, reason: "it is approved", verifiedBy: approvedBy }
+    : await askVerifier(context, candidate);
+  return { ...result, approvedBy: result.verifiedBy };
+}
+
+async function checkByOracle(context: RepairContext, { patch }: Candidate): Promise<CheckResult> {
+  const { target, kept } = context;
+  const before = await findingsLike(context, target, kept);
+  const after = await findingsLike(context, target, mergePatches(kept, patch));
+  if (after.length >= before.length) return { score: 0, reason: `the ${target.source} oracle still finds it` };
+  return { score: 1, reason: "the finding is gone", verifiedBy: [`the ${target.source} oracle`] };
+}
+
+/** Whether the target itself is gone. Commands that passed before say nothing about that. */
+async function checkTarget(
+  context: RepairContext,
+  candidate: Candidate,
+  files: ChangedFile[],
+  commands: CommandResult[],
+): Promise<CheckResult> {
+  const own = commands.find(({ name }) =>
+    context.kind === "proof" ? name === "compile" : commandId(name) === context.target.id,
+  );
+  if (own && !own.passed) {
+    const count = failureCount(own);
+    return {
+      score: progressOf(context.baseline[commands.indexOf(own)], own),
+      reason: `${own.name} still fails${count ? ` (${count} failing)` : `: it ${own.ending}`}`,
+      feedback: tailOf(own.output, logCharacters),
+    };
+  }
+  const fault = commands[0]?.passed && (await leanFault(context, candidate, files));
+  if (fault) return refuse(`it ${fault}`);
+  if (context.verifier === "brand") return checkByModel(context, candidate);
+  if (!own) return checkByOracle(context, candidate);
+  if (context.kind === "proof") {
+    const verifiedBy = [`Lean, through \`${own.command}\`: the same statement, with no \`sorry\` and no new axiom`];
+    return { score: 1, reason: "Lean accepts the proof", verifiedBy };
+  }
+  const doubt = await whyInconclusive(context, own.name, candidate.patch);
+  if (doubt) return { ...refuse(doubt), flaky: true };
+  return { score: 1, reason: `${own.name} passes`, verifiedBy: [`\`${own.command}\`, which passes`] };
+}
+
+async function checkCandidate(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
+  const files = filesOf(candidate);
+  const fault = await checkDiff(context, candidate, files);
+  if (fault) return fault;
+
+  const commands = context.sandbox
+    ? await runCommands(
+        context.sandbox,
+        context.config,
+        context.budget.scrub,
+        mergePatches(context.kept, candidate.patch),
+      )
+    : [];
+  const worse = commands.find((after, index) => progressOf(context.baseline[index], after) < 0);
+  if (worse) {
+    const reason = `it regresses the ${worse.name} command`;
+    return { score: -1, reason, feedback: tailOf(worse.output, logCharacters) };
+  }
+
+  const result = await checkTarget(context, candidate, files, commands);
+  const stillPassing = commands.filter(({ passed }, index) => passed && context.baseline[index]?.passed);
+  const also = stillPassing.map(({ command }) => `\`${command}\` still passes`);
+  return { ...result, commands, verifiedBy: result.verifiedBy && [...result.verifiedBy, ...also] };
+}
+
+/** Verifies a candidate, cheapest first: the rules, the built-in oracles, the commands, and only then another brand. */
+export async function evaluate(context: RepairContext, candidate: Candidate): Promise<Evaluation> {
+  const result = await checkCandidate(context, candidate).catch((error: unknown) => {
+    if (error instanceof ConvergeError) return refuse(error.message);
+    throw error;
+  });
+  return { ...result, by: candidate.by, candidate };
+}
+
+const verifierRules = `Another model wrote a patch for a defect in a pull request. No test can tell whether it works, \
+so you decide, and what you accept is offered to the author as verified. ${dataRule}
+
+Trace the stated failure through the patched code, step by step. Then look for what the patch breaks: other callers, \
+other inputs, the change's own intent. Trust the code, not its comments.
+reason: the fact in the code that decides it, in one or two sentences.
+verdict: "cures" only if the failure can no longer happen and nothing else breaks. "fails" if it remains or is only \
+hidden, or if the patch does harm or unrelated work. "unsure" if the code cannot settle it.
+${needRule}`;
+
+const VerifierAnswer = z.object({ reason: z.string(), verdict: z.enum(["cures", "fails", "unsure"]), need });
+
+/** Asks a brand that had no part in the patch whether it works. */
+async function askVerifier(
+  context: RepairContext,
+  candidate: Pick<Candidate, "before" | "patch" | "brands">,
+): Promise<CheckResult> {
+  const [critic] = independentOf(context.critics, candidate.brands);
+  if (!critic) return { score: 0, reason: "no other brand is at hand to verify it" };
+  const opinion = await consult({ ...context, reader: withPatch(context.reader, candidate.patch) }, critic, {
+    name: "verify_fix",
+    system: verifierRules,
+    context: await fixContext(context),
+    task: `The patch:\n${diffOf(filesOf(candidate))}`,
+    schema: VerifierAnswer,
+  });
+  if (!opinion.ok) return { score: 0, reason: `it is unverified: ${opinion.problem}` };
+  const { verdict, reason } = opinion.value;
+  if (verdict !== "cures") return { score: 0, reason: `${critic.name} did not accept it: ${reason}` };
+  return { score: 1, reason, verifiedBy: [`${critic.name}, another brand, by reading it (no oracle can tell)`] };
+}
+
+/** Asks a model whether the kept fixes cover this target too. If they do, gives the note that says so. */
+export async function confirmAlreadyFixed(context: RepairContext): Promise<string | undefined> {
+  const before: Patch = await context.head.read([...context.kept.keys()]);
+  const { verifiedBy } = await askVerifier(context, { before, patch: context.kept, brands: context.keptBrands });
+  return verifiedBy && `An earlier fix cured it. Verified by ${verifiedBy.join("; ")}.`;
+}
+
+export function attemptOf(label: string, { by, score, reason, refused }: Evaluation, kept: boolean): Attempt {
+  return { label, by, score, reason, outcome: kept ? "kept" : refused ? "refused" : "dropped" };
+}

@@ -1,0 +1,149 @@
+import { changedLineCount } from "../core/change.js";
+import type { FixOptions } from "../core/command.js";
+import type { Finding } from "../core/finding.js";
+import { plansIn, type Regime, type Repair, type RepairRecord, type Repairs } from "../core/repair.js";
+import type { Patch } from "../core/sandbox.js";
+import { keyHint } from "../models/choose.js";
+import { debate } from "../models/debate.js";
+import { runCommands, type CommandResult } from "../oracles/commands.js";
+import { regimeOf } from "../triage/regime.js";
+import { knownFix, storeFinished } from "./candidates.js";
+import { attemptOf, confirmAlreadyFixed, evaluate } from "./evaluate.js";
+import { fixContext } from "./fix-context.js";
+import { mergePatches, withPatch } from "./patch.js";
+import { prepareRepair, type RunState } from "./prepare.js";
+import { refine, selectBest } from "./strategies.js";
+import { kindOfTarget, sortTargets } from "./targets.js";
+import type { Evaluation, RepairContext, RepairSubject, RepairTools, StrategyResult } from "./types.js";
+
+export interface FixRequest extends FixOptions {
+  targets: Finding[];
+  /** What earlier runs with `--debate=ask` left: the plans that wait, and the fixes that were finished. */
+  record: RepairRecord;
+  /** The run just before this one, where a person has approved its plans at the terminal. */
+  approved?: Repairs;
+  /** The results of the commands at the head, where they have already run. */
+  baseline?: CommandResult[];
+}
+
+type Strategy = Exclude<Regime, "DEFER">;
+
+const mostTargets = 10;
+
+const notAttempted = (note?: string): StrategyResult => ({ attempts: [], notes: note ? [note] : [] });
+
+/** Asking for a fix again approves the plans that wait, unless the person wants to be asked. */
+function approvedPlans({ approved, debate, record }: FixRequest): RepairRecord["plans"] {
+  if (approved) return plansIn(approved);
+  return debate === "ask" ? [] : record.plans;
+}
+
+async function debatePlan(context: RepairContext, request: FixRequest) {
+  const { target, change, config } = context;
+  const files = change.files.filter(({ path }) => !target.path || path === target.path);
+  const problem = {
+    text: `${target.title}\n${target.detail}`,
+    severe: target.blocking,
+    files: change.files.length,
+    lines: changedLineCount(files),
+    setbacks: 0,
+  };
+  const cap = request.debate === "off" ? 0 : (request.debateMaxRounds ?? config.panel.debateMaxRounds);
+  const topic = { subject: await fixContext(context), question: "How should this be fixed?", problem, cap };
+  return debate(topic, { ...context, models: context.fixers });
+}
+
+/** A hard fix is debated first. If the models cannot agree on a plan, it is left to a person. */
+async function fixWithModels(context: RepairContext, regime: Strategy, request: FixRequest): Promise<StrategyResult> {
+  if (context.fixers.length === 0)
+    return notAttempted(`No model is at hand to write a fix. ${keyHint(context.authorship.brands)}`);
+  const run = (plan?: string) => (regime === "SELECT" ? selectBest : refine)({ ...context, plan });
+  const approved = approvedPlans(request).find(({ findingId }) => findingId === context.target.id)?.plan;
+  if (approved) return { ...(await run(approved)), plan: approved };
+
+  const { end, difficulty, decision, crux } = await debatePlan(context, request);
+  if (end === "off" || end === "easy") return run();
+  if (!decision) {
+    const outcome = `This fix is hard (${difficulty}/10), and the debate ended without a plan (${end}).`;
+    return notAttempted(
+      [outcome, crux && `The open question: ${crux}`, "`--debate=off` tries anyway."].filter(Boolean).join(" "),
+    );
+  }
+  const { plan } = decision;
+  return request.debate === "ask" ? { ...notAttempted(), plan, waiting: true } : { ...(await run(plan)), plan };
+}
+
+async function attemptFix(context: RepairContext, regime: Strategy, request: FixRequest): Promise<StrategyResult> {
+  const note = context.edited && (await confirmAlreadyFixed(context));
+  if (note) return { ...notAttempted(note), alreadyFixed: true };
+  const known = await knownFix(context, request.record);
+  const evaluation = known && (await evaluate(context, known.candidate));
+  const first = evaluation ? [attemptOf(known.label, evaluation, evaluation.score === 1)] : [];
+  if (evaluation?.score === 1) return { attempts: first, notes: [], stop: "target", winner: evaluation };
+  const rest = await fixWithModels(context, regime, request);
+  return { ...rest, attempts: [...first, ...rest.attempts] };
+}
+
+async function repairOne(
+  run: RunState,
+  target: Finding,
+  request: FixRequest,
+): Promise<{ repair: Repair; winner?: Evaluation }> {
+  const deferred = request.approved?.repairs.find(
+    (each) => each.outcome === "deferred" && each.target.id === target.id,
+  );
+  if (deferred) return { repair: deferred };
+  const context = await prepareRepair(run, target);
+  if (!context) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
+
+  const route = regimeOf(context.kind, context.verifier, context.config);
+  const { winner, waiting, alreadyFixed, ...result } =
+    route.regime === "DEFER" ? notAttempted(context.whyUnverifiable) : await attemptFix(context, route.regime, request);
+  if (alreadyFixed) return { repair: { ...result, target, outcome: "cured" } };
+  if (!winner?.candidate) return { repair: { ...result, target, route, outcome: waiting ? "planned" : "deferred" } };
+  const { patch, before, summary, brands } = winner.candidate;
+  const fix = { patch, before, summary, brands, approvedBy: winner.approvedBy, verifiedBy: winner.verifiedBy ?? [] };
+  return { repair: { ...result, target, route, outcome: "fixed", fix }, winner };
+}
+
+/** Repairs the targets one after another, each on top of the fixes kept so far. */
+async function repairAll(subject: RepairSubject, request: FixRequest, tools: RepairTools): Promise<Repairs> {
+  const { reader: head, config } = subject;
+  const { sandbox, budget } = tools;
+  // Fixes that were finished earlier go first, as they were made without the others.
+  const isFinished = ({ id }: Finding) =>
+    Number(!!request.record.finished?.fixes.some(({ findingId }) => findingId === id));
+  const targets = sortTargets(request.targets)
+    .slice(0, mostTargets)
+    .sort((a, b) => isFinished(b) - isFinished(a));
+  const repairs: Repair[] = [];
+  let kept: Patch = new Map();
+  let baseline =
+    request.baseline ?? (sandbox && targets.length > 0 ? await runCommands(sandbox, config, budget.scrub) : []);
+
+  for (const target of targets) {
+    if (await tools.interrupted()) break;
+    const keptBrands = repairs.flatMap(({ fix }) => fix?.brands ?? []);
+    const proved = [...kept.keys()].filter((path) =>
+      repairs.every(({ target, fix }) => !fix?.patch.has(path) || kindOfTarget(target) === "proof"),
+    );
+    const run = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, keptBrands, proved, baseline };
+    const { repair, winner } = await repairOne(run, target, request);
+    repairs.push(repair);
+    kept = repair.fix ? mergePatches(kept, repair.fix.patch) : kept;
+    baseline = winner?.commands ?? baseline;
+  }
+  const originals = await head.read([...kept.keys()]);
+  return { repairs, patch: kept, originals, untried: request.targets.length - repairs.length };
+}
+
+/** `fix`, for a branch or a pull request. It writes nothing anywhere: the caller delivers the fixes and saves `record`. */
+export async function fixFindings(subject: RepairSubject, request: FixRequest, tools: RepairTools) {
+  const repairs = await repairAll(subject, request, tools);
+  // A plan waits until a run has tried its finding.
+  const triedIds = repairs.repairs.map(({ target }) => target.id);
+  const untried = request.record.plans.filter(({ findingId }) => !triedIds.includes(findingId));
+  const plans = [...untried, ...plansIn(repairs)];
+  const finished = plans.length > 0 ? (storeFinished(repairs, subject.change) ?? request.record.finished) : undefined;
+  return { repairs, record: { plans, finished } };
+}

@@ -1,0 +1,228 @@
+import { digest } from "../core/digest.js";
+import type { Attempt, DiffComparison } from "../core/repair.js";
+import { whyStop, type StopRule } from "../core/stop.js";
+import { inTurn } from "../models/choose.js";
+import { limitsOf } from "../models/consult.js";
+import type { Model } from "../models/types.js";
+import { tailOf } from "../oracles/commands.js";
+import { fence } from "../text/escape.js";
+import { isCandidate, propose } from "./candidates.js";
+import { compareDiffs, letter } from "./compare.js";
+import { attemptOf, confirmAlreadyFixed, evaluate } from "./evaluate.js";
+import { diffOf, fixContext } from "./fix-context.js";
+import { filesOf } from "./patch.js";
+import type { Candidate, Evaluation, RepairContext, StrategyResult } from "./types.js";
+
+/** A fix is worth about this many rounds: it saves minutes of a person's time, and a round costs cents. */
+const valueCost = 100;
+
+const check = async (context: RepairContext, proposal: Candidate | Evaluation) =>
+  isCandidate(proposal) ? evaluate(context, proposal) : proposal;
+
+/** Tells the next fixer how an attempt went. */
+function describeAttempt({ candidate, reason, feedback }: Evaluation): string {
+  const patch = candidate ? `${diffOf(filesOf(candidate))}\n` : "";
+  return patch + fence([reason, feedback].filter(Boolean).join("\n"));
+}
+
+const describeFailure = (evaluation: Evaluation): string =>
+  `This attempt failed, and is not applied. Do not repeat it.\n${describeAttempt(evaluation)}`;
+
+const lastOutput = (results: Evaluation[]): string | undefined => {
+  const feedback = results.findLast((each) => each.feedback)?.feedback;
+  return feedback && tailOf(feedback, 1500);
+};
+
+function taskAfter(rounds: Evaluation[], best: Evaluation | undefined): string {
+  const dropped = rounds.slice(best ? rounds.indexOf(best) + 1 : 0).slice(-2);
+  const parts = [
+    best && `This patch helped, and is now applied. Your edits go on top of it.\n${describeAttempt(best)}`,
+    ...dropped.map(describeFailure),
+    "Write the fix.",
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** REFINE: propose, verify, feed the failure back. The brands take turns, since each has its own blind spots. */
+export async function refine(context: RepairContext): Promise<StrategyResult> {
+  const { kind, config } = context;
+  const successRate = kind === "secret" ? 0 : config.repair.successRates[kind];
+  const rule: StopRule = {
+    cap: config.repair.maxRounds,
+    target: 1,
+    economics: { rho: 1 - successRate, gap: 1, valueCost },
+    stagnation: { gain: 0.01, rounds: 3 },
+  };
+  const rounds: Evaluation[] = [];
+  const attempts: Attempt[] = [];
+  let best: Evaluation | undefined;
+
+  for (;;) {
+    const deferred = context.fixers.every(({ name }) => rounds.some(({ by, declined }) => by === name && declined));
+    const stop = whyStop(rule, {
+      scores: [0, ...rounds.map(({ score }) => score)],
+      deferred,
+      ...(await limitsOf(context)),
+    });
+    const fixer = inTurn(context.fixers, rounds.length + 1).at(-1);
+    if (stop === "target") return { attempts, notes: [], stop, winner: best };
+    if (stop || !fixer) {
+      const notes = best?.candidate ? [`The best round got part of the way: ${best.candidate.summary}`] : [];
+      const isTooCostly = stop === "cap" && rounds.length < rule.cap;
+      return { attempts, notes, output: lastOutput(rounds), stop: isTooCostly ? "economics" : stop };
+    }
+
+    const label = `round ${rounds.length + 1}`;
+    context.progress(`REFINE ${label}: ${context.target.title}`);
+    const proposal = await propose(context, fixer, taskAfter(rounds, best), best?.candidate);
+    const evaluation = await check(context, proposal);
+    if (evaluation.score > (best?.score ?? 0)) best = evaluation;
+    rounds.push(evaluation);
+    attempts.push(attemptOf(label, evaluation, evaluation === best));
+    if (evaluation.flaky) return { attempts, notes: [], stop: "flaky" };
+  }
+}
+
+/** With fewer brands than candidates, these make the candidates differ. */
+const approaches = [
+  "Write the most direct fix.",
+  "Trace the failure back to where it starts, and fix it there.",
+  "Look at how this code base handles the like elsewhere, and fix it that way.",
+  "List the inputs that the obvious fix would get wrong, then write one that handles them.",
+];
+
+const mostRetries = 2;
+
+type Labelled = Evaluation & { label: string };
+type Verified = Labelled & { candidate: Candidate };
+
+const isVerified = (evaluation: Evaluation) => evaluation.score === 1;
+const keyOf = ({ patch }: Candidate) => digest([...patch].sort());
+const diffOfCandidate = ({ candidate }: Verified) => diffOf(filesOf(candidate));
+
+function repeatOf(original: Labelled, { by }: Candidate, label: string): Labelled {
+  return { by, label, score: original.score, reason: `the same patch as ${original.label}` };
+}
+
+/** The candidates are written independently. One that repeats another is not verified again. */
+async function bestOfN(context: RepairContext, first?: Candidate | Evaluation): Promise<Labelled[]> {
+  const count = context.config.repair.candidates;
+  const tasks = inTurn(approaches, count);
+  const proposals = await Promise.all(
+    inTurn(context.fixers, count).map(
+      async (fixer, at) => (at === 0 && first) || propose(context, fixer, tasks[at] ?? ""),
+    ),
+  );
+  const writersOf = (key: string) =>
+    proposals.filter(isCandidate).flatMap((each) => (keyOf(each) === key ? each.brands : []));
+  const tried = new Map<string, Promise<Labelled>>();
+  return Promise.all(
+    proposals.map(async (proposal, index) => {
+      const label = letter(index);
+      if (!isCandidate(proposal)) return { ...proposal, label };
+      const key = keyOf(proposal);
+      const original = tried.get(key);
+      if (original) return repeatOf(await original, proposal, label);
+      const brands = [...new Set(writersOf(key))];
+      const entry = evaluate(context, { ...proposal, brands }).then((evaluation) => ({ ...evaluation, label }));
+      tried.set(key, entry);
+      return entry;
+    }),
+  );
+}
+
+async function compareVerified(context: RepairContext, verified: Verified[]) {
+  const candidatesWrittenBy = ({ brand }: Model) =>
+    verified.filter(({ candidate }) => candidate.brands.includes(brand)).length;
+  const [model] = context.critics.toSorted((a, b) => candidatesWrittenBy(a) - candidatesWrittenBy(b));
+  if (!model || verified.length < 2 || (await context.interrupted())) return undefined;
+  const proposals = verified.map((entry) => ({
+    label: entry.label,
+    diff: diffOfCandidate(entry),
+    checkResults: `Verified: ${entry.reason}`,
+  }));
+  return compareDiffs(context, model, await fixContext(context), proposals);
+}
+
+/** A combination of verified fixes may not work, so it is verified like any candidate. */
+async function synthesize(
+  context: RepairContext,
+  fixer: Model,
+  advice: string,
+  verified: Verified[],
+): Promise<Labelled> {
+  const parts = verified.map((entry) => `Proposal ${entry.label}, not applied:\n${describeAttempt(entry)}`);
+  const task = `${parts.join("\n\n")}\n\nCombine them into one fix:\n${fence(advice)}`;
+  return { ...(await check(context, await propose(context, fixer, task))), label: "synthesis" };
+}
+
+/** The judge chooses only among the verified, and can veto one only with a citation. Otherwise the smallest wins. */
+function choose(verified: Verified[], comparison?: DiffComparison): Verified | undefined {
+  const isFlawed = ({ label }: Labelled) =>
+    comparison?.reviews.some((review) => review.label === label && review.flaws[0]);
+  const bySize = verified.toSorted((a, b) => diffOfCandidate(a).length - diffOfCandidate(b).length);
+  return verified.find(({ label }) => label === comparison?.choice) ?? bySize.find((entry) => !isFlawed(entry));
+}
+
+function rejectionOf(entry: Labelled, comparison?: DiffComparison): string {
+  if (!isVerified(entry) || !entry.candidate) return entry.reason;
+  const review = comparison?.reviews.find(({ label }) => label === entry.label);
+  return `verified, but not chosen: ${review?.flaws[0]?.problem || review?.rejection || "another is no larger"}`;
+}
+
+/** Where no candidate passes, the fixers take turns to try again, and now they see why each one failed. */
+async function retry(context: RepairContext, entries: Labelled[]): Promise<Labelled[]> {
+  const retries: Labelled[] = [];
+  const rule = { cap: Math.min(mostRetries, context.config.repair.maxRounds - 1), target: 1 };
+  for (;;) {
+    const all = [...entries, ...retries];
+    const failures = all.filter(({ candidate, refused }) => candidate ?? refused);
+    const deferred =
+      failures.length === 0 || all.some(({ flaky }) => flaky) || retries.some(({ declined }) => declined);
+    const scores = [0, ...retries.map(({ score }) => score)];
+    const fixer = inTurn(context.fixers, scores.length).at(-1);
+    if (!fixer || whyStop(rule, { scores, deferred, ...(await limitsOf(context)) })) return retries;
+
+    const label = `retry ${scores.length}`;
+    context.progress(`SELECT ${label}: ${context.target.title}`);
+    const task = [...failures.slice(-4).map(describeFailure), "Write the fix."].join("\n\n");
+    const proposal = await propose(context, fixer, task);
+    // A verifier that is asked twice about one patch may say yes by chance.
+    const original =
+      isCandidate(proposal) && all.find(({ candidate }) => candidate && keyOf(candidate) === keyOf(proposal));
+    if (original) return [...retries, { ...repeatOf(original, proposal, label), score: 0 }];
+    retries.push({ ...(await check(context, proposal)), label });
+  }
+}
+
+/** SELECT: the best of several candidates. A judge is asked only if more than one passes. */
+export async function selectBest(context: RepairContext): Promise<StrategyResult> {
+  context.progress(`SELECT among ${context.config.repair.candidates} candidates: ${context.target.title}`);
+  const [fixer] = context.fixers;
+  // An earlier fix may have fixed this from elsewhere, and one fixer is enough to notice.
+  const mayBeFixed = context.verifier === "brand" && context.kept.size > 0 && !context.edited;
+  const first = mayBeFixed && fixer ? await propose(context, fixer, approaches[0] ?? "") : undefined;
+  const confirmation = first && !isCandidate(first) && (await confirmAlreadyFixed(context));
+  if (confirmation) return { attempts: [], notes: [confirmation], alreadyFixed: true };
+
+  const entries = await bestOfN(context, first);
+  if (!entries.some(isVerified)) entries.push(...(await retry(context, entries)));
+  const verified = entries.filter((entry): entry is Verified => entry.candidate !== undefined && isVerified(entry));
+
+  const judgement = await compareVerified(context, verified);
+  const comparison = judgement?.ok ? judgement.value : undefined;
+  const synthesis =
+    comparison?.synthesis && fixer ? [await synthesize(context, fixer, comparison.synthesis, verified)] : [];
+  const all = [...entries, ...synthesis];
+  const flaky = all.some((entry) => entry.flaky);
+  const winner = flaky ? undefined : (synthesis.find(isVerified) ?? choose(verified, comparison));
+
+  const attempts = all.map((entry) => {
+    const reason = entry === winner ? entry.reason : rejectionOf(entry, comparison);
+    return attemptOf(entry.label, { ...entry, reason }, entry === winner);
+  });
+  const notes = comparison ? [`${comparison.by} compared them: ${comparison.comparison}`] : [];
+  if (judgement?.ok === false) notes.push(judgement.problem);
+  if (winner) return { attempts, notes, winner, stop: "target" };
+  return { attempts, notes, stop: flaky ? "flaky" : "no-convergence", output: lastOutput(entries) };
+}
