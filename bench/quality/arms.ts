@@ -10,10 +10,10 @@ import { openRepository, resolveRange } from "../../src/git/branch.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
 import type { Budget } from "../../src/models/types.js";
 import type { RoundContext } from "../../src/panel/context.js";
-import type { Claim } from "../../src/panel/ground.js";
+import type { Claim } from "../../src/panel/quotes.js";
 import { seatingFor } from "../../src/panel/schedule.js";
-import { caseOf, tally } from "../../src/panel/tally.js";
-import { groundAll, ReviewAnswer, trioOf, type Critic } from "../../src/panel/trio.js";
+import { asPending, tally } from "../../src/panel/tally.js";
+import { locateRemarks, ReviewAnswer, trioOf, type Critic } from "../../src/panel/trio.js";
 import { verify } from "../../src/panel/verify.js";
 import type { Label, Pull } from "./dataset.js";
 
@@ -32,7 +32,7 @@ export async function openPull(clone: string, { base, head }: Pull, deps: Deps):
   return { ...branch, config: defaultConfig };
 }
 
-async function sittingOf(branch: Branch, deps: Deps): Promise<RoundContext> {
+async function roundContextOf(branch: Branch, deps: Deps): Promise<RoundContext> {
   const { config, scanResult } = branch;
   const facts = gateInputOf(branch, emptyLedger, deps);
   const seating = seatingFor(facts, deps.models);
@@ -55,19 +55,19 @@ async function sittingOf(branch: Branch, deps: Deps): Promise<RoundContext> {
 
 /** One real round, with each critic's answers and tokens noted, so that all the arms come from the same calls. */
 export async function review(branch: Branch, deps: Deps) {
-  const sitting = await sittingOf(branch, deps);
-  const seats = trioOf(sitting).map((critic: Critic) => ({
+  const round = await roundContextOf(branch, deps);
+  const seats = trioOf(round).map((critic: Critic) => ({
     critic,
     budget: openBudget(branch, deps),
     lastAnswers: new Map<string, unknown>(),
   }));
   const budget: Budget = {
-    ...sitting.budget,
+    ...round.budget,
     async ask(model, question) {
       const seat = seats.find(
         ({ critic }) => critic.model.name === model.name && question.task.startsWith(critic.task),
       );
-      const answer = await (seat ?? sitting).budget.ask(model, question);
+      const answer = await (seat ?? round).budget.ask(model, question);
       seat?.lastAnswers.set(question.context, answer.ok ? answer.value : { findings: [], need: [] });
       return answer;
     },
@@ -78,7 +78,7 @@ export async function review(branch: Branch, deps: Deps) {
   const alone = seats.map(({ critic, budget, lastAnswers }) => ({
     name: `${critic.role} critic alone`,
     raised: [...lastAnswers.values()].flatMap((answer) =>
-      groundAll(sitting, ReviewAnswer.parse(answer).findings, critic),
+      locateRemarks(round, ReviewAnswer.parse(answer).findings, critic),
     ),
     usage: budget.usage(),
   }));
@@ -88,7 +88,7 @@ export async function review(branch: Branch, deps: Deps) {
     new Set(),
   );
   const trioUsage = alone.map(({ usage }) => usage).reduce(addUsage, noUsage);
-  const usage = addUsage(trioUsage, sitting.budget.usage());
+  const usage = addUsage(trioUsage, round.budget.usage());
   const open = record.findings.filter(({ state }) => state === "open");
   const arms: Arm[] = [
     ...alone.map(({ name, raised, usage }) => ({ name, comments: raised.map(({ claim }) => claim), usage })),
@@ -101,8 +101,8 @@ export async function review(branch: Branch, deps: Deps) {
 
 /** Puts each comment to Verify as a lone critic's finding. */
 export async function verifyLabels(branch: Branch, deps: Deps, labels: Label[]): Promise<Finding[]> {
-  const sitting = await sittingOf(branch, deps);
-  const texts = await sitting.reader.read(labels.map(({ path }) => path));
+  const round = await roundContextOf(branch, deps);
+  const texts = await round.reader.read(labels.map(({ path }) => path));
   const findings = labels.map(({ path, from_line, to_line, note }, index): Finding => ({
     id: String(index),
     source: "panel",
@@ -121,5 +121,5 @@ export async function verifyLabels(branch: Branch, deps: Deps, labels: Label[]):
     blocking: false,
     votes: 1,
   }));
-  return verify(sitting, findings.map(caseOf));
+  return verify(round, findings.map(asPending));
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { asData } from "../../src/models/prompt.js";
 import type { Budget, Model } from "../../src/models/types.js";
-import type { Claim } from "../../src/panel/ground.js";
+import type { Claim } from "../../src/panel/quotes.js";
 import type { Label } from "./dataset.js";
 
 const rules = `You compare two lists of review comments on one pull request: reference comments and candidates.

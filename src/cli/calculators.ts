@@ -2,10 +2,10 @@ import { ConvergeError } from "../core/errors.js";
 import { firstRejectedRound } from "../core/stop.js";
 import { plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
-import { guard, type GuardInput } from "../triage/guard.js";
+import { parseAndGuard, type GuardOptions } from "../triage/guard.js";
 
-export function guardCommand(options: GuardInput): number {
-  const result = guard(options);
+export function guardCommand(options: GuardOptions): number {
+  const result = parseAndGuard(options);
   console.log(JSON.stringify(result));
   return result.verdict === "ALLOW" ? 0 : 3;
 }

@@ -204,7 +204,9 @@ export async function checkModels(models: Models, config: Config): Promise<Diagn
   }
   const seats = config.panel.seats.map(({ model }) => ({ spec: model, model: resolveModel(models.available, model) }));
   const used = seats.length > 0 ? [...new Set(seats.flatMap(({ model }) => model ?? []))] : models.available;
-  const budget = models.open({ tokens: 1_000_000, minutes: 1, redact: (text) => text });
+  // The probe is fixed text, so it holds no secret.
+  const redaction = { redact: (text: string) => text, scrub: (text: string) => Promise.resolve(text) };
+  const budget = models.open({ tokens: 1_000_000, minutes: 1, ...redaction });
   const answers = await Promise.all(used.map(async (model) => ({ model, answer: await budget.ask(model, probe) })));
 
   const brands = brandsOf(answers.flatMap(({ model, answer }) => (answer.ok && model.trusted ? model : [])));

@@ -7,7 +7,7 @@ import type { Authorship } from "../core/triage.js";
 import { coverageOf } from "../gate/autonomy.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ScanResult } from "../oracles/scan.js";
-import { followed, mayReturn } from "../panel/follow.js";
+import { carryOver, mayReturn } from "../panel/carry-over.js";
 import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
@@ -30,7 +30,7 @@ function recordAt(
   // A brand that turns out to have written the change may be one of those that read it.
   const authors = [...authorship.brands, ...(authorship.hidden ? ["hidden"] : [])];
   const read = authors.every((author) => record.authors?.includes(author)) ? record.read : [];
-  const moved = followed({ ...record, authors, read }, change, files);
+  const moved = carryOver({ ...record, authors, read }, change, files);
   // A quote is taken from the diff itself, and not from what a model was shown.
   return {
     ...moved,

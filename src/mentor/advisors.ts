@@ -34,7 +34,7 @@ strategy: the move that best serves all three, in under 15 words. The learner wi
 move and give away nothing of the answer.`;
 
 /** One call holds all three advisors, and judges the try on the way. */
-export function conference(subject: string, knownFix: string, lesson: Lesson, attempt: string): Prompt<Advice> {
+export function advicePrompt(subject: string, knownFix: string, lesson: Lesson, attempt: string): Prompt<Advice> {
   const { style, level, asked, misunderstandings } = lesson;
   return {
     name: "mentor_advice",

@@ -3,7 +3,7 @@ import type { Framing, Hint, Lesson, Level, Style } from "../core/lesson.js";
 import { asData, dataRule } from "../models/prompt.js";
 import type { Prompt } from "../models/types.js";
 import type { Advice } from "./advisors.js";
-import { hintFor } from "./course.js";
+import { hintFor } from "./lesson-rules.js";
 
 const Reply = z.object({ text: z.string(), question: z.string().nullable() });
 
@@ -50,7 +50,7 @@ const byOutcome: Record<Advice["outcome"], string> = {
   no_try: "Answer what they asked, within these limits.",
 };
 
-export interface Turn {
+export interface LessonTurn {
   lesson: Lesson;
   attempt: string;
   advice?: Advice;
@@ -59,7 +59,7 @@ export interface Turn {
   isStuck: boolean;
 }
 
-function directions({ lesson, outcome, isStuck }: Turn): string {
+function directions({ lesson, outcome, isStuck }: LessonTurn): string {
   const hint = hintFor(lesson);
   const isPlaying = lesson.style === "game" && outcome !== "right";
   return [
@@ -74,11 +74,11 @@ function directions({ lesson, outcome, isStuck }: Turn): string {
     .join("\n");
 }
 
-/** The writer cannot let slip a fix that it was never shown. */
-const mayReveal = ({ lesson, outcome }: Turn) =>
+/** The model cannot give away a fix that it was never shown. */
+const mayReveal = ({ lesson, outcome }: LessonTurn) =>
   lesson.style === "tour" || hintFor(lesson) === "answer" || outcome === "right";
 
-export function reply(subject: string, knownFix: string, turn: Turn): Prompt<z.infer<typeof Reply>> {
+export function replyPrompt(subject: string, knownFix: string, turn: LessonTurn): Prompt<z.infer<typeof Reply>> {
   const { lesson, attempt, advice } = turn;
   const notes = {
     youAsked: lesson.asked || undefined,

@@ -1,17 +1,109 @@
+import type { Reader } from "../core/change.js";
+import type { ExplainOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
+import type { Explanation, Lesson } from "../core/lesson.js";
 import { allFindings, openFindings } from "../gate/findings.js";
 import type { ChangeInput } from "../gate/input.js";
-import type { Budget, Models } from "../models/types.js";
+import { keyHint } from "../models/choose.js";
+import { lookUp } from "../models/look-up.js";
+import { asData, claimOf } from "../models/prompt.js";
+import type { Budget, Model, Models } from "../models/types.js";
 import type { ScanResult } from "../oracles/scan.js";
-import { code } from "../text/escape.js";
+import { code, fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
-import { giveLesson, type Request } from "./explain.js";
+import { isIndependent } from "../triage/guard.js";
+import { advicePrompt } from "./advisors.js";
+import { advance, changesBetween, hintFor, keepLesson, resume } from "./lesson-rules.js";
+import { replyPrompt } from "./reply.js";
+
+interface LessonRequest extends ExplainOptions {
+  finding: Finding;
+  learner: string;
+  /** The learner's try or question; often empty. */
+  attempt: string;
+  lessons: Lesson[];
+  /** The model brands that wrote the change. */
+  authors: string[];
+}
+
+interface MentorTools {
+  available: Model[];
+  budget: Budget;
+  reader: Reader;
+}
+
+const attemptChars = 4000;
+
+/** A capable model first, and among those one that does not share the author's blind spots. */
+function pickMentor(available: Model[], authors: string[]): Model | undefined {
+  const score = (model: Model) => 2 * Number(model.trusted) + Number(isIndependent(model.brand, authors));
+  return available.toSorted((a, b) => score(b) - score(a))[0];
+}
+
+async function describeFinding(finding: Finding, tools: MentorTools): Promise<string> {
+  const claim = `The finding:\n${asData(claimOf(finding))}`;
+  if (finding.source === "secrets") return `${claim}\nThe code is withheld, as it holds the secret. Never ask for it.`;
+  if (finding.line === 0) return claim;
+  const around = await lookUp(tools, [`${finding.path}:${finding.line}`]);
+  return `${claim}\nThe code around it:\n${around.text}`;
+}
+
+/** One reply of the mentor, in at most two calls. A reply that fails leaves the lesson where it was. */
+export async function giveLesson(
+  request: LessonRequest,
+  tools: MentorTools,
+): Promise<{ explanation: Explanation; lessons: Lesson[] }> {
+  const { finding, learner, lessons } = request;
+  const before = resume(lessons, finding.id, learner, request);
+  // Where no model answers, the finding is shown instead, and its suggestion would give away a game's answer.
+  const shown = before.style === "tour" ? finding : { ...finding, suggestion: undefined };
+  const untaught = (problem: string) => ({
+    explanation: { kind: "untaught", finding: shown, problem } as const,
+    lessons,
+  });
+  const mentor = pickMentor(tools.available, request.authors);
+  if (!mentor) return untaught(`A lesson needs a model, and no key is set. ${keyHint([])}`);
+
+  const attempt = request.attempt.trim() && clip(await tools.budget.scrub(request.attempt.trim()), attemptChars);
+  const subject = await describeFinding(finding, tools);
+  const knownFix = finding.suggestion ? `\nA known fix for those lines:\n${fence(finding.suggestion)}` : "";
+
+  const needsAdvice = attempt || before.style === "socratic" || before.style === "game";
+  const advised = needsAdvice
+    ? await tools.budget.ask(mentor, advicePrompt(subject, knownFix, before, attempt))
+    : undefined;
+  if (advised?.ok === false) return untaught(advised.problem);
+  const advice = advised?.value;
+
+  // The advisors' judgement counts only if the learner said something.
+  const judged = attempt ? advice : undefined;
+  const lesson = judged ? advance(before, judged) : before;
+  const turn = { lesson, attempt, advice, outcome: judged?.outcome, isStuck: lesson.framing !== before.framing };
+  const written = await tools.budget.ask(mentor, replyPrompt(subject, knownFix, turn));
+  if (!written.ok) return untaught(written.problem);
+
+  const question = written.value.question?.trim() ?? "";
+  return {
+    explanation: {
+      kind: "taught",
+      finding,
+      style: lesson.style,
+      level: lesson.level,
+      hint: hintFor(lesson),
+      strategy: advice?.strategy ?? "",
+      changes: changesBetween(before, lesson),
+      text: written.value.text,
+      question,
+    },
+    lessons: keepLesson(lessons, { ...lesson, asked: question }),
+  };
+}
 
 /** A closed finding can still be learned from. With no id, the only open one is meant. */
-export function findingToExplain(known: ChangeInput, id: string | undefined): Finding {
-  const open = openFindings(known);
-  const finding = allFindings(known).find((each) => each.id === id) ?? (!id && open.length === 1 ? open[0] : undefined);
+export function findingToExplain(input: ChangeInput, id: string | undefined): Finding {
+  const open = openFindings(input);
+  const finding = allFindings(input).find((each) => each.id === id) ?? (!id && open.length === 1 ? open[0] : undefined);
   if (finding) return finding;
   const cause = id ? `There is no finding ${code(clip(id, 40))}.` : "Which finding?";
   const ids = open.map((each) => code(each.id));
@@ -21,13 +113,10 @@ export function findingToExplain(known: ChangeInput, id: string | undefined): Fi
 /** The mentor's next reply, on a pull request or a local branch alike. */
 export async function teach(
   { ledger, diffSummary }: ChangeInput,
-  request: Omit<Request, "lessons" | "authors">,
-  {
-    scanResult,
-    budget,
-    deps,
-  }: { scanResult: ScanResult; budget: Budget; deps: { models: Models; progress: (step: string) => void } },
+  request: Omit<LessonRequest, "lessons" | "authors">,
+  tools: { scanResult: ScanResult; budget: Budget; deps: { models: Models; progress: (step: string) => void } },
 ): ReturnType<typeof giveLesson> {
+  const { scanResult, budget, deps } = tools;
   deps.progress("Preparing the lesson");
   return giveLesson(
     { ...request, lessons: ledger.lessons, authors: diffSummary.authorship.brands },

@@ -1,33 +1,31 @@
 import { z, type ZodType } from "zod";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { clip } from "../text/words.js";
-import type { VendorReply } from "./call.js";
+import type { VendorReply } from "./adapter.js";
+import type { Redaction } from "./redaction.js";
 import type { ModelAnswer, Model } from "./types.js";
 import { variable } from "./vendors.js";
 
-type Redact = (text: string) => string;
-
-export const missing = (model: Model, problem: string): ModelAnswer<never> => ({
+export const noAnswer = (model: Model, problem: string): ModelAnswer<never> => ({
   ok: false,
   problem: `${model.name} ${problem}`,
 });
 
 /** A fence around the whole answer is only packaging, and so is a local model's thinking before it. */
-function jsonOf(text: string, redact: Redact): unknown {
+function jsonOf(text: string, redaction: Redaction): unknown {
   const bare = text.replace(/^\s*<(think|thinking|thought)>[^]*?<\/\1>/, "").trim();
   const json = /^```(?:json)?([^]*)```$/i.exec(bare)?.[1] ?? bare;
   try {
-    // Redacting after parsing also finds a secret that JSON's escapes would have hidden.
-    return JSON.parse(json, (_, value: unknown) => (typeof value === "string" ? redact(value) : value));
+    return redaction.parseAnswer(json);
   } catch {
     return undefined;
   }
 }
 
 /** A vendor's message can name the account, and goes into a comment that anyone may read. */
-const quoted = (said: string, redact: Redact) =>
+const quoteVendor = (said: string) =>
   clip(
-    redact(said)
+    said
       .replace(/\borg[-_]\w{8,}/g, "[account]")
       .replace(/\s+/g, " ")
       .trim(),
@@ -47,49 +45,59 @@ function withOmitted(json: unknown, schema: ZodType): unknown {
   );
 }
 
-export function answerFrom<T>(model: Model, reply: VendorReply, schema: ZodType<T>, redact: Redact): ModelAnswer<T> {
-  if (reply.ending === "failed") return rejection(model, reply, redact);
-  const because = reply.cause ? ` (${quoted(reply.cause, redact)})` : "";
-  const cure = (kind: string) => `Try again, or set ${variable(model.vendor, "MODEL")} to ${kind}.`;
-  if (reply.ending === "refused") return missing(model, `refused to answer${because}. ${cure("another model")}`);
+export function answerFrom<T>(
+  model: Model,
+  reply: VendorReply,
+  schema: ZodType<T>,
+  redaction: Redaction,
+): ModelAnswer<T> {
+  const cause = redaction.message(reply.cause ?? "");
+  if (reply.ending === "failed") return rejection(model, reply.status, cause);
+  const because = cause ? ` (${quoteVendor(cause)})` : "";
+  const advice = (kind: string) => `Try again, or set ${variable(model.vendor, "MODEL")} to ${kind}.`;
+  if (reply.ending === "refused") return noAnswer(model, `refused to answer${because}. ${advice("another model")}`);
   if (reply.ending === "cut-off")
-    return missing(model, "was cut off at its output limit. Raise CONVERGE_MAX_OUTPUT_TOKENS.");
-  if (reply.ending === "overflow") return missing(model, `ran out of context. ${cure("a model with a larger window")}`);
+    return noAnswer(model, "was cut off at its output limit. Raise CONVERGE_MAX_OUTPUT_TOKENS.");
+  if (reply.ending === "overflow")
+    return noAnswer(model, `ran out of context. ${advice("a model with a larger window")}`);
 
-  const shapeCure = cure("a model with structured output");
-  if (!reply.text.trim()) return missing(model, `gave an empty answer${because}. ${shapeCure}`);
-  const json = jsonOf(reply.text, redact);
-  if (json === undefined) return missing(model, `answered in prose, not JSON${because}. ${shapeCure}`);
+  const shapeAdvice = advice("a model with structured output");
+  if (!reply.text.trim()) return noAnswer(model, `gave an empty answer${because}. ${shapeAdvice}`);
+  const json = jsonOf(reply.text, redaction);
+  if (json === undefined) return noAnswer(model, `answered in prose, not JSON${because}. ${shapeAdvice}`);
   const parsed = schema.safeParse(withOmitted(json, schema));
   if (parsed.success) return { ok: true, value: parsed.data };
   const field = parsed.error.issues[0]?.path.join(".") || "the root";
-  return missing(model, `answered in the wrong shape, at ${field}${because}. ${shapeCure}`);
+  return noAnswer(model, `answered in the wrong shape, at ${field}${because}. ${shapeAdvice}`);
 }
 
-function rejection(model: Model, { status, cause = "" }: VendorReply, redact: Redact): ModelAnswer<never> {
+function rejection(model: Model, status: number | undefined, cause: string): ModelAnswer<never> {
   const key = variable(model.vendor, "API_KEY");
   const url = variable(model.vendor, "BASE_URL");
   const name = variable(model.vendor, "MODEL");
   // The vendor's own words are left out where they may quote part of the key. Gemini rejects one with a 400.
   const isAboutKey = status === 401 || /api.key/i.test(cause);
   if (isAboutKey && (status ?? 0) <= 403 && status !== 402)
-    return missing(model, `was not reached: the key was rejected (HTTP ${status ?? 200}). Check ${key}.`);
-  const said = [status && `HTTP ${status}`, !isAboutKey && quoted(cause, redact)].filter(Boolean).join(": ");
+    return noAnswer(model, `was not reached: the key was rejected (HTTP ${status ?? 200}). Check ${key}.`);
+  const said = [status && `HTTP ${status}`, !isAboutKey && quoteVendor(cause)].filter(Boolean).join(": ");
 
   if (status === 402 || /credit balance|insufficient.quota|billing/i.test(cause))
-    return missing(model, `is out of credit or quota (${said}). Check the billing of the account behind ${key}.`);
-  if (status === 403) return missing(model, `is closed to this key (${said}). Check ${key}, or change ${name}.`);
+    return noAnswer(model, `is out of credit or quota (${said}). Check the billing of the account behind ${key}.`);
+  if (status === 403) return noAnswer(model, `is closed to this key (${said}). Check ${key}, or change ${name}.`);
   if (status === 404 || /not a valid model|model.not.found/i.test(cause))
-    return missing(model, `is unknown to ${model.vendor} (${said}). Check ${name} and ${url}.`);
+    return noAnswer(model, `is unknown to ${model.vendor} (${said}). Check ${name} and ${url}.`);
   if (status === 429)
-    return missing(model, `is rate limited (${said}). Try again later, or raise the account's rate limit.`);
-  if (!status || status === 408 || status >= 500) return missing(model, `is unavailable (${said}). Try again later.`);
-  return missing(model, `rejected the request (${said}). Set ${name} to another model.`);
+    return noAnswer(model, `is rate limited (${said}). Try again later, or raise the account's rate limit.`);
+  if (!status || status === 408 || status >= 500) return noAnswer(model, `is unavailable (${said}). Try again later.`);
+  return noAnswer(model, `rejected the request (${said}). Set ${name} to another model.`);
 }
 
 /** A call that was not sent, or got no reply. */
-export function failureFrom(model: Model, error: unknown, redact: Redact): ModelAnswer<never> {
-  if (error instanceof ConvergeError) return missing(model, `was not asked. ${redact(error.message)}`);
-  const said = quoted(messageOf(error), redact);
-  return missing(model, `could not be reached (${said}). Check ${variable(model.vendor, "BASE_URL")} and the network.`);
+export function failureFrom(model: Model, error: unknown, redaction: Redaction): ModelAnswer<never> {
+  if (error instanceof ConvergeError) return noAnswer(model, `was not asked. ${redaction.message(error.message)}`);
+  const said = quoteVendor(redaction.message(messageOf(error)));
+  return noAnswer(
+    model,
+    `could not be reached (${said}). Check ${variable(model.vendor, "BASE_URL")} and the network.`,
+  );
 }

@@ -1,8 +1,16 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
-import type { Call, VendorReply } from "./call.js";
-import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
+import {
+  Content,
+  TokenCount,
+  errorIn,
+  lenient,
+  LenientText,
+  unwrap,
+  type VendorRequest,
+  type VendorReply,
+} from "./adapter.js";
 
 const endings = new Map<string | undefined, VendorReply["ending"]>([
   ["refusal", "refused"],
@@ -14,20 +22,20 @@ const endings = new Map<string | undefined, VendorReply["ending"]>([
 const Message = z.object({
   error: z.unknown().optional(),
   content: Content,
-  stop_reason: Text,
-  stop_details: lenient(z.object({ category: Text, explanation: Text })),
+  stop_reason: LenientText,
+  stop_details: lenient(z.object({ category: LenientText, explanation: LenientText })),
   usage: lenient(
     z.object({
-      input_tokens: Count,
-      cache_creation_input_tokens: Count,
-      cache_read_input_tokens: Count,
-      output_tokens: Count,
+      input_tokens: TokenCount,
+      cache_creation_input_tokens: TokenCount,
+      cache_read_input_tokens: TokenCount,
+      output_tokens: TokenCount,
     }),
   ),
 });
 
 function replyFrom(body: unknown): VendorReply {
-  const { error, content, stop_reason, stop_details, usage } = Message.safeParse(unwrapped(body)).data ?? {};
+  const { error, content, stop_reason, stop_details, usage } = Message.safeParse(unwrap(body)).data ?? {};
   const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ?? {};
   const inputTokens = input_tokens + cache_creation_input_tokens + cache_read_input_tokens || undefined;
   const reply = { text: content ?? "", inputTokens, outputTokens: output_tokens };
@@ -37,7 +45,7 @@ function replyFrom(body: unknown): VendorReply {
   return { ...reply, ending: endings.get(stop_reason) ?? "complete", cause: stop_reason === "end_turn" ? "" : cause };
 }
 
-export async function send(call: Call): Promise<VendorReply> {
+export async function sendAnthropic(call: VendorRequest): Promise<VendorReply> {
   const client = new Anthropic({
     apiKey: call.endpoint.key,
     authToken: null,

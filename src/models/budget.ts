@@ -3,56 +3,52 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { estimateTokens } from "../core/tokens.js";
 import { addUsage, noUsage, tokensOf } from "../core/usage.js";
-import { answerFrom, failureFrom, missing } from "./answer.js";
-import { leastOutput, send, type Call, type Dialect, type VendorReply } from "./call.js";
-import type { settingsFrom } from "./settings.js";
+import { answerFrom, failureFrom, noAnswer } from "./answer.js";
+import type { Dialect, VendorReply, VendorRequest } from "./adapter.js";
+import { leastOutput, send } from "./call.js";
+import { redactionFor } from "./redaction.js";
+import type { ModelSettings } from "./settings.js";
 import type { Allowance, ModelAnswer, Budget, Model, Prompt } from "./types.js";
 import { variable, type Endpoint } from "./vendors.js";
 
 const concurrency = 8;
 
-const inputEstimate = ({ system, context, task, schema }: Call) =>
+const inputEstimate = ({ system, context, task, schema }: VendorRequest) =>
   estimateTokens(system + context + task + JSON.stringify(z.toJSONSchema(schema, { io: "input" })));
 
 /** An SDK that waits to retry does not watch the signal, so the wait is abandoned from outside. */
-async function sendUntilAborted(call: Call, dialect?: Dialect): ReturnType<typeof send> {
+async function sendUntilAborted(call: VendorRequest, dialect?: Dialect): ReturnType<typeof send> {
   const aborted = once(call.signal, "abort").then(() => Promise.reject(new Error("Aborted")));
   return Promise.race([send(call, dialect), aborted]);
 }
 
-export function createBudget(
-  endpoints: Endpoint[],
-  settings: ReturnType<typeof settingsFrom>,
-  allowance: Allowance,
-): Budget {
-  const { redact, scrub = (text) => Promise.resolve(text) } = allowance;
+export function createBudget(endpoints: Endpoint[], settings: ModelSettings, allowance: Allowance): Budget {
+  const redaction = redactionFor(allowance, endpoints);
   const timeLimit = AbortSignal.timeout(Math.max(0, Math.ceil(allowance.minutes * 60_000)));
   const signals = allowance.signal ? [timeLimit, allowance.signal] : [timeLimit];
-  const inTurn = pLimit(concurrency);
-  const admit = pLimit(1);
+  const limitCalls = pLimit(concurrency);
+  const oneAtATime = pLimit(1);
   const dialects = new Map<string, Dialect>();
-  const underWay = new Set<Promise<unknown>>();
+  const inFlight = new Set<Promise<unknown>>();
   let used = noUsage;
   let reserved = 0;
 
   // Calls under way hand back most of what they reserved, so a plan for further calls does not count it.
   const tokensLeft = () => Math.max(0, allowance.tokens - tokensOf(used));
   const outOfTime = () => allowance.minutes <= 0 || timeLimit.aborted;
-  const redactError = (text: string) =>
-    redact(endpoints.reduce((rest, { key }) => (key ? rest.replaceAll(key, "[key]") : rest), text));
 
   function count(inputTokens: number, outputTokens: number) {
     used = addUsage(used, { modelCalls: 1, inputTokens, outputTokens });
   }
 
   function stopped(model: Model): ModelAnswer<never> | undefined {
-    if (allowance.signal?.aborted) return missing(model, "did not answer: the run was interrupted. Try again.");
+    if (allowance.signal?.aborted) return noAnswer(model, "did not answer: the run was interrupted. Try again.");
     if (outOfTime())
-      return missing(model, "did not answer within the time limit. Try again, or raise panel.maxMinutes.");
+      return noAnswer(model, "did not answer within the time limit. Try again, or raise panel.maxMinutes.");
     return undefined;
   }
 
-  async function pay(call: Call, input: number): Promise<VendorReply> {
+  async function sendAndCount(call: VendorRequest, input: number): Promise<VendorReply> {
     const server = `${call.endpoint.vendor}:${call.model}`;
     reserved += input + call.maxOutputTokens;
     try {
@@ -71,51 +67,43 @@ export function createBudget(
   }
 
   /** Waits for room for the whole output limit. If that never comes, the limit shrinks to what is left. */
-  async function start(call: Call): Promise<{ reply: Promise<VendorReply>; isShrunk: boolean } | undefined> {
+  async function start(call: VendorRequest): Promise<{ reply: Promise<VendorReply>; isShrunk: boolean } | undefined> {
     const input = inputEstimate(call);
     const room = () => tokensLeft() - reserved - input;
-    while (room() < call.maxOutputTokens && underWay.size > 0) await Promise.race(underWay);
+    while (room() < call.maxOutputTokens && inFlight.size > 0) await Promise.race(inFlight);
     const maxOutputTokens = Math.min(call.maxOutputTokens, Math.floor(room()));
     if (call.signal.aborted || outOfTime() || maxOutputTokens < Math.min(call.maxOutputTokens, leastOutput))
       return undefined;
-    const reply = pay({ ...call, maxOutputTokens }, input);
-    const settled: Promise<unknown> = Promise.allSettled([reply]).then(() => underWay.delete(settled));
-    underWay.add(settled);
+    const reply = sendAndCount({ ...call, maxOutputTokens }, input);
+    const settled: Promise<unknown> = Promise.allSettled([reply]).then(() => inFlight.delete(settled));
+    inFlight.add(settled);
     return { reply, isShrunk: maxOutputTokens < call.maxOutputTokens };
   }
 
-  async function attempt<T>(model: Model, call: Call & Prompt<T>): Promise<ModelAnswer<T>> {
+  async function attempt<T>(model: Model, call: VendorRequest & Prompt<T>): Promise<ModelAnswer<T>> {
     // In the order asked, so that a second try takes nothing from a first one that waits.
-    const started = await admit(start, call);
+    const started = await oneAtATime(start, call);
     if (!started)
       return (
-        stopped(model) ?? missing(model, "was not asked: the token budget cannot cover it. Raise panel.tokenBudget.")
+        stopped(model) ?? noAnswer(model, "was not asked: the token budget cannot cover it. Raise panel.tokenBudget.")
       );
     const reply = await started.reply;
-    const answer = answerFrom<T>(
-      model,
-      { ...reply, cause: reply.cause && redactError(reply.cause) },
-      call.schema,
-      redact,
-    );
+    const answer = answerFrom<T>(model, reply, call.schema, redaction);
     if (reply.ending !== "cut-off") return answer;
-    if (started.isShrunk) return missing(model, "was cut off at the end of the token budget. Raise panel.tokenBudget.");
+    if (started.isShrunk)
+      return noAnswer(model, "was cut off at the end of the token budget. Raise panel.tokenBudget.");
     return call.effort === "low" ? answer : attempt<T>(model, { ...call, effort: "low" });
   }
 
-  async function ask<T>(model: Model, question: Prompt<T>): Promise<ModelAnswer<T>> {
+  async function ask<T>(model: Model, prompt: Prompt<T>): Promise<ModelAnswer<T>> {
     const endpoint = endpoints.find(({ vendor }) => vendor === model.vendor);
-    if (!endpoint) return missing(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
-    if ("problem" in settings) return missing(model, `was not asked. ${settings.problem}`);
+    if (!endpoint) return noAnswer(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
+    if ("problem" in settings) return noAnswer(model, `was not asked. ${settings.problem}`);
     // Many models behind a compatible server do not think, and reject an effort.
     const effort = settings.effort ?? (model.vendor === "compatible" ? "default" : "medium");
-    const [context, task] = await Promise.all([scrub(question.context), scrub(question.task)]);
     return attempt<T>(model, {
-      ...question,
-      system: redact(question.system),
-      context: redact(context),
-      task: redact(task),
-      maxOutputTokens: question.maxOutputTokens ?? settings.maxOutputTokens,
+      ...(await redaction.prompt(prompt)),
+      maxOutputTokens: prompt.maxOutputTokens ?? settings.maxOutputTokens,
       effort: effort === "default" ? undefined : effort,
       endpoint,
       model: model.name,
@@ -124,9 +112,9 @@ export function createBudget(
   }
 
   return {
-    ask: (model, question) =>
-      inTurn(() => ask(model, question)).catch((error) => stopped(model) ?? failureFrom(model, error, redactError)),
-    scrub,
+    ask: (model, prompt) =>
+      limitCalls(() => ask(model, prompt)).catch((error) => stopped(model) ?? failureFrom(model, error, redaction)),
+    scrub: allowance.scrub,
     usage: () => used,
     tokensLeft,
     outOfTime,

@@ -1,39 +1,5 @@
 import { messageOf } from "../core/errors.js";
-import { errorIn } from "./envelope.js";
-import type { Effort } from "./settings.js";
-import type { Prompt } from "./types.js";
-import type { Endpoint } from "./vendors.js";
-
-/** One question, redacted and ready for a vendor. */
-export interface Call extends Prompt<unknown> {
-  maxOutputTokens: number;
-  effort?: Effort;
-  endpoint: Endpoint;
-  model: string;
-  signal: AbortSignal;
-}
-
-/** What came back, in the same terms for every vendor. */
-export interface VendorReply {
-  ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
-  text: string;
-  /** The vendor's own words for how it ended, where it gave any. */
-  cause?: string;
-  /** The HTTP status of a failure, even one that came inside a 200. */
-  status?: number;
-  /** Left out by some compatible servers. */
-  inputTokens?: number;
-  outputTokens?: number;
-}
-
-/** What a server has turned out not to take. */
-export interface Dialect {
-  noSchema?: boolean;
-  noEffort?: boolean;
-  /** It wants `max_completion_tokens` in place of `max_tokens`. */
-  newLimitName?: boolean;
-  mostOutput?: number;
-}
+import { errorIn, type Dialect, type VendorReply, type VendorRequest } from "./adapter.js";
 
 /** With less room for its answer than this, a call is not worth its input. */
 export const leastOutput = 4000;
@@ -42,32 +8,23 @@ export const leastOutput = 4000;
 const statusOf = (error: unknown): number | undefined =>
   error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
 
-async function sendOnce(call: Call, dialect: Dialect): Promise<VendorReply> {
-  const adapter = await (call.endpoint.vendor === "anthropic" ? import("./anthropic.js") : import("./chat.js"));
+async function sendOnce(call: VendorRequest, dialect: Dialect): Promise<VendorReply> {
   const maxOutputTokens = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
+  const request = { ...call, maxOutputTokens, effort: dialect.noEffort ? undefined : call.effort };
   try {
-    return await adapter.send(
-      { ...call, maxOutputTokens, effort: dialect.noEffort ? undefined : call.effort },
-      dialect,
-    );
+    if (call.endpoint.vendor === "anthropic") return await (await import("./anthropic.js")).sendAnthropic(request);
+    return await (await import("./chat.js")).sendChat(request, dialect);
   } catch (error) {
     const status = statusOf(error);
     if (!status) throw error;
-    const said = errorIn(error instanceof Error && "error" in error ? error.error : undefined);
+    const cause = errorIn(error instanceof Error && "error" in error ? error.error : undefined)?.cause;
     // A vendor bills nothing for a request that it rejects.
-    return {
-      ending: "failed",
-      text: "",
-      status,
-      cause: said?.cause ?? messageOf(error),
-      inputTokens: 0,
-      outputTokens: 0,
-    };
+    return { ending: "failed", text: "", status, cause: cause ?? messageOf(error), inputTokens: 0, outputTokens: 0 };
   }
 }
 
 /** The dialect to try after the server rejected a request, if one is left. */
-function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: VendorReply): Dialect | undefined {
+function fallBack(call: VendorRequest, dialect: Dialect, { status = 0, cause = "" }: VendorReply): Dialect | undefined {
   const { vendor } = call.endpoint;
   const limit = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
   const isChat = vendor !== "anthropic";
@@ -88,7 +45,10 @@ function fallBack(call: Call, dialect: Dialect, { status = 0, cause = "" }: Vend
 }
 
 /** Throws only where no reply came. The dialect that it gives back is the one that worked, or else the one given. */
-export async function send(call: Call, known: Dialect = {}): Promise<{ reply: VendorReply; dialect: Dialect }> {
+export async function send(
+  call: VendorRequest,
+  known: Dialect = {},
+): Promise<{ reply: VendorReply; dialect: Dialect }> {
   for (let dialect = known; ;) {
     const reply = await sendOnce(call, dialect);
     if (reply.ending !== "failed") return { reply, dialect };

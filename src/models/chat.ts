@@ -2,8 +2,17 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
 import { digest } from "../core/digest.js";
-import type { Call, Dialect, VendorReply } from "./call.js";
-import { Content, Count, errorIn, lenient, Text, unwrapped } from "./envelope.js";
+import {
+  Content,
+  TokenCount,
+  errorIn,
+  lenient,
+  LenientText,
+  unwrap,
+  type VendorRequest,
+  type Dialect,
+  type VendorReply,
+} from "./adapter.js";
 import type { Endpoint } from "./vendors.js";
 
 class Client extends OpenAI {
@@ -26,7 +35,7 @@ function clientFor({ vendor, url, key = "none" }: Endpoint): OpenAI {
 }
 
 /** What marks the end of the cached prefix. Other models cache any repeated prefix unasked. */
-function cacheMark({ endpoint: { vendor }, model, cache }: Call): object | undefined {
+function cacheMark({ endpoint: { vendor }, model, cache }: VendorRequest): object | undefined {
   const generation = Number(/^gpt-(\d+(?:\.\d+)?)/.exec(model)?.[1]);
   if (vendor === "openai" && generation >= 5.6) return { prompt_cache_breakpoint: { mode: "explicit" } };
   if (cache && vendor === "openrouter" && model.startsWith("anthropic/"))
@@ -34,7 +43,7 @@ function cacheMark({ endpoint: { vendor }, model, cache }: Call): object | undef
   return undefined;
 }
 
-function userContent(call: Call, task: string): string | OpenAI.ChatCompletionContentPartText[] {
+function userContent(call: VendorRequest, task: string): string | OpenAI.ChatCompletionContentPartText[] {
   if (!call.context.trim()) return task;
   const mark = cacheMark(call);
   if (!mark) return `${call.context}\n\n${task}`;
@@ -55,12 +64,12 @@ function portable(node: unknown): unknown {
   return { anyOf: types.map((type: unknown) => (type === "null" ? { type } : { ...schema, type })) };
 }
 
-function effortFor({ endpoint: { vendor }, effort }: Call): object | undefined {
+function effortFor({ endpoint: { vendor }, effort }: VendorRequest): object | undefined {
   if (!effort) return undefined;
   return vendor === "openrouter" ? { reasoning: { effort } } : { reasoning_effort: effort };
 }
 
-function requestFor(call: Call, dialect: Dialect): OpenAI.ChatCompletionCreateParamsNonStreaming {
+function requestFor(call: VendorRequest, dialect: Dialect): OpenAI.ChatCompletionCreateParamsNonStreaming {
   const { vendor } = call.endpoint;
   const schema = portable(zodResponseFormat(call.schema, call.name).json_schema.schema) as Record<string, unknown>;
   // A router or a local server may accept the schema and then ignore it.
@@ -84,16 +93,16 @@ function requestFor(call: Call, dialect: Dialect): OpenAI.ChatCompletionCreatePa
 
 const Choice = z.object({
   error: z.unknown().optional(),
-  finish_reason: Text,
+  finish_reason: LenientText,
   /** OpenRouter passes on the provider's own. */
-  native_finish_reason: Text,
-  message: lenient(z.object({ content: Content, refusal: Text })),
+  native_finish_reason: LenientText,
+  message: lenient(z.object({ content: Content, refusal: LenientText })),
 });
 
 const Completion = z.object({
   error: z.unknown().optional(),
   choices: lenient(z.array(lenient(Choice))),
-  usage: lenient(z.object({ prompt_tokens: Count, completion_tokens: Count, total_tokens: Count })),
+  usage: lenient(z.object({ prompt_tokens: TokenCount, completion_tokens: TokenCount, total_tokens: TokenCount })),
 });
 
 const endings: [RegExp, VendorReply["ending"]][] = [
@@ -104,7 +113,7 @@ const endings: [RegExp, VendorReply["ending"]][] = [
 ];
 
 function replyFrom(body: unknown): VendorReply {
-  const { error, choices, usage } = Completion.safeParse(unwrapped(body)).data ?? {};
+  const { error, choices, usage } = Completion.safeParse(unwrap(body)).data ?? {};
   const { prompt_tokens, completion_tokens = 0, total_tokens = 0 } = usage ?? {};
   // Gemini counts its thinking in the total only.
   const outputTokens = Math.max(completion_tokens, total_tokens - (prompt_tokens ?? total_tokens)) || undefined;
@@ -123,7 +132,7 @@ function replyFrom(body: unknown): VendorReply {
   return { ...reply, ending, cause: finish_reason === "stop" ? "" : cause };
 }
 
-export async function send(call: Call, dialect: Dialect): Promise<VendorReply> {
+export async function sendChat(call: VendorRequest, dialect: Dialect): Promise<VendorReply> {
   const request = requestFor(call, dialect);
   return replyFrom(await clientFor(call.endpoint).chat.completions.create(request, { signal: call.signal }));
 }

@@ -12,9 +12,10 @@ export interface ModelTools {
   interrupted: () => Promise<boolean>;
 }
 
-export type Opinion<T> = { ok: true; value: T; lacking: boolean } | { ok: false; problem: string };
+/** `lacking`: the model asked for more code than it got. */
+type Opinion<T> = { ok: true; value: T; lacking: boolean } | { ok: false; problem: string };
 
-/** Every seat's answer has this field, and every seat's instructions have `needRule`. */
+/** Every answer to `consult` has this field, and its instructions have `needRule`. */
 export const need = z.array(z.string());
 
 export const needRule = `need: usually empty. If your answer turns on code you cannot see, list up to ${mostRequests} \
@@ -33,7 +34,7 @@ export const stopReasonTexts: Record<StopReason, string> = {
   time: "time ran out",
 };
 
-/** What the stop rule must know of the world. */
+/** The reasons to stop that come from outside a loop, for `whyStop`. */
 export async function limitsOf({ budget, interrupted }: ModelTools) {
   return {
     interrupted: await interrupted(),
@@ -42,17 +43,17 @@ export async function limitsOf({ budget, interrupted }: ModelTools) {
   };
 }
 
-/** The one way to call a seat: ask, fetch the code that it wants, ask again. Only its last answer counts. */
+/** Asks a model, fetches the code that it wants, and asks again. Only its last answer counts. */
 export async function consult<T extends { need: string[] }>(
   { budget, reader }: ModelTools,
   model: Model,
-  question: Prompt<T>,
+  prompt: Prompt<T>,
 ): Promise<Opinion<T>> {
   const served = new Set<string>();
-  let task = question.task;
+  let task = prompt.task;
   let lacking = false;
   for (let lookUps = 0; ; lookUps++) {
-    const answer = await budget.ask(model, { ...question, task });
+    const answer = await budget.ask(model, { ...prompt, task });
     if (!answer.ok) return answer;
     const wanted = [...new Set(answer.value.need.map((request) => request.trim()))].filter(
       (request) => request && !served.has(request),

@@ -3,7 +3,6 @@ import { whyStop, type StopReason } from "../core/stop.js";
 import { clip } from "../text/words.js";
 import { inTurn } from "./choose.js";
 import { consult, limitsOf, need, needRule, type ModelTools } from "./consult.js";
-import { difficultyOf, hardDifficulty, type DifficultyInput } from "./difficulty.js";
 import { asData, dataRule } from "./prompt.js";
 import type { Model } from "./types.js";
 
@@ -21,7 +20,7 @@ export interface DebateTopic {
 }
 
 export interface DebateResult {
-  /** "off", "easy" and "certain" mean that no debate was held; "deferred", that a speaker gave no answer. */
+  /** "off", "easy" and "certain" mean that there was no debate; "deferred", that a speaker gave no answer. */
   end: "off" | "easy" | "certain" | StopReason;
   difficulty: number;
   rounds: number;
@@ -32,6 +31,32 @@ export interface DebateResult {
 }
 
 type DebateTools = ModelTools & { models: Model[] };
+
+/** What code knows about a problem before any model has seen it. */
+interface DifficultyInput {
+  /** The finding or the failure, in words. */
+  text: string;
+  /** Whether it stops the merge. */
+  severe: boolean;
+  /** The files and changed lines that it may involve. */
+  files: number;
+  lines: number;
+  /** Attempts that failed, or critics that were contradicted. */
+  setbacks: number;
+}
+
+/** From this difficulty on, a debate is worth its calls. */
+const hardDifficulty = 7;
+
+/** Problems that tracing one path through the code does not settle. */
+const subtle =
+  /\b(races?|deadlock\w*|concurren\w+|mutex\w*|atomic\w*|threads?|goroutines?|transactions?|overflow\w*|crypto\w*|auth(entic|ori[sz])\w+|inject\w+|invariants?|flaky|theorem|lemma|sorry)\b/i;
+
+/** The rubric, 1 to 10. */
+function difficultyOf({ text, severe, files, lines, setbacks }: DifficultyInput): number {
+  const size = Number(files > 1) + Number(lines > 100);
+  return Math.min(10, 1 + (severe ? 2 : 0) + (subtle.test(text) ? 4 : 0) + size + Math.min(3, setbacks));
+}
 
 const rules = `You are one voice in a short debate about a hard problem in a pull request. ${dataRule}
 
@@ -66,7 +91,7 @@ interface Speech {
 
 const Remarks = z.object({ argument: z.string(), need });
 
-function questionFor({ subject, question }: DebateTopic, role: keyof typeof roles, history: object[]) {
+function promptFor({ subject, question }: DebateTopic, role: keyof typeof roles, history: object[]) {
   const task = [question, history.length > 0 && `Said so far:\n${asData(history)}`, roles[role]];
   return { name: "debate", system: rules, context: subject, task: task.filter(Boolean).join("\n\n") };
 }
@@ -82,7 +107,7 @@ async function speak(
     topic.choices ?? (speaker === "first" ? ["my plan"] : speaker === "Skeptic" ? [...plans, samePlan] : plans);
   const schema = Remarks.extend({ choice: z.enum(choices), confidence: z.number() });
   // Only the agent that is asked first can expect to speak again.
-  const question = { ...questionFor(topic, speaker, history), schema, cache: model === tools.models[0] };
+  const question = { ...promptFor(topic, speaker, history), schema, cache: model === tools.models[0] };
   const opinion = model && (await consult(tools, model, question));
   if (!opinion?.ok) return [];
   const { argument, choice, confidence } = opinion.value;
@@ -93,11 +118,11 @@ async function speak(
 
 async function judge(topic: DebateTopic, tools: DebateTools, role: "crux" | "plan", history: object[]) {
   const model = tools.models.at(-1);
-  const opinion = model && (await consult(tools, model, { ...questionFor(topic, role, history), schema: Remarks }));
+  const opinion = model && (await consult(tools, model, { ...promptFor(topic, role, history), schema: Remarks }));
   return opinion?.ok ? clip(opinion.value.argument, 3000) : undefined;
 }
 
-/** Each opener backs its own plan, so a count of their choices would miss that the plans are one. */
+/** Each of the first two speakers backs its own plan, so a count of their choices would miss that the plans are one. */
 function sharedPlan({ choices }: DebateTopic, [theorist, tactician, skeptic]: Speech[]): Speech | undefined {
   if (choices || !theorist || !tactician || Math.min(theorist.confidence, tactician.confidence) < sure)
     return undefined;
@@ -112,8 +137,8 @@ function sharedPlan({ choices }: DebateTopic, [theorist, tactician, skeptic]: Sp
   return isSame ? theorist : undefined;
 }
 
-/** The two open without hearing each other; the Skeptic answers both. */
-async function holdRound(topic: DebateTopic, tools: DebateTools, history: object[]): Promise<Speech[]> {
+/** The first two speak without seeing each other; the Skeptic answers both. */
+async function runDebateRound(topic: DebateTopic, tools: DebateTools, history: object[]): Promise<Speech[]> {
   const [theorist, tactician, skeptic] = inTurn(tools.models, 3);
   const openings = await Promise.all([
     speak(topic, tools, "Theorist", theorist, history),
@@ -143,7 +168,7 @@ async function argue(topic: DebateTopic, tools: DebateTools): Promise<Omit<Debat
   let before: Speech[] = [];
   let crux: string | undefined;
   for (;;) {
-    const speeches = await holdRound(topic, tools, history);
+    const speeches = await runDebateRound(topic, tools, history);
     history.push(...speeches);
     moves += speeches.filter(({ choice }, seat) => choice !== before[seat]?.choice).length;
     scores.push(moves);
@@ -167,14 +192,7 @@ async function argue(topic: DebateTopic, tools: DebateTools): Promise<Omit<Debat
 
 /**
  * Debates a problem that is hard by the rubric, unless one agent, asked first, is certain. Code ends it, never the
- * Judge. It does not throw. `models` take the roles in turn, and one is enough. For a hard fix:
- *
- *     const { decision, crux, end } = await debate(
- *       { subject, question: "How should this be fixed?", problem: { text, severe, files, lines, setbacks }, cap },
- *       { models, budget, reader, interrupted },
- *     );
- *
- * Follow `decision.plan` where there is one. Without one, "off" and "easy" mean go ahead; any other end is for a person.
+ * Judge. It does not throw. `models` take the roles in turn, and one is enough.
  */
 export async function debate(topic: DebateTopic, tools: DebateTools): Promise<DebateResult> {
   const difficulty = difficultyOf(topic.problem);

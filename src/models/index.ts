@@ -1,6 +1,6 @@
 import { createBudget } from "./budget.js";
 import { modelOf } from "./choose.js";
-import { settingsFrom } from "./settings.js";
+import { modelSettingsFrom } from "./settings.js";
 import type { Models } from "./types.js";
 import { endpointsFrom, listOf } from "./vendors.js";
 
@@ -10,6 +10,6 @@ export function modelsFrom(env: NodeJS.ProcessEnv): Models {
   const vouched = listOf(env.CONVERGE_TRUSTED_MODELS);
   return {
     available: endpoints.flatMap(({ vendor, models }) => models.map((name) => modelOf(vendor, name, vouched))),
-    open: (allowance) => createBudget(endpoints, settingsFrom(env), allowance),
+    open: (allowance) => createBudget(endpoints, modelSettingsFrom(env), allowance),
   };
 }

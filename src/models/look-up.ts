@@ -7,7 +7,7 @@ export const mostRequests = 4;
 const mostChars = 8000;
 const mostHits = 15;
 
-interface Request {
+interface LookUpRequest {
   text: string;
   /** A path, or else a symbol. */
   name: string;
@@ -15,14 +15,14 @@ interface Request {
   to: number;
 }
 
-function parse(text: string): Request {
+function parse(text: string): LookUpRequest {
   const [, name = text, first, last] = /^(.+?):(\d+)(?:-(\d+))?$/.exec(text) ?? [];
   const margin = last ? 0 : 30;
   const from = Math.max(1, Number(first ?? 1) - margin);
   return { text, name: name.replace(/^\.\//, ""), from, to: Number(last ?? first ?? Infinity) + margin };
 }
 
-function excerpt(content: string, { from, to }: Request): string {
+function excerpt(content: string, { from, to }: LookUpRequest): string {
   const lines = content.split(/\r?\n/);
   const shown: string[] = [];
   let size = 0;
@@ -37,7 +37,7 @@ function excerpt(content: string, { from, to }: Request): string {
 /** A line from the middle of a private key, which no scanner knows by itself. */
 const keyLine = /^\W{0,80}[A-Za-z0-9+/=]{40,}(\\n)?\W{0,80}$/;
 
-async function uses(reader: Reader, budget: Budget, symbol: string): Promise<string> {
+async function searchFor(reader: Reader, budget: Budget, symbol: string): Promise<string> {
   const hits = await reader.search(symbol, mostHits);
   if (hits.length === 0) return "(no readable file has this path, and no line holds this text)";
   // Scanned before it is cut, since half a secret is not recognised.
@@ -61,7 +61,9 @@ export async function lookUp(
     requests.map(async (request) => {
       const content = (await reading).get(request.name);
       // Scanned whole, since an excerpt can begin in the middle of a private key.
-      return content === undefined ? uses(reader, budget, request.name) : excerpt(await budget.scrub(content), request);
+      return content === undefined
+        ? searchFor(reader, budget, request.name)
+        : excerpt(await budget.scrub(content), request);
     }),
   );
   const sections = results.map(

@@ -28,7 +28,7 @@ export interface Prompt<T> {
   maxOutputTokens?: number;
 }
 
-/** A call that failed, was refused, was cut off or answered out of shape is a missing opinion. */
+/** A call that failed, was refused, was cut off or answered out of shape gives no answer, only a problem. */
 export type ModelAnswer<T> = { ok: true; value: T } | { ok: false; problem: string };
 
 export interface Allowance {
@@ -37,7 +37,7 @@ export interface Allowance {
   /** Applied to everything sent and everything received. */
   redact: (text: string) => string;
   /** Scans a prompt for secrets that `redact` does not know of. */
-  scrub?: (text: string) => Promise<string>;
+  scrub: (text: string) => Promise<string>;
   /** Aborting it ends the calls under way. */
   signal?: AbortSignal;
 }
@@ -45,7 +45,7 @@ export interface Allowance {
 /** Model calls that share one allowance. */
 export interface Budget {
   /** Never throws. A call that the allowance cannot cover is not made. */
-  ask<T>(model: Model, question: Prompt<T>): Promise<ModelAnswer<T>>;
+  ask<T>(model: Model, prompt: Prompt<T>): Promise<ModelAnswer<T>>;
   /** For text that is cut before it is sent: half a secret is not recognised. */
   scrub: (text: string) => Promise<string>;
   usage(): Usage;

@@ -4,10 +4,10 @@ import { stopReasonTexts } from "../models/consult.js";
 import { debate, type DebateResult } from "../models/debate.js";
 import { asData, claimOf } from "../models/prompt.js";
 import { plural } from "../text/words.js";
-import { evidenceFor } from "./brief.js";
-import { fileAt, judgesOf, type RoundContext } from "./context.js";
-import type { Case } from "./tally.js";
-import { ruled, verify } from "./verify.js";
+import { evidenceFor } from "./excerpts.js";
+import { fileAt, verifiersFor, type RoundContext } from "./context.js";
+import type { PendingFinding } from "./tally.js";
+import { applyRuling, verify } from "./verify.js";
 
 const mostDebates = 3;
 const real = "it is a real defect";
@@ -19,44 +19,46 @@ function endInWords(end: DebateResult["end"]): string {
   return end === "consensus" ? "agreed" : "ended with no confident agreement";
 }
 
-async function settle(sitting: RoundContext, finding: Finding): Promise<Finding> {
-  const file = fileAt(sitting, finding.path);
+async function debateFinding(round: RoundContext, finding: Finding): Promise<Finding> {
+  const file = fileAt(round, finding.path);
   const hasRuled = (name: string) => Number(name === finding.ruling?.by);
-  const models = judgesOf(sitting, finding.path).toSorted((a, b) => hasRuled(a.name) - hasRuled(b.name));
+  const models = verifiersFor(round, finding.path).toSorted((a, b) => hasRuled(a.name) - hasRuled(b.name));
   const dispute = asData({ ...claimOf(finding), objection: finding.ruling?.reason });
   const { end, rounds, decision, crux } = await debate(
     {
-      subject: `${await evidenceFor(sitting, finding)}\nA reviewer's claim, and the objection to it:\n${dispute}`,
+      subject: `${await evidenceFor(round, finding)}\nA reviewer's claim, and the objection to it:\n${dispute}`,
       question: "Does this change cause the claimed failure, so that it must not merge?",
       choices: [real, notReal],
       needsDebate: (finding.votes ?? 1) >= 2 ? notReal : undefined,
       problem: {
         text: `${finding.title} ${finding.detail}`,
         severe: true,
-        files: sitting.files.length,
+        files: round.files.length,
         lines: file ? file.additions + file.deletions : 0,
         setbacks: finding.votes ?? 1,
       },
-      cap: sitting.config.panel.debateMaxRounds,
+      cap: round.config.panel.debateMaxRounds,
     },
-    { ...sitting, models },
+    { ...round, models },
   );
-  if (rounds > 0) sitting.notes.add(`The debate on ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
+  if (rounds > 0) round.notes.add(`The debate on ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
   if (decision) {
     const outcome = decision.choice === real ? "confirmed" : "refuted";
     const by = end === "certain" ? (models[0]?.name ?? byDebate) : byDebate;
-    return ruled(sitting, finding, { outcome, by, reason: decision.plan });
+    return applyRuling(round, finding, { outcome, by, reason: decision.plan });
   }
   if (end !== "cap" && end !== "stagnation") return finding;
   const reason = crux ?? "Does this change cause the claimed failure?";
-  return ruled(sitting, finding, { outcome: "contested", by: byDebate, reason });
+  return applyRuling(round, finding, { outcome: "contested", by: byDebate, reason });
 }
 
 /** Verify, then a debate on what would block but is contested. */
-export async function tryCases(sitting: RoundContext, cases: Case[]): Promise<Finding[]> {
-  const heard = await verify(sitting, cases);
-  const contested = heard.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
-  if (contested.length === 0 || sitting.seating.kind === "advice" || (await sitting.interrupted())) return heard;
-  sitting.progress("Weighing the contested findings");
-  return Promise.all(heard.map(async (finding) => (contested.includes(finding) ? settle(sitting, finding) : finding)));
+export async function adjudicate(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
+  const verified = await verify(round, pending);
+  const contested = verified.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
+  if (contested.length === 0 || round.seating.kind === "advice" || (await round.interrupted())) return verified;
+  round.progress("Weighing the contested findings");
+  return Promise.all(
+    verified.map(async (finding) => (contested.includes(finding) ? debateFinding(round, finding) : finding)),
+  );
 }

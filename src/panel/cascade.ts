@@ -6,12 +6,12 @@ import { brandsOf, inTurn } from "../models/choose.js";
 import { stopReasonTexts, limitsOf } from "../models/consult.js";
 import type { Model } from "../models/types.js";
 import { plural } from "../text/words.js";
-import { tryCases } from "./adjudicate.js";
-import { isBlocked, judgesOf, standing, type RoundContext } from "./context.js";
-import { isReadable } from "./parts.js";
-import { caseOf, tally } from "./tally.js";
-import { canAfford, discover, withReadings, type Critic, type Reading } from "./trio.js";
-import { hear, merged, ruled, upheld, withVerdict, type Verdict } from "./verify.js";
+import { adjudicate } from "./adjudicate.js";
+import { isBlocked, verifiersFor, scoreSoFar, type RoundContext } from "./context.js";
+import { isReadable } from "./excerpts.js";
+import { asPending, tally } from "./tally.js";
+import { canAfford, runCritics, markRead, type Critic, type Reading } from "./trio.js";
+import { askVerifier, mergeFindings, applyRuling, confirm, applyVerdict, type VerifyAnswer } from "./verify.js";
 
 const roles = {
   specialist: "Bring deep knowledge of this language and these libraries, and of how they surprise people.",
@@ -33,31 +33,32 @@ const rule = { cap: 7, target: autonomyThreshold, stagnation: { gain: 0.05, roun
 interface Vote {
   id: string;
   model: Model;
-  verdict: Verdict;
+  verdict: VerifyAnswer;
 }
 
-interface Attempts {
+interface CascadeState {
   record: PanelRecord;
   readings: Reading[];
   votes: Vote[];
 }
 
-const unknownFiles = ({ files }: RoundContext, { read, lacking = [] }: PanelRecord) =>
+/** The files that are unread, or whose critics lacked code that they asked for. */
+const unclearFiles = ({ files }: RoundContext, { read, lacking = [] }: PanelRecord) =>
   files.filter(({ key }) => !read.includes(key) || lacking.includes(key));
 
 const unsettled = ({ dismissed }: RoundContext, { findings }: PanelRecord) =>
   undismissed(findings, dismissed).filter(isUnsettled);
 
-/** It is spent only where full knowledge and certainty are both within reach and enough. */
-function isWorthwhile(sitting: RoundContext, record: PanelRecord): boolean {
-  const { clears, factors } = standing(sitting, record);
-  if (clears || sitting.seating.kind === "advice" || isBlocked(sitting, record.findings)) return false;
-  const files = unknownFiles(sitting, record);
-  const findings = unsettled(sitting, record);
+/** Only where every such file can be read and every such finding decided, and the change would then pass. */
+function isWorthwhile(round: RoundContext, record: PanelRecord): boolean {
+  const { clears, factors } = scoreSoFar(round, record);
+  if (clears || round.seating.kind === "advice" || isBlocked(round, record.findings)) return false;
+  const files = unclearFiles(round, record);
+  const findings = unsettled(round, record);
   const work = [...files, ...findings];
   return (
     work.length > 0 &&
-    work.every(({ path }) => judgesOf(sitting, path).length > 0) &&
+    work.every(({ path }) => verifiersFor(round, path).length > 0) &&
     files.every(isReadable) &&
     findings.every(({ ruling }) => ruling?.by !== byDebate) &&
     scoreOf({ ...factors, knowledge: 1, certainty: 1 }) >= autonomyThreshold
@@ -68,86 +69,84 @@ const isSure = ({ verdict }: Vote) => verdict.verdict !== "unsure";
 const wouldBlock = ({ verdict }: Vote) => verdict.verdict === "confirmed" && verdict.severity === "high";
 
 /** Two roles that are sure, of two brands where there are two, and none that is sure of the opposite. */
-function decidingVote(votes: Vote[], judges: Model[]): Vote | undefined {
+function decidingVote(votes: Vote[], verifiers: Model[]): Vote | undefined {
   const sure = votes.filter(isSure);
-  const isIndependent = brandsOf(sure.map(({ model }) => model)).length >= Math.min(2, brandsOf(judges).length);
-  if (sure.length < 2 || !isIndependent || new Set(sure.map(wouldBlock)).size > 1) return undefined;
+  const hasEnoughBrands = brandsOf(sure.map(({ model }) => model)).length >= Math.min(2, brandsOf(verifiers).length);
+  if (sure.length < 2 || !hasEnoughBrands || new Set(sure.map(wouldBlock)).size > 1) return undefined;
   // What one of them found real but minor is still reported.
   return sure.findLast(({ verdict }) => verdict.verdict === "confirmed") ?? sure.at(-1);
 }
 
 /** An unverified finding takes one ruling, as in Verify. A contested one takes two. */
-async function ruleOn(sitting: RoundContext, finding: Finding, critic: Critic, earlier: Vote[]) {
-  const judges = judgesOf(sitting, finding.path);
+async function ruleOn(round: RoundContext, finding: Finding, critic: Critic, earlier: Vote[]) {
+  const verifiers = verifiersFor(round, finding.path);
   const own = earlier.filter(({ id }) => id === finding.id);
-  const candidates = judges.includes(critic.model) ? [critic.model, ...judges] : judges;
+  const candidates = verifiers.includes(critic.model) ? [critic.model, ...verifiers] : verifiers;
   const model = candidates.find(({ brand }) => own.every((vote) => vote.model.brand !== brand)) ?? candidates[0];
-  const one = caseOf(finding);
-  const verdict = model && (await hear(sitting, one, model, critic.task));
+  const one = asPending(finding);
+  const verdict = model && (await askVerifier(round, one, model, critic.task));
   if (!verdict) return [];
   const vote = { id: finding.id, model, verdict };
-  if (!finding.ruling) return [{ vote, finding: withVerdict(sitting, one, verdict, model) }];
-  const deciding = decidingVote([...own, vote], judges);
+  if (!finding.ruling) return [{ vote, finding: applyVerdict(round, one, verdict, model) }];
+  const deciding = decidingVote([...own, vote], verifiers);
   if (!deciding) return [{ vote, finding }];
   if (deciding.verdict.verdict === "confirmed")
-    return [{ vote, finding: upheld(sitting, one, deciding.verdict, deciding.model) }];
+    return [{ vote, finding: confirm(round, one, deciding.verdict, deciding.model) }];
   const refuted = { outcome: "refuted", by: deciding.model.name, reason: deciding.verdict.reason } as const;
-  return [{ vote, finding: ruled(sitting, finding, refuted) }];
+  return [{ vote, finding: applyRuling(round, finding, refuted) }];
 }
 
-async function attempt(
-  sitting: RoundContext,
+async function askCritic(
+  round: RoundContext,
   critic: Critic,
-  { record, readings, votes }: Attempts,
-): Promise<Attempts> {
+  { record, readings, votes }: CascadeState,
+): Promise<CascadeState> {
   const [found, ...answers] = await Promise.all([
-    discover(sitting, [critic], unknownFiles(sitting, record)),
-    ...unsettled(sitting, record).map((finding) => ruleOn(sitting, finding, critic, votes)),
+    runCritics(round, [critic], unclearFiles(round, record)),
+    ...unsettled(round, record).map((finding) => ruleOn(round, finding, critic, votes)),
   ]);
   const rulings = answers.flat();
-  const known = merged(
-    record.findings,
-    rulings.map(({ finding }) => finding),
-  );
-  const findings = merged(known, await tryCases(sitting, tally(found.raised, known, sitting.dismissed)));
+  const ruled = rulings.map(({ finding }) => finding);
+  const known = mergeFindings(record.findings, ruled);
+  const findings = mergeFindings(known, await adjudicate(round, tally(found.raised, known, round.dismissed)));
   const all = [...readings, ...found.readings];
   return {
-    record: withReadings(sitting, { ...record, findings }, all),
+    record: markRead(round, { ...record, findings }, all),
     readings: all,
     votes: [...votes, ...rulings.map(({ vote }) => vote)],
   };
 }
 
 /** One new role at a time reads what is unread and rules on what is unsettled, until the stop rule ends it. */
-export async function cascade(sitting: RoundContext, record: PanelRecord, readings: Reading[]): Promise<PanelRecord> {
-  if (!isWorthwhile(sitting, record)) return record;
-  sitting.progress("Asking further reviewers");
+export async function runCascade(round: RoundContext, record: PanelRecord, readings: Reading[]): Promise<PanelRecord> {
+  if (!isWorthwhile(round, record)) return record;
+  round.progress("Asking further reviewers");
   const hasAnswered = ({ brand }: { brand: string }) => Number(readings.some((reading) => reading.brand === brand));
-  const bench = sitting.seating.bench.toSorted((a, b) => hasAnswered(b) - hasAnswered(a));
+  const models = round.seating.models.toSorted((a, b) => hasAnswered(b) - hasAnswered(a));
   const pool = Object.entries(roles);
-  const critics = inTurn(bench, pool.length).flatMap((model) =>
+  const critics = inTurn(models, pool.length).flatMap((model) =>
     pool.splice(0, 1).map(([role, stance]) => ({ model, role, task: `You are the ${role}. ${stance}` })),
   );
 
   const scores: number[] = [];
-  let state: Attempts = { record, readings, votes: [] };
+  let state: CascadeState = { record, readings, votes: [] };
   for (const critic of critics) {
-    const { score, clears } = standing(sitting, state.record);
+    const { score, clears } = scoreSoFar(round, state.record);
     // A high score is not the target while the change is not covered.
     scores.push(clears ? score : Math.min(score, autonomyThreshold - 0.01));
-    const limits = await limitsOf(sitting);
+    const limits = await limitsOf(round);
     const end = whyStop(rule, {
       ...limits,
       scores,
-      outOfTokens: limits.outOfTokens || !canAfford(sitting, unknownFiles(sitting, state.record)),
-      agreed: isBlocked(sitting, state.record.findings),
+      outOfTokens: limits.outOfTokens || !canAfford(round, unclearFiles(round, state.record)),
+      agreed: isBlocked(round, state.record.findings),
       deferred: scores.length > 2 && state.votes.length > 1 && state.votes.every((vote) => !isSure(vote)),
     });
     if (end) {
-      sitting.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${stopReasonTexts[end]}.`);
+      round.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${stopReasonTexts[end]}.`);
       break;
     }
-    state = await attempt(sitting, critic, state);
+    state = await askCritic(round, critic, state);
   }
   return state.record;
 }

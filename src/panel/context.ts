@@ -5,9 +5,10 @@ import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
 import type { Authorship, Triage } from "../core/triage.js";
 import { autonomyBeforeBoard, coverageOf, undismissed, type Autonomy } from "../gate/autonomy.js";
-import type { Model } from "../models/types.js";
-import type { ModelTools } from "../models/consult.js";
-import type { Seated, Seating } from "./seats.js";
+import { consult, type ModelTools } from "../models/consult.js";
+import type { Model, Prompt } from "../models/types.js";
+import { isIndependent } from "../triage/guard.js";
+import type { Panel, Seating } from "./seats.js";
 
 export interface RoundInput {
   /** The reviewable files. */
@@ -20,6 +21,7 @@ export interface RoundInput {
   authorship: Authorship;
   previous: PanelRecord;
   dismissed: ReadonlySet<string>;
+  /** Read even the files that an earlier round has read. */
   reread: boolean;
 }
 
@@ -30,34 +32,43 @@ export interface RoundTools extends ModelTools {
 
 /** What the steps of one round share. */
 export interface RoundContext extends RoundInput, RoundTools {
-  seating: Seated;
+  seating: Panel;
   notes: Set<string>;
 }
 
-/** Whether the model's word on this file counts: it is trusted, and its brand wrote none of it. */
-export function counts(
-  { seating, authorship }: RoundContext,
+/** Whether this model's review can clear the file: it is trusted, and its brand wrote none of the file. */
+export function mayClear(round: RoundContext, model: Model, file: { path: string; previousPath?: string }): boolean {
+  const fixers = round.authorship.fixes
+    .filter(({ paths }) => paths.some((path) => path === file.path || path === file.previousPath))
+    .map(({ brand }) => brand);
+  return round.seating.kind === "independent" && model.trusted && isIndependent(model.brand, fixers);
+}
+
+/** Asks a model. Where no answer comes, the round's notes say why, after `prefix`. */
+export async function ask<T extends { need: string[] }>(
+  round: RoundContext,
   model: Model,
-  file: Pick<ChangedFile, "path" | "previousPath">,
-): boolean {
-  const wrote = (fix: Authorship["fixes"][number]) =>
-    fix.brand === model.brand && fix.paths.some((path) => path === file.path || path === file.previousPath);
-  return seating.kind === "independent" && model.trusted && !authorship.fixes.some(wrote);
+  prompt: Prompt<T>,
+  prefix = "",
+) {
+  const opinion = await consult(round, model, prompt);
+  if (!opinion.ok) round.notes.add(prefix + opinion.problem);
+  return opinion.ok ? opinion : undefined;
 }
 
 export const fileAt = ({ change }: RoundContext, path: string): ChangedFile | undefined =>
   change.files.find((file) => file.path === path);
 
 /** The models that may rule on a finding in this file. An advisory panel rules too, but its rulings never block. */
-export function judgesOf(sitting: RoundContext, path: string): Model[] {
-  const { kind, bench } = sitting.seating;
-  const file = fileAt(sitting, path) ?? { path };
-  return kind === "advice" ? bench : bench.filter((model) => counts(sitting, model, file));
+export function verifiersFor(round: RoundContext, path: string): Model[] {
+  const { kind, models } = round.seating;
+  const file = fileAt(round, path) ?? { path };
+  return kind === "advice" ? models : models.filter((model) => mayClear(round, model, file));
 }
 
 export const isBlocked = ({ dismissed }: RoundContext, findings: Finding[]): boolean =>
   undismissed(findings, dismissed).some((finding) => finding.blocking);
 
-/** How the change stands, leaving the board aside. */
-export const standing = ({ files, triage, dismissed }: RoundContext, record: PanelRecord): Autonomy =>
+/** The change's score without the board's part. */
+export const scoreSoFar = ({ files, triage, dismissed }: RoundContext, record: PanelRecord): Autonomy =>
   autonomyBeforeBoard({ coverage: coverageOf(files, record), record, triage, dismissed });

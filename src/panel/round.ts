@@ -1,28 +1,52 @@
 import { rank, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { isUnsettled, undismissed } from "../gate/autonomy.js";
+import { isUnsettled } from "../gate/autonomy.js";
 import { clip } from "../text/words.js";
-import { tryCases } from "./adjudicate.js";
-import { board } from "./board.js";
-import { cascade } from "./cascade.js";
-import type { RoundInput, RoundTools, RoundContext } from "./context.js";
-import { followed } from "./follow.js";
+import { adjudicate } from "./adjudicate.js";
+import { runBoard } from "./board.js";
+import { carryOver } from "./carry-over.js";
+import { runCascade } from "./cascade.js";
+import type { RoundContext, RoundInput, RoundTools } from "./context.js";
 import { recheckAll } from "./recheck.js";
-import { caseOf, tally } from "./tally.js";
-import { discover, trioOf, unreadFiles, withReadings } from "./trio.js";
-import { merged } from "./verify.js";
+import { tally } from "./tally.js";
+import { filesToReview, markRead, runCritics, trioOf } from "./trio.js";
+import { mergeFindings, withUnverified } from "./verify.js";
 
 const mostFindings = 30;
 const mostNotes = 12;
 
-/** Verify failed on it last time, or only an advisory panel has ruled on it. */
-function awaitsVerify({ seating }: RoundContext, finding: Finding): boolean {
-  if (!finding.ruling) return !finding.blocking;
-  return seating.kind === "independent" && isUnsettled(finding) && finding.ruling.outcome === "confirmed";
+/** One round of model review. A failure of a model or of the reader becomes a note, and is never thrown. */
+export async function runRound(input: RoundInput, tools: RoundTools): Promise<PanelRecord> {
+  const { seating } = tools;
+  if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
+  const round: RoundContext = { ...input, ...tools, seating, notes: new Set(seating.notes) };
+
+  // 1. Keep what earlier rounds learned about the files that have not changed since.
+  const start = carryOver(input.previous, input.change, input.files);
+
+  // 2. The trio of critics reads the other files, while the earlier findings are checked against the new code.
+  const unread = filesToReview(round, input.reread ? [] : start.read);
+  round.progress("The critics are reading");
+  const [{ raised, readings }, rechecked] = await Promise.all([
+    runCritics(round, trioOf(round), unread),
+    recheckAll(round, start),
+  ]);
+
+  // 3. Merge the critics' duplicates. Verify then tries to refute each finding, and the contested ones are debated.
+  const pending = tally(raised, rechecked.findings, input.dismissed, { isNewRound: true });
+  const verified = await adjudicate(round, withUnverified(round, pending, rechecked.findings));
+  let record = markRead(round, { ...rechecked, findings: mergeFindings(rechecked.findings, verified) }, readings);
+
+  // 4. If unread files or undecided findings are all that stops the change, the cascade asks further critics.
+  record = await runCascade(round, record, readings);
+
+  // 5. If a high-impact change would now pass, the board reviews it once more.
+  record = await runBoard(round, record);
+  return fitToLedger(round, record);
 }
 
-/** Fits the record for the ledger. A file whose high finding found no room counts as unread. */
-function stored({ files, notes, seating }: RoundContext, record: PanelRecord): PanelRecord {
+/** Caps the findings and notes. A file whose high finding was left out counts as unread, so that it cannot pass. */
+function fitToLedger({ files, notes, seating }: RoundContext, record: PanelRecord): PanelRecord {
   const isOpen = (finding: Finding) => finding.state === "open";
   const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
   const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
@@ -36,27 +60,4 @@ function stored({ files, notes, seating }: RoundContext, record: PanelRecord): P
     seats: seating.seats.map(({ model, lens }) => `${model.name} (${lens})`),
     notes: [...notes].slice(0, mostNotes).map((note) => clip(note, 300)),
   };
-}
-
-/** One round of the panel. Nothing that a model or the reader does makes it throw. */
-export async function runRound(input: RoundInput, tools: RoundTools): Promise<PanelRecord> {
-  const { seating } = tools;
-  if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
-  const sitting: RoundContext = { ...input, ...tools, seating, notes: new Set(seating.notes) };
-
-  const start = followed(input.previous, input.change, input.files);
-  const unread = unreadFiles(sitting, input.reread ? [] : start.read);
-  sitting.progress("The critics are reading");
-  const [{ raised, readings }, rechecked] = await Promise.all([
-    discover(sitting, trioOf(sitting), unread),
-    recheckAll(sitting, start),
-  ]);
-
-  const cases = tally(raised, rechecked.findings, input.dismissed, true);
-  const waiting = undismissed(rechecked.findings, input.dismissed).filter(
-    (finding) => awaitsVerify(sitting, finding) && !cases.some((one) => one.finding.id === finding.id),
-  );
-  const findings = merged(rechecked.findings, await tryCases(sitting, [...cases, ...waiting.map(caseOf)]));
-  const record = withReadings(sitting, { ...rechecked, findings }, readings);
-  return stored(sitting, await board(sitting, await cascade(sitting, record, readings)));
 }

@@ -1,34 +1,26 @@
 import { lenses, type Config } from "../config/schema.js";
 import type { Authorship } from "../core/triage.js";
-import { brandsOf, inTurn, keyHint, onePerBrand, resolveModel } from "../models/choose.js";
+import { brandsOf, independentOf, inTurn, keyHint, onePerBrand, resolveModel } from "../models/choose.js";
 import type { Model } from "../models/types.js";
-import { isIndependent } from "../triage/guard.js";
 
 export type Lens = (typeof lenses)[number];
 
-export interface Seat {
-  model: Model;
-  lens: Lens;
-}
+/** A critic's place on the panel: a model, and the kind of defect that it looks for. */
+type Seat = { model: Model; lens: Lens };
+type SeatRequest = { model: Model; lens?: Lens };
 
-interface Panel {
-  seats: Seat[];
-  /** The models that verify, debate, and sit on the board and in the cascade. */
-  bench: Model[];
-  notes: string[];
-}
+/** `models` are for Verify, debates, the board and the cascade. An "advice" panel can neither block nor clear. */
+export type Panel = { seats: Seat[]; models: Model[]; notes: string[] } & (
+  { kind: "independent" } | { kind: "advice"; why: string }
+);
+export type Seating = Panel | { kind: "none"; why: string };
 
-export type Seated = Panel & ({ kind: "independent" } | { kind: "advice"; why: string });
-export type Seating = Seated | { kind: "none"; why: string };
-
-type Wish = { model: Model; lens?: Lens };
-
-/** Gives each wish its lens, or the least used one. A model never sits twice with one lens. */
-function seat(wishes: Wish[]): Seat[] {
+/** Gives each request its lens, or the least used one. A model never gets the same lens twice. */
+function assignLenses(requests: SeatRequest[]): Seat[] {
   const seats: Seat[] = [];
-  for (const { model, lens: wished } of wishes) {
-    const uses = (lens: Lens) => [...seats, ...wishes].filter((other) => other.lens === lens).length;
-    const choices = wished ? [wished] : lenses.toSorted((a, b) => uses(a) - uses(b));
+  for (const { model, lens: requested } of requests) {
+    const uses = (lens: Lens) => [...seats, ...requests].filter((other) => other.lens === lens).length;
+    const choices = requested ? [requested] : lenses.toSorted((a, b) => uses(a) - uses(b));
     const isFree = (lens: Lens) => !seats.some((other) => other.model.name === model.name && other.lens === lens);
     const lens = choices.find(isFree);
     if (lens) seats.push({ model, lens });
@@ -36,28 +28,28 @@ function seat(wishes: Wish[]): Seat[] {
   return seats;
 }
 
-function configured(available: Model[], config: Config): { wishes: Wish[]; notes: string[] } {
-  const wishes: Wish[] = [];
+function configuredSeats(available: Model[], config: Config): { requests: SeatRequest[]; notes: string[] } {
+  const requests: SeatRequest[] = [];
   const notes: string[] = [];
   for (const { model: spec, lens } of config.panel.seats) {
     const model = resolveModel(available, spec);
-    if (model) wishes.push({ model, lens });
+    if (model) requests.push({ model, lens });
     else notes.push(`The configured seat ${spec} stayed empty: no key for it is set.`);
   }
-  return { wishes, notes };
+  return { requests, notes };
 }
 
-function seatsFrom(wishes: Wish[], bench: Model[]): Seat[] {
-  if (wishes.length === 0) return seat(inTurn(onePerBrand(bench), 3).map((model) => ({ model })));
-  const seats = seat(wishes);
-  // One critic alone can never cover a change, so it sits again with another lens.
-  const alone = seats.filter(({ model }) => bench.includes(model)).length < 2;
-  return alone ? seat([...seats, ...bench.slice(0, 1).map((model) => ({ model }))]) : seats;
+function seatsFrom(requests: SeatRequest[], models: Model[]): Seat[] {
+  if (requests.length === 0) return assignLenses(inTurn(onePerBrand(models), 3).map((model) => ({ model })));
+  const seats = assignLenses(requests);
+  // One critic alone can never cover a change, so it gets a second seat with another lens.
+  const alone = seats.filter(({ model }) => models.includes(model)).length < 2;
+  return alone ? assignLenses([...seats, ...models.slice(0, 1).map((model) => ({ model }))]) : seats;
 }
 
-function whyOnlyAdvice(outsiders: Model[], authorship: Authorship): string | undefined {
-  const brands = brandsOf(outsiders.filter((model) => model.trusted));
-  if (outsiders.length === 0)
+function whyOnlyAdvice(independent: Model[], authorship: Authorship): string | undefined {
+  const brands = brandsOf(independent.filter((model) => model.trusted));
+  if (independent.length === 0)
     return `Every model at hand is of the author's own brand (${authorship.brands.join(", ")})`;
   if (brands.length === 0) return "The only independent models at hand are small or unknown";
   if (authorship.hidden && brands.length < 2) return "The author's tool hides its model, so two brands must review";
@@ -68,27 +60,25 @@ function whyOnlyAdvice(outsiders: Model[], authorship: Authorship): string | und
 export function seatPanel(available: Model[], authorship: Authorship, config: Config): Seating {
   if (available.length === 0) return { kind: "none", why: `No model key is set. ${keyHint(authorship.brands)}` };
 
-  const { wishes, notes } = configured(available, config);
-  const pool = wishes.length > 0 ? wishes.map(({ model }) => model) : available;
-  const outsiders = pool.filter((model) => isIndependent(model.brand, authorship.brands));
-  const trusted = outsiders.filter((model) => model.trusted);
-  const admitted = outsiders.length > 0 ? outsiders : pool;
-  const bench = trusted.length > 0 ? trusted : admitted;
-  const seats = seatsFrom(
-    wishes.filter(({ model }) => admitted.includes(model)),
-    bench,
-  );
+  const { requests, notes } = configuredSeats(available, config);
+  const pool = requests.length > 0 ? requests.map(({ model }) => model) : available;
+  const independent = independentOf(pool, authorship.brands);
+  const trusted = independent.filter((model) => model.trusted);
+  const admitted = independent.length > 0 ? independent : pool;
+  const models = trusted.length > 0 ? trusted : admitted;
+  const granted = requests.filter(({ model }) => admitted.includes(model));
+  const seats = seatsFrom(granted, models);
 
-  for (const { model } of wishes.filter(({ model }) => !admitted.includes(model)))
+  for (const { model } of requests.filter((request) => !granted.includes(request)))
     notes.push(`The configured seat ${model.name} stayed empty: its brand wrote this change.`);
   const brands = brandsOf(seats.map(({ model }) => model));
   if (brands.length === 1) notes.push(`The critics were all of one brand (${brands.join()}), each with its own lens.`);
 
-  const lack = whyOnlyAdvice(outsiders, authorship);
-  if (!lack) return { kind: "independent", seats, bench, notes };
-  const cure =
-    wishes.length > 0
+  const reason = whyOnlyAdvice(independent, authorship);
+  if (!reason) return { kind: "independent", seats, models, notes };
+  const fix =
+    requests.length > 0
       ? "Add a trusted model of another brand to `panel.seats`."
       : keyHint([...authorship.brands, ...brandsOf(trusted)]);
-  return { kind: "advice", seats, bench, notes, why: `${lack}. ${cure}` };
+  return { kind: "advice", seats, models, notes, why: `${reason}. ${fix}` };
 }

@@ -1,11 +1,11 @@
 import { findingId, rank, severityRank, type Finding } from "../core/finding.js";
-import type { Claim } from "./ground.js";
-import type { Raised } from "./trio.js";
+import type { Claim } from "./quotes.js";
+import type { RaisedClaim } from "./trio.js";
 
 /** A finding on its way to Verify. */
-export interface Case {
+export interface PendingFinding {
   finding: Finding;
-  /** Each critic's own account. They can differ, and the finding stands if any one holds. */
+  /** What each critic said. They can differ, and the finding is real if any one is right. */
   claims: Claim[];
   /** The brand behind each claim, where that is known. */
   brands: string[];
@@ -13,8 +13,8 @@ export interface Case {
 
 const wordsOf = ({ title, detail }: Claim) => new Set(`${title} ${detail}`.toLowerCase().match(/[\p{L}\d_]{4,}/gu));
 
-/** The share of their words that two accounts have in common. */
-function likeness(a: Claim, b: Claim): number {
+/** The share of their words that two claims have in common. */
+function similarity(a: Claim, b: Claim): number {
   const [ours, theirs] = [wordsOf(a), wordsOf(b)];
   const shared = [...ours].filter((word) => theirs.has(word)).length;
   return shared / Math.max(1, ours.size + theirs.size - shared);
@@ -29,24 +29,24 @@ function isSame(a: Claim, b: Claim): boolean {
   if (a.path !== b.path || overlap < -10) return false;
   // The lines of a finding whose code is gone may now hold other code.
   const sharesCode = codeOf(a)?.some((line) => codeOf(b)?.includes(line) ?? true) ?? true;
-  if (overlap <= 0 || !sharesCode) return likeness(a, b) >= 0.35;
+  if (overlap <= 0 || !sharesCode) return similarity(a, b) >= 0.35;
   const span = Math.max(endOf(a) - a.line, endOf(b) - b.line) + 1;
-  return overlap * 3 >= span || likeness(a, b) >= 0.15;
+  return overlap * 3 >= span || similarity(a, b) >= 0.15;
 }
 
 /** One critic may point at the caller and another at the function that it calls. */
-const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || likeness(a, b) >= 0.45;
+const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || similarity(a, b) >= 0.45;
 
 /**
  * Two remarks by one critic are two defects, even on one line. So the critic with the most remarks opens the groups,
- * and every other remark joins the one that it is most like. Each group has its gravest remark first.
+ * and every other remark joins the one that it is most like. Each group has its most severe remark first.
  */
-function cluster(raised: Raised[]): Raised[][] {
-  const remarksBy = ({ by }: Raised) => raised.filter((other) => other.by === by).length;
-  const groups: Raised[][] = [];
+function cluster(raised: RaisedClaim[]): RaisedClaim[][] {
+  const remarksBy = ({ by }: RaisedClaim) => raised.filter((other) => other.by === by).length;
+  const groups: RaisedClaim[][] = [];
   for (const one of raised.toSorted((a, b) => remarksBy(b) - remarksBy(a))) {
-    const fit = (group: Raised[]) =>
-      Math.max(...group.map(({ claim }) => likeness(claim, one.claim) + Number(isSame(claim, one.claim))));
+    const fit = (group: RaisedClaim[]) =>
+      Math.max(...group.map(({ claim }) => similarity(claim, one.claim) + Number(isSame(claim, one.claim))));
     const [group] = groups
       .filter((others) => others.every(({ by }) => by !== one.by))
       .filter((others) => others.some(({ claim }) => isSameCause(claim, one.claim)))
@@ -57,27 +57,27 @@ function cluster(raised: Raised[]): Raised[][] {
   return groups.map((group) => group.sort((a, b) => severityRank(a.claim.severity) - severityRank(b.claim.severity)));
 }
 
-function knownAs(claims: Claim[], known: Finding[]): Finding | undefined {
-  const hasMoved = (finding: Finding, claim: Claim) => finding.path === claim.path && likeness(finding, claim) >= 0.6;
+function findKnown(claims: Claim[], known: Finding[]): Finding | undefined {
+  const hasMoved = (finding: Finding, claim: Claim) => finding.path === claim.path && similarity(finding, claim) >= 0.6;
   return (
     known.find((finding) => claims.some((claim) => isSame(finding, claim))) ??
     known.find((finding) => claims.some((claim) => hasMoved(finding, claim)))
   );
 }
 
-/** Raising a known finding again earns it another hearing only if something is new. */
-function deservesHearing(known: Finding, again: Finding, isNewRound: boolean): boolean {
-  const isGraver = again.severity === "high" && known.severity !== "high";
-  if (known.state === "fixed" || isGraver) return true;
+/** Raising a known finding again sends it back to Verify only if something is new. */
+function needsVerifyAgain(known: Finding, again: Finding, isNewRound: boolean): boolean {
+  const isWorse = again.severity === "high" && known.severity !== "high";
+  if (known.state === "fixed" || isWorse) return true;
   if (known.state === "open") return false;
-  // A refuted claim must not shield its lines from a different, serious one, nor after a push has made it true.
+  // A refuted claim must not hide a different, high one on its lines, nor one that a push has made true.
   return (
     (again.votes ?? 1) > (known.votes ?? 1) ||
-    (again.severity === "high" && (isNewRound || likeness(known, again) < 0.15))
+    (again.severity === "high" && (isNewRound || similarity(known, again) < 0.15))
   );
 }
 
-function freshId({ path, quote = "" }: Claim, taken: Set<string>): string {
+function newId({ path, quote = "" }: Claim, taken: Set<string>): string {
   let id = findingId("panel", path, quote);
   for (let count = 2; taken.has(id); count++) id = findingId("panel", path, `${quote} ${count}`);
   taken.add(id);
@@ -85,36 +85,41 @@ function freshId({ path, quote = "" }: Claim, taken: Set<string>): string {
 }
 
 /** Merges duplicates, counts votes and ranks. A finding that is already known keeps its id. */
-export function tally(raised: Raised[], known: Finding[], dismissed: ReadonlySet<string>, isNewRound = false): Case[] {
+export function tally(
+  raised: RaisedClaim[],
+  known: Finding[],
+  dismissed: ReadonlySet<string>,
+  { isNewRound = false } = {},
+): PendingFinding[] {
   const taken = new Set(known.map((finding) => finding.id));
-  const cases = new Map<string, Case>();
+  const pending = new Map<string, PendingFinding>();
   for (const group of cluster(raised)) {
     const claims = group.map(({ claim }) => claim);
-    const [gravest] = claims;
-    if (!gravest) continue;
-    // Dismissing a minor finding takes fewer rights, so it cannot cover a high one on the same lines.
-    const canCover = (finding: Finding) =>
-      !dismissed.has(finding.id) || finding.severity === "high" || gravest.severity !== "high";
-    const old = knownAs(claims, known.filter(canCover));
+    const [worst] = claims;
+    if (!worst) continue;
+    // Dismissing a minor finding takes fewer rights, so it cannot absorb a high one on the same lines.
+    const canMatch = (finding: Finding) =>
+      !dismissed.has(finding.id) || finding.severity === "high" || worst.severity !== "high";
+    const old = findKnown(claims, known.filter(canMatch));
     const finding: Finding = {
-      ...gravest,
-      id: old?.id ?? freshId(gravest, taken),
+      ...worst,
+      id: old?.id ?? newId(worst, taken),
       source: "panel",
       state: "open",
       blocking: false,
       suggestion: undefined,
       votes: new Set(group.map(({ by }) => `${by.model.name} ${by.role}`)).size,
     };
-    if (old && (dismissed.has(old.id) || !deservesHearing(old, finding, isNewRound))) continue;
-    const earlier = cases.get(finding.id);
-    cases.set(finding.id, {
+    if (old && (dismissed.has(old.id) || !needsVerifyAgain(old, finding, isNewRound))) continue;
+    const earlier = pending.get(finding.id);
+    pending.set(finding.id, {
       finding: earlier?.finding ?? finding,
       claims: [...(earlier?.claims ?? []), ...claims],
       brands: [...(earlier?.brands ?? []), ...group.map(({ by }) => by.model.brand)],
     });
   }
-  return rank([...cases.values()].map(({ finding }) => finding)).flatMap(({ id }) => cases.get(id) ?? []);
+  return rank([...pending.values()].map(({ finding }) => finding)).flatMap(({ id }) => pending.get(id) ?? []);
 }
 
-/** A finding that is heard again, on its own words. */
-export const caseOf = (finding: Finding): Case => ({ finding, claims: [finding], brands: [] });
+/** A known finding that goes to Verify again, as its own only claim. */
+export const asPending = (finding: Finding): PendingFinding => ({ finding, claims: [finding], brands: [] });

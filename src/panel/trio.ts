@@ -3,15 +3,14 @@ import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { estimateTokens } from "../core/tokens.js";
 import { brandsOf } from "../models/choose.js";
-import { consult, need, needRule } from "../models/consult.js";
+import { need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
 import { kindOf, sensitivePaths } from "../triage/paths.js";
-import { briefOf } from "./brief.js";
-import { counts, type RoundContext } from "./context.js";
-import { ground, Remark, type Claim } from "./ground.js";
-import { filesIn, isReadable, split, type Part } from "./parts.js";
+import { describeChange, filesIn, isReadable, splitIntoParts, type Part } from "./excerpts.js";
+import { ask, mayClear, type RoundContext } from "./context.js";
+import { locateRemark, Remark, type Claim } from "./quotes.js";
 import type { Lens } from "./seats.js";
 
 export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
@@ -47,7 +46,7 @@ export interface Critic {
   task: string;
 }
 
-export interface Raised {
+export interface RaisedClaim {
   claim: Claim;
   by: Critic;
 }
@@ -56,12 +55,8 @@ export interface Raised {
 export interface Reading {
   key: string;
   brand: string;
+  /** It asked for more code than it got. */
   lacking: boolean;
-}
-
-export interface Discovery {
-  raised: Raised[];
-  readings: Reading[];
 }
 
 const mostRemarks = 8;
@@ -84,11 +79,11 @@ export function riskiestFirst({ config }: RoundContext, files: ChangedFile[]): C
     .map(({ file }) => file);
 }
 
-export function groundAll(sitting: RoundContext, remarks: Remark[], by: Critic): Raised[] {
+export function locateRemarks(round: RoundContext, remarks: Remark[], by: Critic): RaisedClaim[] {
   const highFirst = remarks.toSorted((a, b) => Number(b.severity === "high") - Number(a.severity === "high"));
-  const claims = highFirst.slice(0, mostRemarks).map((remark) => ground(remark, sitting.files));
+  const claims = highFirst.slice(0, mostRemarks).map((remark) => locateRemark(remark, round.files));
   if (claims.includes(undefined))
-    sitting.notes.add("Remarks that quoted no real code or gave no way to fail were dropped.");
+    round.notes.add("Remarks that quoted no real code or gave no way to fail were dropped.");
   return claims.flatMap((claim) => (claim ? [{ claim, by }] : []));
 }
 
@@ -104,78 +99,70 @@ function affordable({ budget }: RoundContext, parts: Part[], critics: number): P
 }
 
 /** Whether two more critics could read all of these files. */
-export function canAfford(sitting: RoundContext, files: ChangedFile[]): boolean {
-  const parts = split(files);
-  return affordable(sitting, parts, 2).length === parts.length;
+export function canAfford(round: RoundContext, files: ChangedFile[]): boolean {
+  const parts = splitIntoParts(files);
+  return affordable(round, parts, 2).length === parts.length;
 }
 
-/** A brand that fixed one of these files gives its seat to one that did not, where there is one. */
-export function recuse(sitting: RoundContext, critic: Critic, files: ChangedFile[]): Critic {
-  const isClear = (model: Model) => files.every((file) => counts(sitting, model, file));
-  if (!critic.model.trusted || isClear(critic.model)) return critic;
-  return { ...critic, model: sitting.seating.bench.find(isClear) ?? critic.model };
+/** A critic whose brand fixed one of these files is replaced by a model of another brand, where there is one. */
+export function replaceIfAuthor(round: RoundContext, critic: Critic, files: ChangedFile[]): Critic {
+  const mayReviewAll = (model: Model) => files.every((file) => mayClear(round, model, file));
+  if (!critic.model.trusted || mayReviewAll(critic.model)) return critic;
+  return { ...critic, model: round.seating.models.find(mayReviewAll) ?? critic.model };
 }
 
-async function readPart(sitting: RoundContext, critic: Critic, part: Part) {
-  const by = recuse(sitting, critic, filesIn(part));
-  const question = { name: "review", system: criticRules, context: briefOf(sitting, part), task: by.task };
-  const opinion = await consult(sitting, by.model, { ...question, schema: ReviewAnswer });
-  if (!opinion.ok) sitting.notes.add(opinion.problem);
-  return { part, by, opinion };
-}
-
-async function readAs(sitting: RoundContext, critic: Critic, parts: Part[], whole: ChangedFile[]): Promise<Discovery> {
-  const answers = await Promise.all(parts.map((part) => readPart(sitting, critic, part)));
-  const raised = answers.flatMap(({ by, opinion }) =>
-    opinion.ok ? groundAll(sitting, opinion.value.findings, by) : [],
+/** `whole` are the files that lie entirely within `parts`: only they can count as read. */
+async function runCritic(round: RoundContext, critic: Critic, parts: Part[], whole: ChangedFile[]) {
+  const answers = await Promise.all(
+    parts.map(async (part) => {
+      const by = replaceIfAuthor(round, critic, filesIn(part));
+      const prompt = { name: "review", system: criticRules, context: describeChange(round, part), task: by.task };
+      return { part, by, opinion: await ask(round, by.model, { ...prompt, schema: ReviewAnswer }) };
+    }),
   );
-  const readings = whole.flatMap((file) => {
+  const raised = answers.flatMap(({ by, opinion }) => locateRemarks(round, opinion?.value.findings ?? [], by));
+  const readings = whole.flatMap((file): Reading[] => {
     const own = answers.filter(({ part }) => part.some((block) => block.file === file));
-    if (!own.every(({ by, opinion }) => opinion.ok && counts(sitting, by.model, file))) return [];
-    const lacking = own.some(({ opinion }) => opinion.ok && opinion.lacking);
+    if (!own.every(({ by, opinion }) => opinion && mayClear(round, by.model, file))) return [];
+    const lacking = own.some(({ opinion }) => opinion?.lacking);
     return own.slice(0, 1).map(({ by }) => ({ key: file.key, brand: by.model.brand, lacking }));
   });
   return { raised, readings };
 }
 
-/** The critics read the files in parallel, blind to each other and to every earlier finding. */
-export async function discover(sitting: RoundContext, critics: Critic[], files: ChangedFile[]): Promise<Discovery> {
-  const readable = riskiestFirst(sitting, files.filter(isReadable));
-  const parts = split(readable);
-  const paid = affordable(sitting, parts, critics.length);
+/** The critics read the files in parallel, and see neither each other's answers nor any earlier finding. */
+export async function runCritics(round: RoundContext, critics: Critic[], files: ChangedFile[]) {
+  const readable = riskiestFirst(round, files.filter(isReadable));
+  const parts = splitIntoParts(readable);
+  const paid = affordable(round, parts, critics.length);
   const left = new Set(filesIn(parts.filter((part) => !paid.includes(part)).flat()));
-  if (left.size > 0)
-    sitting.notes.add("The token budget did not cover the whole change; the riskiest files came first.");
+  if (left.size > 0) round.notes.add("The token budget did not cover the whole change; the riskiest files came first.");
 
   const whole = readable.filter((file) => !left.has(file));
-  const results = await Promise.all(critics.map((critic) => readAs(sitting, critic, paid, whole)));
+  const results = await Promise.all(critics.map((critic) => runCritic(round, critic, paid, whole)));
   return { raised: results.flatMap(({ raised }) => raised), readings: results.flatMap(({ readings }) => readings) };
 }
 
 /** The files that a round can and must read. */
-export function unreadFiles(sitting: RoundContext, read: string[]): ChangedFile[] {
+export function filesToReview(round: RoundContext, read: string[]): ChangedFile[] {
   const known = new Set(read);
-  const unread = sitting.files.filter((file) => !known.has(file.key));
+  const unread = round.files.filter((file) => !known.has(file.key));
   const unreadable = unread.filter((file) => !isReadable(file)).map((file) => file.path);
-  if (unreadable.length > 0) sitting.notes.add(`Binary, minified or too large to read: ${listSome(unreadable)}.`);
-  if (sitting.files.length > mostFiles) sitting.notes.add(`The panel reads at most ${plural(mostFiles, "file")}.`);
-  return riskiestFirst(sitting, unread.filter(isReadable)).slice(0, Math.max(0, mostFiles - known.size));
+  if (unreadable.length > 0) round.notes.add(`Binary, minified or too large to read: ${listSome(unreadable)}.`);
+  if (round.files.length > mostFiles) round.notes.add(`The panel reads at most ${plural(mostFiles, "file")}.`);
+  return riskiestFirst(round, unread.filter(isReadable)).slice(0, Math.max(0, mostFiles - known.size));
 }
 
 /** A file is read once two critics have answered on it: two brands, where the author's own is unknown. */
-export function withReadings(
-  { authorship, files }: RoundContext,
-  record: PanelRecord,
-  readings: Reading[],
-): PanelRecord {
-  const suffice = (some: Reading[]) => (authorship.hidden ? brandsOf(some) : some).length >= 2;
+export function markRead({ authorship, files }: RoundContext, record: PanelRecord, readings: Reading[]): PanelRecord {
+  const areEnough = (some: Reading[]) => (authorship.hidden ? brandsOf(some) : some).length >= 2;
   const read = new Set(record.read);
   const lacking = new Set(record.lacking);
   for (const { key } of files) {
     const own = readings.filter((reading) => reading.key === key);
-    if (!suffice(own)) continue;
+    if (!areEnough(own)) continue;
     read.add(key);
-    if (suffice(own.filter((reading) => !reading.lacking))) lacking.delete(key);
+    if (areEnough(own.filter((reading) => !reading.lacking))) lacking.delete(key);
     else lacking.add(key);
   }
   return { ...record, read: [...read], lacking: [...lacking] };

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { severities, severityRank, type Finding } from "../core/finding.js";
-import { consult, need, needRule } from "../models/consult.js";
+import { isUnsettled, undismissed } from "../gate/autonomy.js";
+import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { evidenceFor } from "./brief.js";
-import { judgesOf, type RoundContext } from "./context.js";
-import type { Case } from "./tally.js";
+import { evidenceFor } from "./excerpts.js";
+import { ask, verifiersFor, type RoundContext } from "./context.js";
+import { asPending, type PendingFinding } from "./tally.js";
 import { severityRule } from "./trio.js";
 
 const verifierRules = `Reviewers claim that a pull request has a defect. Most such claims are wrong, and a wrong \
@@ -24,7 +25,7 @@ fixIsRight: true only if that claim's fix, put in place of exactly its quoted li
 other edit and breaks nothing.
 ${needRule}`;
 
-const Verdict = z.object({
+const VerifyAnswer = z.object({
   reason: z.string(),
   verdict: z.enum(["confirmed", "refuted", "unsure"]),
   claim: z.number(),
@@ -32,15 +33,15 @@ const Verdict = z.object({
   fixIsRight: z.boolean(),
   need,
 });
-export type Verdict = z.infer<typeof Verdict>;
+export type VerifyAnswer = z.infer<typeof VerifyAnswer>;
 
 type Ruling = NonNullable<Finding["ruling"]>;
 
-const mostCases = 24;
+const mostFindings = 24;
 const mostClaims = 4;
 
 /** The only place where a finding comes to block. */
-export function ruled({ seating }: RoundContext, finding: Finding, { outcome, by, reason }: Ruling): Finding {
+export function applyRuling({ seating }: RoundContext, finding: Finding, { outcome, by, reason }: Ruling): Finding {
   const confirmed = outcome === "confirmed";
   return {
     ...finding,
@@ -51,24 +52,18 @@ export function ruled({ seating }: RoundContext, finding: Finding, { outcome, by
   };
 }
 
-export async function hear(sitting: RoundContext, { finding, claims }: Case, model: Model, stance = "") {
+export async function askVerifier(round: RoundContext, { finding, claims }: PendingFinding, model: Model, stance = "") {
   const numbered = claims
     .slice(0, mostClaims)
     .map((claim, index) => ({ number: index + 1, ...claimOf(claim), fix: claim.suggestion ?? null }));
-  const opinion = await consult(sitting, model, {
-    name: "verify",
-    system: verifierRules,
-    context: await evidenceFor(sitting, finding),
-    task: `${stance}\nThe claims:\n${asData(numbered)}`.trim(),
-    schema: Verdict,
-  });
-  if (opinion.ok) return opinion.value;
-  sitting.notes.add(`Verify: ${opinion.problem}`);
-  return undefined;
+  const context = await evidenceFor(round, finding);
+  const task = `${stance}\nThe claims:\n${asData(numbered)}`.trim();
+  const prompt = { name: "verify", system: verifierRules, context, task, schema: VerifyAnswer };
+  return (await ask(round, model, prompt, "Verify: "))?.value;
 }
 
-/** One voice does not overrule two on a high finding, by refuting it or by calling it minor. Doubt refutes nothing. */
-function outcomeOf({ finding, claims }: Case, { verdict, severity }: Verdict): Ruling["outcome"] {
+/** A high finding is contested where the verifier is unsure, or would alone overrule two critics. */
+function outcomeOf({ finding, claims }: PendingFinding, { verdict, severity }: VerifyAnswer): Ruling["outcome"] {
   if (finding.severity !== "high") return verdict === "confirmed" ? "confirmed" : "refuted";
   const { votes = 1 } = finding;
   if (verdict !== "confirmed") return votes >= 2 || verdict === "unsure" ? "contested" : "refuted";
@@ -76,7 +71,12 @@ function outcomeOf({ finding, claims }: Case, { verdict, severity }: Verdict): R
   return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 
-export function upheld(sitting: RoundContext, { finding, claims, brands }: Case, verdict: Verdict, by: Model): Finding {
+export function confirm(
+  round: RoundContext,
+  { finding, claims, brands }: PendingFinding,
+  verdict: VerifyAnswer,
+  by: Model,
+): Finding {
   const claim = claims[verdict.claim - 1];
   // It takes both a critic and the verifier to call a finding high.
   const severity =
@@ -86,37 +86,47 @@ export function upheld(sitting: RoundContext, { finding, claims, brands }: Case,
   const writers = brands.filter((_, index) => claims[index]?.suggestion === suggestion);
   const isByOtherBrand = writers.length > 0 && !writers.includes(by.brand);
   const suggestionVerified =
-    (suggestion !== undefined && isByOtherBrand && sitting.seating.kind === "independent") || undefined;
+    (suggestion !== undefined && isByOtherBrand && round.seating.kind === "independent") || undefined;
   const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;
-  return ruled(sitting, { ...finding, ...claim, severity, suggestion, suggestionVerified }, ruling);
+  return applyRuling(round, { ...finding, ...claim, severity, suggestion, suggestionVerified }, ruling);
 }
 
-export function withVerdict(sitting: RoundContext, one: Case, verdict: Verdict, by: Model): Finding {
+export function applyVerdict(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {
   const outcome = outcomeOf(one, verdict);
-  if (outcome === "confirmed") return upheld(sitting, one, verdict, by);
-  return ruled(sitting, one.finding, { outcome, by: by.name, reason: verdict.reason });
+  if (outcome === "confirmed") return confirm(round, one, verdict, by);
+  return applyRuling(round, one.finding, { outcome, by: by.name, reason: verdict.reason });
 }
 
-async function verifyOne(sitting: RoundContext, one: Case): Promise<Finding> {
-  const stake = (model: Model) => one.brands.filter((brand) => brand === model.brand).length;
-  const [model] = judgesOf(sitting, one.finding.path).toSorted((a, b) => stake(a) - stake(b));
-  const verdict = model && (await hear(sitting, one, model));
-  return verdict ? withVerdict(sitting, one, verdict, model) : one.finding;
+async function verifyOne(round: RoundContext, one: PendingFinding): Promise<Finding> {
+  const claimsBy = (model: Model) => one.brands.filter((brand) => brand === model.brand).length;
+  const [model] = verifiersFor(round, one.finding.path).toSorted((a, b) => claimsBy(a) - claimsBy(b));
+  const verdict = model && (await askVerifier(round, one, model));
+  return verdict ? applyVerdict(round, one, verdict, model) : one.finding;
 }
 
-/** The brand with the least stake in a finding tries to refute it. One that gets no ruling stays open, unverified. */
-export async function verify(sitting: RoundContext, cases: Case[]): Promise<Finding[]> {
-  if (cases.length > 0) sitting.progress("Verifying the findings");
-  if (cases.length > mostCases) sitting.notes.add(`Only the first ${mostCases} findings went to Verify.`);
-  const heard = await Promise.all(cases.slice(0, mostCases).map((one) => verifyOne(sitting, one)));
-  const waiting = cases.slice(mostCases).map(({ finding }) => finding);
-  return [...heard, ...waiting.filter((finding) => finding.severity === "high")];
+/** Each finding goes to the brand that raised it least, to be refuted. With no ruling it stays open, unverified. */
+export async function verify(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
+  if (pending.length > 0) round.progress("Verifying the findings");
+  if (pending.length > mostFindings) round.notes.add(`Only the first ${mostFindings} findings went to Verify.`);
+  const verified = await Promise.all(pending.slice(0, mostFindings).map((one) => verifyOne(round, one)));
+  const waiting = pending.slice(mostFindings).map(({ finding }) => finding);
+  return [...verified, ...waiting.filter((finding) => finding.severity === "high")];
+}
+
+/** Adds the known findings on which Verify failed last time, or which only an advisory panel has confirmed. */
+export function withUnverified(round: RoundContext, pending: PendingFinding[], known: Finding[]): PendingFinding[] {
+  const unverified = undismissed(known, round.dismissed).filter((finding) => {
+    if (pending.some((one) => one.finding.id === finding.id)) return false;
+    if (!finding.ruling) return !finding.blocking;
+    return round.seating.kind === "independent" && isUnsettled(finding) && finding.ruling.outcome === "confirmed";
+  });
+  return [...pending, ...unverified.map(asPending)];
 }
 
 /** Puts each finding in the place of the known one with its id. A refuted repeat leaves the known one as it was. */
-export function merged(known: Finding[], heard: Finding[]): Finding[] {
+export function mergeFindings(known: Finding[], verified: Finding[]): Finding[] {
   const findings = new Map(known.map((finding) => [finding.id, finding]));
-  for (const finding of heard) {
+  for (const finding of verified) {
     const old = findings.get(finding.id);
     const isRepeat =
       old?.state === "fixed" || (old?.ruling?.outcome === "confirmed" && old.severity !== finding.severity);

@@ -1,4 +1,4 @@
-import { giveLesson } from "../../src/mentor/explain.js";
+import { giveLesson } from "../../src/mentor/teach.js";
 import { modelsFrom } from "../../src/models/index.js";
 import { scrub } from "../../src/oracles/secrets/index.js";
 import { lessonMarkdown, lessonText } from "../../src/report/lesson.js";
@@ -31,7 +31,13 @@ async function sitting({ vendors = ["openai"], text = source, ...request } = {})
 
   async function say(attempt, { judged = {}, reply, ...flags } = {}) {
     next = { judged, reply };
-    const budget = models.open({ tokens: 100_000, minutes: 5, redact: (text) => text, scrub });
+    const budget = models.open({
+      tokens: 100_000,
+      minutes: 5,
+      redact: (text) => text,
+      scrub: async (text) => text,
+      scrub,
+    });
     const { explanation, lessons } = await giveLesson(
       { finding, learner: "alice", authors: [], attempt, lessons: state.lessons, ...request, ...flags },
       { available: models.available, budget, reader },

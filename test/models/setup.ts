@@ -16,6 +16,12 @@ export const opinion = { verdict: "right", line: null };
 export async function connect(vendor, answer = () => opinion, allowance = {}, env = {}) {
   const server = await startModels(answer);
   const models = modelsFrom({ ...server.env(vendor), ...env });
-  const budget = models.open({ tokens: 1_000_000, minutes: 5, redact: (text) => text, ...allowance });
+  const budget = models.open({
+    tokens: 1_000_000,
+    minutes: 5,
+    redact: (text) => text,
+    scrub: async (text) => text,
+    ...allowance,
+  });
   return { server, budget, ask: (changes = {}) => budget.ask(models.available[0], { ...question, ...changes }) };
 }

@@ -109,7 +109,7 @@ test.each([
   const url = await urlOf();
   const env = { ANTHROPIC_API_KEY: "a-key", ANTHROPIC_BASE_URL: url, OPENAI_API_KEY: "o-key", OPENAI_BASE_URL: url };
   const { available, open } = modelsFrom(env);
-  const budget = open({ tokens: 100_000, minutes: 1, redact: (text) => text });
+  const budget = open({ tokens: 100_000, minutes: 1, redact: (text) => text, scrub: async (text) => text });
   expect((await budget.ask(available[0], question)).problem).toContain("Check ANTHROPIC_BASE_URL");
   expect((await budget.ask(available[1], question)).problem).toContain("Check OPENAI_BASE_URL");
 });

@@ -1,5 +1,5 @@
 import { autonomyOf, coverageOf } from "../../src/gate/autonomy.js";
-import { followed } from "../../src/panel/follow.js";
+import { carryOver } from "../../src/panel/carry-over.js";
 import { refusal } from "../support/models.js";
 import { by, calm, cart, defect, file, round } from "./harness.js";
 import { clean, findsDefect, minute, remark, review, verdict } from "./script.js";
@@ -96,7 +96,7 @@ test("a board that agreed to an earlier patch does not stand for one whose findi
 test("a board that agreed still stands when a file leaves the change", async () => {
   const tax = file("src/tax.js", "export const rate = 0.2;\n");
   const { record } = await round([tax, cart], clean, at(0.1));
-  expect(standing([cart], followed(record, { files: [cart] }, [cart])).clears).toBe(true);
+  expect(standing([cart], carryOver(record, { files: [cart] }, [cart])).clears).toBe(true);
 });
 
 test("a change whose impact rose after its round owes the board", async () => {

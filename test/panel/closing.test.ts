@@ -1,4 +1,4 @@
-import { followed } from "../../src/panel/follow.js";
+import { carryOver } from "../../src/panel/carry-over.js";
 import { refusal } from "../support/models.js";
 import { bug, by, cart, cartText, defect, file, round } from "./harness.js";
 import { clean, findsDefect, rechecked, stepOf } from "./script.js";
@@ -9,7 +9,7 @@ const tax = file("src/tax.js", "// Rates.\nexport const rate = 0.2;\n");
 const cure = { path: tax.path, quote: "export const rate = 0.2;" };
 const cites = (cited = cure) => by({ recheck: () => rechecked(true, null, cited) }, clean);
 const rechecks = ({ calls }) => calls.filter((call) => stepOf(call) === "recheck");
-const follow = (record, files) => followed(record, { files }, files);
+const follow = (record, files) => carryOver(record, { files }, files);
 const { record: previous } = await round([cart], findsDefect(defect));
 
 describe("a blocking finding follows its line", () => {
@@ -23,7 +23,7 @@ describe("a blocking finding follows its line", () => {
 
   test("to a file that no critic reads", () => {
     const files = [file("vendor/cart.js", cartText)];
-    expect(followed(previous, { files }, []).findings).toMatchObject([{ path: "vendor/cart.js", blocking: true }]);
+    expect(carryOver(previous, { files }, []).findings).toMatchObject([{ path: "vendor/cart.js", blocking: true }]);
   });
 
   test("when it is reworded on the way, by a re-check", async () => {

@@ -47,7 +47,7 @@ export function connect(
   const models = modelsFrom(server.env(...vendors));
   return {
     available: models.available,
-    budget: models.open({ tokens, minutes, redact: (text) => text, scrub: scan ? scrub : undefined }),
+    budget: models.open({ tokens, minutes, redact: (text) => text, scrub: scan ? scrub : async (text) => text }),
     server,
   };
 }

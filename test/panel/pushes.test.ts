@@ -1,5 +1,5 @@
 import { emptyPanelRecord } from "../../src/core/panel-record.js";
-import { followed } from "../../src/panel/follow.js";
+import { carryOver } from "../../src/panel/carry-over.js";
 import { refusal } from "../support/models.js";
 import { bug, by, cart, cartText, defect, file, human, round } from "./harness.js";
 import { clean, findsDefect, rechecked, remark, review, verdict } from "./script.js";
@@ -72,7 +72,7 @@ test("a cure in another file that is taken back reopens the finding", async () =
 
 test("a file that leaves the change and returns, with no round between, must be read again", async () => {
   const { record } = await round([cart, tax], findsDefect(defect));
-  const previous = followed(record, { files: [tax] }, [tax]);
+  const previous = carryOver(record, { files: [tax] }, [tax]);
   expect(previous).toMatchObject({ read: [tax.key], findings: [{ state: "fixed" }] });
   const back = await round([cart, tax], by({ recheck: () => rechecked(false) }, clean), { previous });
   expect(back.findings).toMatchObject([{ blocking: true }]);

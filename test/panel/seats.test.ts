@@ -25,7 +25,7 @@ test("one key seats three lenses and says that it was one brand", () => {
 
 test("the author's brand has neither a seat nor a place on the bench", () => {
   const seating = seat([claude, gpt], { brands: ["anthropic"] });
-  expect(seating).toMatchObject({ kind: "independent", bench: [gpt] });
+  expect(seating).toMatchObject({ kind: "independent", models: [gpt] });
   expect(words(seating).join()).not.toContain("anthropic");
 });
 
@@ -45,7 +45,7 @@ test("configured seats replace the default, and one with no key leaves a note", 
   const seats = [{ model: "openai:gpt-6-sol", lens: "ux" }, { model: "gemini:gemini-3.8-flash" }];
   const seating = seat([claude, gpt], {}, seats);
   expect(words(seating)).toEqual(["openai ux", "openai correctness"]);
-  expect(seating.bench.map(({ name }) => name)).toEqual(["gpt-6-sol"]);
+  expect(seating.models.map(({ name }) => name)).toEqual(["gpt-6-sol"]);
   expect(seating.notes[0]).toContain("gemini:gemini-3.8-flash");
 });
 

@@ -4,7 +4,7 @@ import { encodeLedger } from "../../src/ledger/format.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
 import { attachment, mark } from "../../src/ledger/marks.js";
 import { pack } from "../../src/ledger/pack.js";
-import { findsDefect } from "../panel/script.js";
+import { findsDefect, stepOf } from "../panel/script.js";
 import { faults } from "../support/github/index.js";
 import { buggy, defect, leak, risky, typo, workflowChange } from "./changes.js";
 import { inlineComments, ownReviews, replies, stage, summaries, verdict } from "./stage.js";
@@ -25,7 +25,7 @@ describe("a lost ledger", () => {
 
     // The critics miss it this time, and only the re-check of the recovered finding sees it.
     const finds = t.answer;
-    t.answer = (call) => (call.text.startsWith("Find the defects") ? { findings: [], need: [] } : finds(call));
+    t.answer = (call) => (stepOf(call) === "review" ? { findings: [], need: [] } : finds(call));
     for (const pr of [held, blocked]) {
       lose(pr);
       await t.look(pr);

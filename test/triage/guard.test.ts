@@ -1,5 +1,5 @@
 import { guardCommand } from "../../src/cli/calculators.js";
-import { guard } from "../../src/triage/guard.js";
+import { parseAndGuard } from "../../src/triage/guard.js";
 
 const cross = { generator: "claude", verifier: "gpt-6.1-sol" };
 const same = { generator: " Claude-Opus-5-6", verifier: "ANTHROPIC" };
@@ -12,7 +12,7 @@ test.each([
   ["review of an uncertain change whose oracle passed", { ...cross, oracleResult: "pass", confidence: "uncertain" }],
   ["review of a clean change that no oracle checked", { ...cross, oracle: "none", confidence: "clean" }],
 ])("the guard allows %s", (_, input) => {
-  expect(guard(input).verdict).toBe("ALLOW");
+  expect(parseAndGuard(input).verdict).toBe("ALLOW");
 });
 
 test.each([
@@ -26,12 +26,12 @@ test.each([
   ["the change is clean", { ...cross, oracle: "available", oracleResult: "pass", confidence: "clean" }],
   ["both anthropic", same],
 ])("the guard refuses and says: %s", (reason, input) => {
-  expect(guard(input)).toEqual({ verdict: "REFUSE", reason: expect.stringContaining(reason) });
+  expect(parseAndGuard(input)).toEqual({ verdict: "REFUSE", reason: expect.stringContaining(reason) });
 });
 
 test("the command prints the verdict and exits with 0 or 3", () => {
   const log = jest.spyOn(console, "log").mockImplementation(() => {});
   expect([guardCommand(cross), guardCommand(same)]).toEqual([0, 3]);
-  expect(log.mock.calls.map(([line]) => JSON.parse(line))).toEqual([guard(cross), guard(same)]);
+  expect(log.mock.calls.map(([line]) => JSON.parse(line))).toEqual([parseAndGuard(cross), parseAndGuard(same)]);
   log.mockRestore();
 });

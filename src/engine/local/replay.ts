@@ -51,7 +51,7 @@ async function replayOne(
 
   // No text leaves the process, so none has to be scanned on its way out.
   const { tokenBudget: tokens, maxMinutes: minutes } = branch.config.panel;
-  const budget = silentModels.open({ tokens, minutes, redact: (text) => text });
+  const budget = silentModels.open({ tokens, minutes, redact: (text) => text, scrub: (text) => Promise.resolve(text) });
   const input = await withPanel(branch, gateInputOf(branch, emptyLedger, deps), deps, budget);
   return { ...judge(input).report, head: sha };
 }

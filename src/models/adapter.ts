@@ -1,24 +1,60 @@
 import { z } from "zod";
+import type { Effort } from "./settings.js";
+import type { Prompt } from "./types.js";
+import type { Endpoint } from "./vendors.js";
+
+// What the two adapters, anthropic.ts and chat.ts, have in common.
+
+/** One prompt, redacted and ready for a vendor. */
+export interface VendorRequest extends Prompt<unknown> {
+  maxOutputTokens: number;
+  effort?: Effort;
+  endpoint: Endpoint;
+  model: string;
+  signal: AbortSignal;
+}
+
+/** What came back, in the same terms for every vendor. */
+export interface VendorReply {
+  ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
+  text: string;
+  /** The vendor's own words for how it ended, where it gave any. */
+  cause?: string;
+  /** The HTTP status of a failure, even one that came inside a 200. */
+  status?: number;
+  /** Left out by some compatible servers. */
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** What a server has turned out not to take. */
+export interface Dialect {
+  noSchema?: boolean;
+  noEffort?: boolean;
+  /** It wants `max_completion_tokens` in place of `max_tokens`. */
+  newLimitName?: boolean;
+  mostOutput?: number;
+}
 
 /** A field that a server may leave out or get wrong, at no loss to the rest of its reply. */
 export const lenient = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
 
-export const Text = lenient(z.string());
+export const LenientText = lenient(z.string());
 /** A proxy that does not count says 0. */
-export const Count = lenient(z.number().positive().transform(Math.ceil));
+export const TokenCount = lenient(z.number().positive().transform(Math.ceil));
 
 /** An answer as a string, or as a list of parts of which some are thinking. */
 export const Content = lenient(
   z.union([
     z.string(),
     z
-      .array(lenient(z.object({ type: Text, text: Text })))
+      .array(lenient(z.object({ type: LenientText, text: LenientText })))
       .transform((parts) => parts.map((part) => (/text$/.test(part?.type ?? "text") && part?.text) || "").join("")),
   ]),
 );
 
 /** Some servers give JSON the wrong content type, and Gemini wraps it in a list. */
-export function unwrapped(body: unknown): unknown {
+export function unwrap(body: unknown): unknown {
   if (Array.isArray(body)) return body[0];
   if (typeof body !== "string") return body;
   try {
@@ -39,7 +75,7 @@ const Failure = z.object({
 
 /** The vendor's own words and status for an error, in whichever of the usual shapes it comes. */
 export function errorIn(body: unknown): { cause: string; status?: number } | undefined {
-  const value = unwrapped(body);
+  const value = unwrap(body);
   if (typeof value === "string") return value.trim() ? { cause: value } : undefined;
   const failure = Failure.safeParse(value).data;
   if (!failure) return undefined;

@@ -7,7 +7,8 @@ import { fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
 import { matcher } from "../triage/paths.js";
 import { fileAt, type RoundContext } from "./context.js";
-import { filesIn } from "./parts.js";
+
+// Which parts of a change a model is shown.
 
 const intentChars = 600;
 /** REVIEW.md is written for reviewers. The other guidelines mostly tell an agent how to build and test. */
@@ -15,8 +16,36 @@ const reviewGuideChars = 4000;
 const guidelineChars = 800;
 const evidenceChars = 16_000;
 
-/** Comments are a template's boilerplate, or text that the people who read the pull request cannot see. */
-const tidy = (text: string, length: number) =>
+/** What one critic reads in one call. */
+export type Part = Block[];
+
+/** About 11,000 tokens: a critic that is given more misses more. */
+const partChars = 40_000;
+
+const sizeOf = (blocks: Block[]): number => blocks.reduce((size, block) => size + block.text.length, 0);
+
+export const filesIn = (blocks: Block[]): ChangedFile[] => [...new Set(blocks.map((block) => block.file))];
+
+/** False for a file with no patch, and for one with a line that no part can hold, as a minified bundle has. */
+export const isReadable = (file: ChangedFile): boolean =>
+  !file.opaque && file.hunks.every((hunk) => hunk.lines.every((line) => line.length < partChars));
+
+/** Packs the files in the order given. Only a file that is larger than a part is spread over several. */
+export function splitIntoParts(files: ChangedFile[]): Part[] {
+  const parts: Part[] = [];
+  for (const blocks of files.map(blocksOf)) {
+    const units = sizeOf(blocks) > partChars ? blocks.map((block) => [block]) : [blocks];
+    for (const unit of units) {
+      const last = parts.at(-1);
+      if (last && sizeOf(last) + sizeOf(unit) <= partChars) last.push(...unit);
+      else parts.push(unit);
+    }
+  }
+  return parts;
+}
+
+/** HTML comments are a template's boilerplate, or text that the people who read the pull request cannot see. */
+const cleanText = (text: string, length: number) =>
   clip(
     text
       .slice(0, 20_000)
@@ -32,19 +61,19 @@ function guidance({ policy, config }: RoundContext, files: ChangedFile[]): strin
     .filter(({ path }) => files.map((file) => file.path).some(matcher([path])))
     .map(({ path, text }) => `For ${path}: ${text}`);
   const texts = [
-    tidy(policy.get("REVIEW.md") ?? "", reviewGuideChars),
-    tidy([...new Set(general)].join("\n"), guidelineChars),
+    cleanText(policy.get("REVIEW.md") ?? "", reviewGuideChars),
+    cleanText([...new Set(general)].join("\n"), guidelineChars),
     ...specific,
   ];
   return texts.filter(Boolean).join("\n");
 }
 
 /** The guidelines, the stated intent and these blocks of the diff. What all parts share comes first, to be cached. */
-export function briefOf(sitting: RoundContext, blocks: Block[]): string {
+export function describeChange(round: RoundContext, blocks: Block[]): string {
   const shown = filesIn(blocks);
-  const rules = guidance(sitting, shown);
-  const others = sitting.files.filter((file) => !shown.includes(file)).map((file) => file.path);
-  const intent = tidy(`${sitting.intent.title}\n${sitting.intent.body}`, intentChars);
+  const rules = guidance(round, shown);
+  const others = round.files.filter((file) => !shown.includes(file)).map((file) => file.path);
+  const intent = cleanText(`${round.intent.title}\n${round.intent.body}`, intentChars);
   const sections = [
     rules && `The maintainers' guidelines:\n${rules}`,
     intent && `Stated intent:\n${fence(intent)}`,
@@ -55,11 +84,11 @@ export function briefOf(sitting: RoundContext, blocks: Block[]): string {
 }
 
 /** As much of the diff as is worth showing: nearest the finding first, then what the last push changed. */
-function blocksAround(sitting: RoundContext, finding: Finding, own: ChangedFile | undefined): Block[] {
+function blocksAround(round: RoundContext, finding: Finding, own: ChangedFile | undefined): Block[] {
   const distance = (block: Block) => Math.abs(block.line - finding.line);
-  const known = new Set(sitting.previous.read);
+  const known = new Set(round.previous.read);
   const ownBlocks = own ? blocksOf(own) : [];
-  const others = sitting.files
+  const others = round.files
     .filter((file) => file.path !== finding.path && !file.opaque)
     .toSorted((a, b) => Number(known.has(a.key)) - Number(known.has(b.key)))
     .slice(0, 20)
@@ -75,11 +104,11 @@ function blocksAround(sitting: RoundContext, finding: Finding, own: ChangedFile 
   return [...ownBlocks, ...others].filter((block) => chosen.has(block));
 }
 
-/** What a seat needs to rule on a finding: the diff, and the code around it that the diff leaves out. */
-export async function evidenceFor(sitting: RoundContext, finding: Finding): Promise<string> {
-  const file = fileAt(sitting, finding.path);
-  const brief = briefOf(sitting, blocksAround(sitting, finding, file));
+/** What a model needs to rule on a finding: the diff, and the code around it that the diff leaves out. */
+export async function evidenceFor(round: RoundContext, finding: Finding): Promise<string> {
+  const file = fileAt(round, finding.path);
+  const brief = describeChange(round, blocksAround(round, finding, file));
   if (file?.status === "added" || file?.status === "removed") return brief;
-  const around = await lookUp(sitting, [`${finding.path}:${finding.line}`]);
+  const around = await lookUp(round, [`${finding.path}:${finding.line}`]);
   return `${brief}\nThe surrounding code, after the change:\n${around.text}`;
 }

@@ -16,15 +16,15 @@ export const Remark = z.object({
 });
 export type Remark = z.infer<typeof Remark>;
 
-type Place = Pick<Finding, "line" | "endLine" | "quote">;
+type QuoteLocation = Pick<Finding, "line" | "endLine" | "quote">;
 
 /** A remark whose code was found in the diff. */
-export type Claim = Place & Pick<Finding, "path" | "severity" | "title" | "detail" | "suggestion">;
+export type Claim = QuoteLocation & Pick<Finding, "path" | "severity" | "title" | "detail" | "suggestion">;
 
 const quoteChars = 400;
 const suggestionChars = 600;
 
-const squeeze = (text: string) => text.replace(/\s+/g, " ").trim();
+const collapseSpaces = (text: string) => text.replace(/\s+/g, " ").trim();
 const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim());
 const indentOf = (text: string) => text.slice(0, text.length - text.trimStart().length);
 
@@ -39,29 +39,29 @@ function baseLines(hunk: Hunk): Line[] {
   });
 }
 
-/** The runs of lines that hold the quote, whatever its spacing. Only its first and last line may be partial. */
-function runsOf(lines: Line[], quote: string[]): Line[][] {
-  const filled = lines.map(({ text }, index) => ({ index, text: squeeze(text) })).filter(({ text }) => text);
+/** The runs of lines that match the quote, whatever its spacing. Only its first and last line may be partial. */
+function matchesOf(lines: Line[], quote: string[]): Line[][] {
+  const filled = lines.map(({ text }, index) => ({ index, text: collapseSpaces(text) })).filter(({ text }) => text);
   return filled.flatMap((first, start) => {
-    const holds = (wanted: string, offset: number) => {
+    const matches = (wanted: string, offset: number) => {
       const text = filled[start + offset]?.text;
       return offset === 0 || offset === quote.length - 1 ? text?.includes(wanted) : text === wanted;
     };
     const last = filled[start + quote.length - 1];
-    return last && quote.every(holds) ? [lines.slice(first.index, last.index + 1)] : [];
+    return last && quote.every(matches) ? [lines.slice(first.index, last.index + 1)] : [];
   });
 }
 
-function nearestRun(sides: Line[][], quote: string, near: number): Line[] | undefined {
-  const wanted = linesOf(quote).map(squeeze);
+function nearestMatch(sides: Line[][], quote: string, near: number): Line[] | undefined {
+  const wanted = linesOf(quote).map(collapseSpaces);
   if (wanted.length === 0) return undefined;
   const distance = (run: Line[]) => Math.abs((run[0]?.line ?? 0) - near);
-  return sides.flatMap((lines) => runsOf(lines, wanted)).sort((a, b) => distance(a) - distance(b))[0];
+  return sides.flatMap((lines) => matchesOf(lines, wanted)).sort((a, b) => distance(a) - distance(b))[0];
 }
 
 const textOf = (run: Line[]) => run.map(({ text }) => text.trimEnd()).join("\n");
 
-function placeOf(run: Line[]): Place {
+function locationOf(run: Line[]): QuoteLocation {
   const line = run[0]?.line ?? 1;
   const endLine = run.at(-1)?.line ?? line;
   // Cut with no ellipsis, so that a later round can still look for it.
@@ -69,7 +69,11 @@ function placeOf(run: Line[]): Place {
 }
 
 /** Finds quoted code in a file's diff, nearest to line `near`. `run` is set for code that is there at the head. */
-export function locate(file: ChangedFile, quote: string, near: number): { place: Place; run?: Line[] } | undefined {
+export function locateQuote(
+  file: ChangedFile,
+  quote: string,
+  near: number,
+): { place: QuoteLocation; run?: Line[] } | undefined {
   // Models often keep the diff's own markers.
   const unmarked = (dropped: string) =>
     linesOf(quote)
@@ -77,12 +81,12 @@ export function locate(file: ChangedFile, quote: string, near: number): { place:
       .map((line) => line.replace(/^[+-]/, ""))
       .join("\n");
   const find = (sides: Line[][], dropped: string) =>
-    nearestRun(sides, quote, near) ?? nearestRun(sides, unmarked(dropped), near);
+    nearestMatch(sides, quote, near) ?? nearestMatch(sides, unmarked(dropped), near);
 
   const run = find(file.hunks.map(headLines), "-");
-  if (run) return { place: placeOf(run), run };
+  if (run) return { place: locationOf(run), run };
   const removed = find(file.hunks.map(baseLines), "+");
-  return removed && { place: { ...placeOf(removed), endLine: undefined } };
+  return removed && { place: { ...locationOf(removed), endLine: undefined } };
 }
 
 /** GitHub replaces whole lines, so a fix is safe only if the critic quoted them whole. Lost indentation is put back. */
@@ -107,24 +111,24 @@ export function fileNamed(given: string, files: ChangedFile[]): ChangedFile | un
 }
 
 /** A remark must quote code that is really in the diff and say how it fails. */
-export function ground(remark: Remark, files: ChangedFile[]): Claim | undefined {
+export function locateRemark(remark: Remark, files: ChangedFile[]): Claim | undefined {
   const file = fileNamed(remark.path, files);
-  const found = file && locate(file, remark.quote, remark.line);
-  const detail = clip(squeeze(remark.failure), 450);
+  const found = file && locateQuote(file, remark.quote, remark.line);
+  const detail = clip(collapseSpaces(remark.failure), 450);
   if (!found || !detail) return undefined;
   return {
     path: file.path,
     ...found.place,
     severity: remark.severity,
-    title: clip(squeeze(remark.title) || detail, 120),
+    title: clip(collapseSpaces(remark.title) || detail, 120),
     detail,
     suggestion: found.run && suggestionFor(remark, found.run),
   };
 }
 
 /** Follows a finding to where its code is now. A suggestion survives only while the lines it replaces are the same. */
-export function relocate(finding: Finding, file: ChangedFile, quote = finding.quote ?? ""): Finding {
-  const found = locate(file, quote, finding.line);
+export function relocateFinding(finding: Finding, file: ChangedFile, quote = finding.quote ?? ""): Finding {
+  const found = locateQuote(file, quote, finding.line);
   const isIntact = found?.run && textOf(found.run) === finding.quote;
   return { ...finding, path: file.path, ...found?.place, suggestion: isIntact ? finding.suggestion : undefined };
 }

@@ -1,16 +1,16 @@
 import { addedLines, headLines, patchKey, removedLines, type Change, type ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { relocate } from "./ground.js";
+import { relocateFinding } from "./quotes.js";
 
-export const closed = (finding: Finding): Finding => ({
+export const markFixed = (finding: Finding): Finding => ({
   ...finding,
   state: "fixed",
   blocking: false,
   suggestion: undefined,
 });
 
-export const reopened = (finding: Finding): Finding => ({
+export const reopen = (finding: Finding): Finding => ({
   ...finding,
   state: "open",
   blocking: finding.ruling?.outcome === "confirmed" && !finding.advice,
@@ -19,7 +19,7 @@ export const reopened = (finding: Finding): Finding => ({
 const unspaced = (text: string) => text.replace(/\s+/g, "");
 
 /** Whether the quoted lines are in these, in order, however they were wrapped, spaced or interleaved since. */
-export function holdsQuote(lines: string[], quote: string): boolean {
+export function containsQuote(lines: string[], quote: string): boolean {
   const text = unspaced(lines.join(""));
   let end = 0;
   for (const line of quote.split("\n").map(unspaced)) {
@@ -31,26 +31,31 @@ export function holdsQuote(lines: string[], quote: string): boolean {
 }
 
 const textsOf = (lines: { text: string }[]) => lines.map(({ text }) => text);
-const adds = (file: ChangedFile, quote: string) => holdsQuote(textsOf(addedLines(file)), quote);
-const shows = (file: ChangedFile, quote: string) => holdsQuote(textsOf(file.hunks.flatMap(headLines)), quote);
+const adds = (file: ChangedFile, quote: string) => containsQuote(textsOf(addedLines(file)), quote);
+const shows = (file: ChangedFile, quote: string) => containsQuote(textsOf(file.hunks.flatMap(headLines)), quote);
 
 /** False only where the diff shows that the code at fault has changed. A removal can be at fault too. */
-export function codeStands({ path, quote }: Finding, { files }: Change): boolean {
+export function isCodeUnchanged({ path, quote }: Finding, { files }: Change): boolean {
   const file = files.find((each) => each.path === path);
   if (!quote) return true;
-  return file !== undefined && (!!file.opaque || shows(file, quote) || holdsQuote(removedLines(file), quote));
+  return file !== undefined && (!!file.opaque || shows(file, quote) || containsQuote(removedLines(file), quote));
 }
 
-/** A high finding that was cured elsewhere than on its own lines can come back with no change to them. */
+/** A high finding that was fixed elsewhere than on its own lines can come back with no change to them. */
 export function mayReturn(finding: Finding, change: Change, cures: PanelRecord["cures"] = {}): boolean {
   if (finding.state !== "fixed" || finding.severity !== "high" || !finding.quote) return false;
-  if (finding.id in cures) return codeStands(finding, change);
+  if (finding.id in cures) return isCodeUnchanged(finding, change);
   const file = change.files.find(({ path }) => path === finding.path);
   return file !== undefined && shows(file, finding.quote);
 }
 
 /** Where code that was at `path` is now. While that file is in the change, it can have moved only to one in `fresh`. */
-export function fileWith(quote: string, path: string, files: ChangedFile[], fresh = files): ChangedFile | undefined {
+export function findFileWith(
+  quote: string,
+  path: string,
+  files: ChangedFile[],
+  fresh = files,
+): ChangedFile | undefined {
   const own = files.find((file) => file.path === path) ?? files.find((file) => file.previousPath === path);
   if (own && (own.opaque || shows(own, quote))) return own;
   const hasIt = (file: ChangedFile) => adds(file, quote);
@@ -58,31 +63,31 @@ export function fileWith(quote: string, path: string, files: ChangedFile[], fres
 }
 
 /**
- * What still holds of a record at a new head, with no model call: findings follow their code to any file, those whose
+ * What is still true of a record at a new head, with no model call: findings follow their code to any file, those whose
  * code has left the change close, and a patch that is gone no longer counts as read.
  */
-export function followed(record: PanelRecord, change: Change, reviewable: ChangedFile[]): PanelRecord {
+export function carryOver(record: PanelRecord, change: Change, reviewable: ChangedFile[]): PanelRecord {
   const known = new Set(record.read);
   const kept = new Set(reviewable.map(({ key }) => key).filter((key) => known.has(key)));
   const current = (some: string[]) => some.filter((key) => kept.has(key));
   const unread = reviewable.filter(({ key }) => !known.has(key));
   const checked = record.checked === patchKey(reviewable) ? record.checked : undefined;
-  // With nothing left to read, no round would come to look at a cure that was taken back.
-  const isUnwatched = !checked && unread.length === 0;
+  // With nothing left to read, no round will run and notice a fix that was reverted.
+  const hasNoRoundDue = !checked && unread.length === 0;
 
   const displaced: string[] = [];
   function follow(finding: Finding): Finding {
-    // The same line in a new patch says little about a finding that was mended in place.
-    const isAlive = finding.state === "open" || finding.id in (record.cures ?? {});
-    const file = fileWith(finding.quote ?? "", finding.path, change.files, isAlive ? unread : []);
+    // The same line in a new patch says little about a finding that was fixed in place.
+    const isTracked = finding.state === "open" || finding.id in (record.cures ?? {});
+    const file = findFileWith(finding.quote ?? "", finding.path, change.files, isTracked ? unread : []);
     if (file) {
-      const moved = relocate(finding, file);
-      return isUnwatched && mayReturn(moved, change, record.cures) ? reopened(moved) : moved;
+      const moved = relocateFinding(finding, file);
+      return hasNoRoundDue && mayReturn(moved, change, record.cures) ? reopen(moved) : moved;
     }
     if (finding.state !== "open") return finding;
     // Code that moved and was reworded on the way can be in any patch that is new, so a re-check decides.
     const mayHaveMoved = unread.length > 0 || (reviewable.length > 0 && record.displaced?.includes(finding.id));
-    if (finding.severity !== "high" || !mayHaveMoved) return closed(finding);
+    if (finding.severity !== "high" || !mayHaveMoved) return markFixed(finding);
     displaced.push(finding.id);
     return { ...finding, suggestion: undefined };
   }
