@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 // Pure rules: no build, no server and no other program.
 const unit = [
   "test/{commands,config,gate,ledger,plan,report,triage}/**/*.test.ts",
@@ -12,7 +14,7 @@ const unit = [
 const slow = [
   "test/{simulation,workflows}/**/*.test.ts",
   "test/repair/lean.test.ts",
-  "test/app/{cluster,queue-redis}.test.ts",
+  "test/app/{cluster,*-redis}.test.ts",
 ];
 
 const tier = (displayName, globs, except = []) => ({
@@ -26,7 +28,9 @@ const tier = (displayName, globs, except = []) => ({
 
 export default {
   projects: [tier("unit", unit), tier("integration", ["test/**/*.test.ts"], [...unit, ...slow]), tier("slow", slow)],
-  maxWorkers: "100%",
+  // A worker often waits for the App's timers, which leaves a core to the extra one.
+  maxWorkers: Math.min(availableParallelism() + 1, 8),
+  testSequencer: "<rootDir>/test/support/jest/sequencer.js",
   testTimeout: 120_000,
   // A worker removes its scratch folders as it ends.
   workerGracefulExitTimeout: 20_000,

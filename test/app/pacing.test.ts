@@ -1,9 +1,7 @@
 import { Octokit } from "@octokit/core";
 import { isRetryable, rateLimitWait } from "../../src/github/errors.js";
 import { openPacer, paceWrites, WriteLimit } from "../../src/github/pacing.js";
-import { startApp } from "../support/run.js";
-import { describeWith } from "../tools.js";
-import { startRedis, startRepository, tell, until } from "./setup.js";
+import { startRepository } from "./setup.js";
 
 afterEach(() => jest.useRealTimers());
 
@@ -76,29 +74,4 @@ test("a paced client sends no write past the limit, and tells a sweep when reque
   gh.fail("repos/get", { status: 200, headers, body: {} });
   await client.request("GET /repos/acme/widgets");
   expect(await pace.sweepWait()).toBeGreaterThan(60_000);
-});
-
-async function sweepGivesWay(env) {
-  const gh = await startRepository();
-  const old = Array.from({ length: 40 }, () => gh.open());
-  // The hour's limit is the one that a slow machine cannot outlast.
-  const app = await startApp(gh, { env: { CONVERGE_WRITES_PER_HOUR: "80", ...env } });
-  await app.idle();
-  const green = old.filter((pull) => pull.status()?.state === "success");
-  expect(green.length).toBeGreaterThan(0);
-  expect(green.length).toBeLessThan(40);
-  expect(gh.writes().length).toBeLessThanOrEqual(64);
-
-  const fresh = gh.open();
-  green[0].comment("bob", "/converge hold");
-  await Promise.all([tell(app, gh, fresh), tell(app, gh, green[0], "edited")]);
-  await until(() => fresh.status()?.state === "success" && green[0].status().state !== "success");
-  expect(app.logs).not.toContain('"level":"error"');
-  await app.close();
-}
-
-test("a first sweep stops short of the limit, and a new pull request and a hold go through", () => sweepGivesWay({}));
-
-describeWith("redis-server")("on Redis", () => {
-  test("likewise", async () => sweepGivesWay({ REDIS_URL: (await startRedis()).url }));
 });

@@ -204,6 +204,22 @@ export function behaviour(backend) {
     expect(unannounced.status()).toBeUndefined();
   });
 
+  test("a first sweep stops short of the write limit, and a new pull request and a hold go through", async () => {
+    const old = Array.from({ length: 40 }, () => gh.open());
+    // The hour's limit is the one that a slow machine cannot outlast.
+    await start({ CONVERGE_WRITES_PER_HOUR: "80" });
+    const green = old.filter((pull) => pull.status()?.state === "success");
+    expect(green.length).toBeGreaterThan(0);
+    expect(green.length).toBeLessThan(40);
+    expect(gh.writes().length).toBeLessThanOrEqual(64);
+
+    const fresh = gh.open();
+    green[0].comment("bob", "/converge hold");
+    await Promise.all([tell(app, gh, fresh), tell(app, gh, green[0], "edited")]);
+    await until(() => fresh.status()?.state === "success" && green[0].status().state !== "success");
+    expect(app.logs).not.toContain('"level":"error"');
+  });
+
   test("slow panels, more of them than there are turns, do not hold up a cheap run", async () => {
     const models = await startSlowModels();
     await start(models.env);

@@ -47,7 +47,7 @@ export default async function runFile(globalConfig, config, sandbox, _runtime, p
   Error.stackTraceLimit = 20;
   try {
     const environment = { global: globalThis, handleTestEvent: sandbox.handleTestEvent?.bind(sandbox) };
-    return await (circus.default ?? circus)(globalConfig, config, environment, runtime, path, send);
+    return await circus.default(globalConfig, config, environment, runtime, path, send);
   } finally {
     mocks.restoreAllMocks();
     timers.dispose();
