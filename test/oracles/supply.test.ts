@@ -376,7 +376,7 @@ describe("a whole change", () => {
         reader: readerOf({ "package-lock.json": lock(one) }),
       };
       const config = Config.parse({ humanDomain: { exemptBots: ["renovate"] } });
-      return summarizeDiff(await scanChange(source, [], noGitleaks()), config, emptyLedger).diffSummary.humanDomain;
+      return summarizeDiff(await scanChange(source, [], noGitleaks()), config, emptyLedger).summary.humanDomain;
     }
     expect(await needed({ ...pad, version: "2.0.0" })).toEqual([]);
     expect(await needed({ ...pad, host: other })).toEqual([
