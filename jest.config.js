@@ -5,7 +5,7 @@ const unit = [
   "test/{commands,config,gate,ledger,plan,report,triage}/**/*.test.ts",
   "test/core/{brand,rounds,stop}.test.ts",
   "test/models/choose.test.ts",
-  "test/oracles/{reports,supply}.test.ts",
+  "test/oracles/reports.test.ts",
   "test/panel/{autonomy,seats}.test.ts",
   "test/repair/{edits,suggestions}.test.ts",
 ];

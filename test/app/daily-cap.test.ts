@@ -1,5 +1,6 @@
 import { openDailyCap } from "../../src/app/daily-cap.js";
 import { memoryBackend } from "../../src/app/queue/memory.js";
+import { until } from "./setup.js";
 
 const runs = [];
 afterEach(() => {
