@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { Server, type Probot } from "probot";
 import { version } from "../core/version.js";
 import { modelsFrom } from "../models/index.js";
-import { findGitleaks } from "../oracles/secrets/locate.js";
+import { findGitleaks } from "../oracles/secrets/install.js";
 import { watchBursts } from "./bursts.js";
 import { acceptAtRoot, answerProbe, boundBodies } from "./http.js";
 import { probotOf } from "./installations.js";

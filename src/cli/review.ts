@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { reviewBranch } from "../engine/local/review.js";
 import { openRepository, resolveRange } from "../git/branch.js";
+import { oracleSources } from "../oracles/table.js";
 import { jsonReport, sarifReport, toJson } from "../report/json.js";
 import { renderReport } from "../report/terminal.js";
 import { saveLastReview } from "./last-review.js";
@@ -23,11 +24,13 @@ export async function reviewCommand(dir: string, { base, head, json, sarif, forc
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {
-    await writeFile(resolve(dir, sarif), toJson(sarifReport(report), 2)).catch((error: unknown) => {
-      throw new ConvergeError(
-        `Could not write the SARIF file (${messageOf(error)}). Name a file in a folder that exists.`,
-      );
-    });
+    await writeFile(resolve(dir, sarif), toJson(sarifReport(report, oracleSources.values()), 2)).catch(
+      (error: unknown) => {
+        throw new ConvergeError(
+          `Could not write the SARIF file (${messageOf(error)}). Name a file in a folder that exists.`,
+        );
+      },
+    );
   }
   console.log(json ? toJson(jsonReport(report), 2) : renderReport(report, range.description, colors));
   return exitCodes[report.verdict];

@@ -6,7 +6,8 @@ export type Severity = (typeof severities)[number];
 
 export const Finding = z.object({
   id: z.string(),
-  source: z.enum(["secrets", "lint", "leftovers", "command", "panel"]),
+  /** "panel", "command", or the name of an oracle's source in oracles/table.ts. */
+  source: z.string(),
   /** Empty, with line 0, for a finding about no file, such as a failed command. */
   path: z.string(),
   line: z.number(),
@@ -39,8 +40,19 @@ export const Finding = z.object({
 export type Finding = z.infer<typeof Finding>;
 
 /** Made from what the finding is about and never from where, so that it survives moved lines. */
-export const findingId = (source: Finding["source"], path: string, subject: string): string =>
+export const findingId = (source: string, path: string, subject: string): string =>
   digest([source, path, subject.replace(/\s+/g, " ").trim()], 8);
+
+/** The fields that hold one of our own codes, and never text. */
+const codeFields = new Set(["id", "source", "severity", "state", "rule", "outcome"]);
+
+/** Redacts every other string, so that a new field is covered. A redacted suggestion would be wrong code, and is dropped. */
+export const redactFinding = (finding: Finding, redact: (text: string) => string): Finding =>
+  JSON.parse(JSON.stringify(finding), (key, value: unknown) => {
+    if (typeof value !== "string" || codeFields.has(key)) return value;
+    const redacted = redact(value);
+    return key === "suggestion" && redacted !== value ? undefined : redacted;
+  }) as Finding;
 
 /** Of several with one id, the last stands. */
 export const onePerId = (findings: Finding[]): Finding[] => [

@@ -3,7 +3,7 @@ import type { BranchRules } from "../core/snapshot.js";
 import type { OwnJob } from "../gate/input.js";
 import type { RetryPolicy } from "../github/errors.js";
 import type { Models } from "../models/types.js";
-import type { ToolReport } from "../oracles/reports.js";
+import type { ToolReport } from "../oracles/oracle.js";
 
 /** What an entry point hands the engine. */
 export interface Deps {

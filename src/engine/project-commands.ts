@@ -1,5 +1,5 @@
 import { hasCommands, type Config } from "../config/schema.js";
-import type { Finding } from "../core/finding.js";
+import { redactFinding, type Finding } from "../core/finding.js";
 import type { Sandbox } from "../core/sandbox.js";
 import { commandFindings } from "../oracles/commands.js";
 import type { ScanResult } from "../oracles/scan.js";
@@ -14,7 +14,7 @@ export async function runCommandOracles(
   if (hasCommands(config)) deps.progress("Running the project's commands");
   try {
     const findings = await commandFindings(sandbox, config, scanResult.scrub, scanResult);
-    return findings.map((finding) => ({ ...finding, detail: scanResult.redact(finding.detail) }));
+    return findings.map((finding) => redactFinding(finding, scanResult.redact));
   } finally {
     await sandbox.dispose();
   }

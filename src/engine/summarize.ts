@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import { canAnchor, patchKey, pathsOf, type Change, type ChangedFile } from "../core/change.js";
 import type { DiffSummary } from "../core/diff-summary.js";
-import type { Finding } from "../core/finding.js";
+import { redactFinding, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Authorship } from "../core/triage.js";
 import { coverageOf } from "../gate/autonomy.js";
@@ -31,10 +31,10 @@ function recordAt(
   const authors = [...authorship.brands, ...(authorship.hidden ? ["hidden"] : [])];
   const read = authors.every((author) => record.authors?.includes(author)) ? record.read : [];
   const moved = carryOver({ ...record, authors, read }, change, files);
-  // A quote is taken from the diff itself, and not from what a model was shown.
+  // A quote is taken from the diff itself, and not from what a model was shown. The path is kept to follow the file.
   return {
     ...moved,
-    findings: moved.findings.map((finding) => ({ ...finding, quote: finding.quote && redact(finding.quote) })),
+    findings: moved.findings.map((finding) => ({ ...redactFinding(finding, redact), path: finding.path })),
   };
 }
 
@@ -49,8 +49,11 @@ function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Chang
 }
 
 /** What the content shows comes first, and no bot is exempt from it. */
-function needingSignOff({ change, intent, reserved, redact }: ScanResult, config: Config): DiffSummary["humanDomain"] {
-  const all = [...reserved, ...pathsNeedingSignOff(change.files, config, intent.author)];
+function needingSignOff(
+  { change, intent, signOffPaths, redact }: ScanResult,
+  config: Config,
+): DiffSummary["humanDomain"] {
+  const all = [...signOffPaths, ...pathsNeedingSignOff(change.files, config, intent.author)];
   const once = all.filter(({ path }, index) => all.findIndex((other) => other.path === path) === index);
   return once.slice(0, 100).map(({ path, why }) => ({ path: redact(path), why }));
 }

@@ -70,10 +70,10 @@ const failureFindings = (results: CommandResult[]): Finding[] =>
       state: "open",
     }));
 
-type Source = { change: Change; reader: Reader };
+type CheckedChange = { change: Change; reader: Reader };
 
 /** The commands that failed, and the proofs that a build let through unfinished. */
-export async function findingsIn(results: CommandResult[], source?: Source): Promise<Finding[]> {
+export async function findingsIn(results: CommandResult[], source?: CheckedChange): Promise<Finding[]> {
   const warnings = results.flatMap(({ matches }) => matches.map(stripVTControlCharacters));
   const sorries = source && warnings.length > 0 ? await hiddenSorries(warnings, source) : [];
   return [...failureFindings(results), ...sorries];
@@ -83,5 +83,5 @@ export const commandFindings = async (
   sandbox: Sandbox,
   config: Config,
   scrub: Scrub,
-  source?: Source,
+  source?: CheckedChange,
 ): Promise<Finding[]> => findingsIn(await runCommands(sandbox, config, scrub), source);

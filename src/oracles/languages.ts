@@ -3,8 +3,8 @@ import { posix } from "node:path";
 const words = (list: string) => new Set(list.split(/\s+/));
 
 const scripts = words("js jsx mjs cjs ts tsx mts cts");
-const braced = words("c h cc cpp cxx hpp cs dart go groovy java kt kts m mm php rs scala sol swift zig");
-const hashed = words("py pyi rb sh bash zsh pl ex exs r jl ps1 tf");
+const slashCommented = words("c h cc cpp cxx hpp cs dart go groovy java kt kts m mm php rs scala sol swift zig");
+const hashCommented = words("py pyi rb sh bash zsh pl ex exs r jl ps1 tf");
 const otherCode = words("lean lua sql hs ml clj erl vue svelte astro bat cmd");
 const otherText = words(`json jsonc json5 yml yaml toml ini cfg conf env properties xml html htm css scss svg md mdx rst
   txt csv tfvars hcl gradle ipynb pem`);
@@ -14,7 +14,7 @@ export const extensionOf = (path: string): string => posix.extname(path).slice(1
 export const isScript = (path: string): boolean => scripts.has(extensionOf(path));
 
 export const isCode = (path: string): boolean =>
-  [scripts, braced, hashed, otherCode].some((extensions) => extensions.has(extensionOf(path)));
+  [scripts, slashCommented, hashCommented, otherCode].some((extensions) => extensions.has(extensionOf(path)));
 
 export const hasTextName = (path: string): boolean =>
   isCode(path) ||
@@ -54,8 +54,8 @@ function prosePatterns(path: string): RegExp[] {
   if (scripts.has(extension)) return [slashComment, regexLiteral, quoted, backticked];
   if (extension === "rs") return [slashComment, rustString];
   if (["rb", "sh", "bash", "bats", "pl"].includes(extension)) return [/#.*/, heredoc, quoted];
-  if (braced.has(extension)) return [slashComment, tripleQuoted, quoted, backticked];
-  if (hashed.has(extension)) return [/#.*/, tripleQuoted, quoted];
+  if (slashCommented.has(extension)) return [slashComment, tripleQuoted, quoted, backticked];
+  if (hashCommented.has(extension)) return [/#.*/, tripleQuoted, quoted];
   if (extension === "lean") return [leanProse];
   return quotations.find(([name]) => name.test(path))?.[1] ?? [];
 }

@@ -1,6 +1,6 @@
 import { addedLines, type Change, type Reader } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
-import { toFindings, type Draft } from "./findings.js";
+import { toFindings } from "./oracle.js";
 import { withoutProse } from "./languages.js";
 import { headTexts } from "./texts.js";
 
@@ -13,7 +13,7 @@ export const sorryWarning = /\.lean:(\d+):\d+: (?:warning\S* )?declaration uses 
 const startsCommand =
   /^\s*(@\[|#[a-z]|(theorem|lemma|def|abbrev|instance|example|structure|class|inductive|axiom|opaque|private|protected|public|noncomputable|partial|namespace|section|end|variable)\b)/;
 
-function placeOf(warning: string): { printed: string; line: number } {
+function warningPlace(warning: string): { printed: string; line: number } {
   const { index, 1: line } = sorryWarning.exec(warning) ?? { index: 0, 1: "" };
   const printed = `${warning.slice(0, index)}.lean`.replace(/^.*warning: /, "").replace(/(?<=^|\/)\.\//g, "");
   return { printed, line: Number(line) };
@@ -27,17 +27,21 @@ export async function hiddenSorries(
   warnings: string[],
   { change, reader }: { change: Change; reader: Reader },
 ): Promise<Finding[]> {
-  const places = warnings.map(placeOf);
+  const places = warnings.map(warningPlace);
   // The build may run in a folder below the top.
   const linesIn = (path: string) =>
     places.flatMap(({ printed, line }) => (`/${path}`.endsWith(`/${printed}`) ? line : []));
   const files = change.files.filter(({ path, status }) => status !== "removed" && linesIn(path).length > 0);
-  const texts = await headTexts(files, reader);
+  const texts = await headTexts(
+    files.map(({ path }) => path),
+    files,
+    reader,
+  );
 
   const drafts = files.flatMap((file) => {
     const code = withoutProse(file.path, texts.get(file.path) ?? "").split("\n");
     const added = new Set(addedLines(file).map(({ line }) => line));
-    return [...new Set(linesIn(file.path))].flatMap((line): Draft[] => {
+    return [...new Set(linesIn(file.path))].flatMap((line) => {
       const end = code.findIndex((text, index) => index >= line && startsCommand.test(text));
       const body = code.slice(line - 1, end < 0 ? undefined : end);
       const isEdited = body.some((text, index) => text.trim() && added.has(line + index));
@@ -45,17 +49,15 @@ export async function hiddenSorries(
         (added.has(line + index) ? /\bsorry\b/ : /\b(sorry|admit|stop)\b/).test(text),
       );
       if (!isEdited || isKnown) return [];
-      return [
-        {
-          subject: `sorry ${body[0]}`,
-          rule: "sorry",
-          path: file.path,
-          line,
-          blocking: true,
-          title: "Lean says that this declaration uses `sorry`",
-          detail: "A tactic such as `admit` or `apply?` left a goal open. The build passes although it is not proved.",
-        },
-      ];
+      return {
+        subject: `sorry ${body[0]}`,
+        rule: "sorry",
+        path: file.path,
+        line,
+        blocking: true,
+        title: "Lean says that this declaration uses `sorry`",
+        detail: "A tactic such as `admit` or `apply?` left a goal open. The build passes although it is not proved.",
+      };
     });
   });
   return toFindings("command", drafts);

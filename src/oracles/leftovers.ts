@@ -1,8 +1,8 @@
 import { addedLines, type ChangedFile, type Line } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
 import { isFixture, isTest } from "../triage/paths.js";
-import { toFindings, type Draft } from "./findings.js";
 import { isCode, isDocument, isScript, withoutProse } from "./languages.js";
+import type { Draft, Oracle } from "./oracle.js";
+import { hasNewText } from "./texts.js";
 
 /** An added line. In `code`, comments and the insides of strings are blanked. */
 type CodeLine = Line & { code: string };
@@ -10,6 +10,14 @@ type Leftover = Pick<Draft, "line" | "blocking" | "title" | "detail" | "suggesti
   text: string;
   /** What tells it from another with the same text, so that a dismissal of one does not cover the other. */
   context?: string;
+};
+
+export const leftovers: Oracle = {
+  source: { name: "leftovers", description: "Something left behind by mistake", fixAs: "leftovers" },
+  reads: (files) => files.filter(mayHoldLeftover).map(({ path }) => path),
+  check: ({ change, texts }) => ({
+    findings: change.files.filter(mayHoldLeftover).flatMap((file) => draftsFor(file, texts.get(file.path))),
+  }),
 };
 
 const marker = /^([<>])\1{6} \S/;
@@ -34,16 +42,17 @@ const suspect =
   /^\+[<>]{7}|\.only|[fF](it|describe|context|When)|FIt|FDescribe|FContext|sorry|[\u202a-\u202e\u2066-\u2069]/;
 
 /** Whether the file's whole text is worth fetching, to tell code from comments and strings. */
-export function mayHoldLeftover(file: ChangedFile): boolean {
-  if (file.type || !file.hunks.some(({ lines }) => lines.some((line) => suspect.test(line)))) return false;
+function mayHoldLeftover(file: ChangedFile): boolean {
+  if (file.type || !hasNewText(file)) return false;
+  if (!file.hunks.some(({ lines }) => lines.some((line) => suspect.test(line)))) return false;
   const lines = addedLines(file).map((line) => ({ ...line, code: line.text }));
   return leftoversIn(file.path, lines, []).length > 0;
 }
 
-export function leftoverFindings(file: ChangedFile, head?: string): Finding[] {
+function draftsFor(file: ChangedFile, head?: string): Draft[] {
   const code = head === undefined ? [] : withoutProse(file.path, head).split("\n");
   const lines = addedLines(file).map((line) => ({ ...line, code: code[line.line - 1] ?? line.text }));
-  const drafts = leftoversIn(file.path, lines, head?.split("\n") ?? []).map(({ text, context = "", ...leftover }) => ({
+  return leftoversIn(file.path, lines, head?.split("\n") ?? []).map(({ text, context = "", ...leftover }) => ({
     ...leftover,
     subject: `${leftover.title} ${text} ${context}`,
     path: file.path,
@@ -51,7 +60,6 @@ export function leftoverFindings(file: ChangedFile, head?: string): Finding[] {
     suggestion: file.encoding ? undefined : leftover.suggestion,
     quote: text.trim().replace(bidi, (control) => `<U+${control.charCodeAt(0).toString(16).toUpperCase()}>`),
   }));
-  return toFindings("leftovers", drafts);
 }
 
 /** `all` holds every line of the file. */

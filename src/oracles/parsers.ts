@@ -1,12 +1,16 @@
-import type { Source } from "./lint/linter.js";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { threadOf } from "./thread.js";
+import type { SourceText } from "./lint/linters.js";
 import { json, toml, yaml } from "./lint/syntax.js";
-import { hooked, supply } from "./supply/compare.js";
+import { hookPrograms, installChanges } from "./installs/compare.js";
 
-const babel = async (sources: Source[]) => (await import("./lint/babel.js")).babel(sources);
+const babel = async (sources: SourceText[]) => (await import("./lint/babel.js")).babel(sources);
 
 /** Every parser that runs in JavaScript. Each takes a list and gives a list, both of plain data. */
-export const parsers = { babel, json, toml, yaml, hooked, supply };
-export type Parsers = typeof parsers;
+const parsers = { babel, json, toml, yaml, hookPrograms, installChanges };
+type Parsers = typeof parsers;
 
 export interface ParserJob {
   name: keyof Parsers;
@@ -14,3 +18,29 @@ export interface ParserJob {
 }
 
 export const runParser = async ({ name, sources }: ParserJob): Promise<unknown> => parsers[name](sources as never);
+
+/** The slowest parser, YAML's, needs about 50 ms for this many characters. */
+const mostInProcess = 16_000;
+
+/** A thread cannot load TypeScript, so the sources use the built one too. */
+function entry(): string {
+  const bundled = join(import.meta.dirname, "parser-thread.js");
+  return existsSync(bundled) ? bundled : join(import.meta.dirname, "../../dist/parser-thread.js");
+}
+
+const inThread = threadOf(
+  () => new Worker(entry(), { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: 1024 } }),
+);
+
+type ParserInput<Name extends keyof Parsers> = Parameters<Parsers[Name]>[0];
+type ParserOutput<Name extends keyof Parsers> = Awaited<ReturnType<Parsers[Name]>>;
+
+/** Runs a parser without holding the event loop. Throws where it runs out of time or memory. */
+export async function parse<Name extends keyof Parsers>(
+  name: Name,
+  sources: ParserInput<Name>,
+): Promise<ParserOutput<Name>> {
+  const sizes = sources.map((source) => source.text.length + ("before" in source ? source.before.length : 0));
+  const run = sizes.reduce((sum, size) => sum + size, 0) > mostInProcess ? inThread : runParser;
+  return (await run({ name, sources })) as ParserOutput<Name>;
+}

@@ -1,15 +1,16 @@
-import { placeProblem } from "../config/layers.js";
-import { configProblem } from "../config/parse.js";
-import { pathsOf, type Change, type Intent, type Reader } from "../core/change.js";
-import { findingId, type Finding } from "../core/finding.js";
+import type { Change, Intent, Reader } from "../core/change.js";
+import { rank, redactFinding, type Finding } from "../core/finding.js";
 import { limits } from "../core/limits.js";
-import { configPaths, looksLikeConfig, type Policy } from "../core/policy.js";
-import { runOracles } from "./index.js";
-import type { ToolReport } from "./reports.js";
-import type { Reserved } from "./supply/index.js";
+import type { Policy } from "../core/policy.js";
+import { clip, plural } from "../text/words.js";
+import { toFindings, type OracleInput, type ToolReport } from "./oracle.js";
+import { scanSecrets } from "./secrets/index.js";
+import type { Redact } from "./secrets/redact.js";
+import { oracles } from "./table.js";
+import { headTexts } from "./texts.js";
 
-/** One head of a pull request or a branch, with what the oracles made of it. */
-export interface ScanResult {
+/** One head of a pull request or a branch. */
+interface ScanTarget {
   head: string;
   change: Change;
   intent: Intent;
@@ -17,18 +18,9 @@ export interface ScanResult {
   reader: Reader;
   /** Set when the change was too large to read; `change` is then empty. */
   overLimit?: string;
-  findings: Finding[];
-  unscanned: string[];
-  scanner: string;
-  moreBlocking: number;
-  reserved: Reserved[];
-  /** Redacts the secrets that are in the change. */
-  redact: (text: string) => string;
-  /** Scans text from elsewhere, by the same rules, and redacts what it finds. */
-  scrub: (text: string) => Promise<string>;
 }
 
-type Source = Pick<ScanResult, "head" | "change" | "intent" | "policy" | "reader" | "overLimit">;
+export type ScanResult = ScanTarget & Awaited<ReturnType<typeof runOracles>>;
 
 export const noChange: Change = { files: [], commits: [], steps: [], gaps: [] };
 
@@ -42,47 +34,71 @@ export function limitPassed(size: { files: number; commits: number; lines: numbe
   return unit && `It has ${count} ${unit}, and Converge reads at most ${limit}. Split it, or sign it off unread.`;
 }
 
-export async function scanChange(source: Source, reports: ToolReport[], env: NodeJS.ProcessEnv): Promise<ScanResult> {
-  const [oracles, broken] = await Promise.all([runOracles({ ...source, reports, env }), brokenConfigs(source)]);
+export async function scanChange(
+  target: ScanTarget,
+  reports: ToolReport[],
+  env: NodeJS.ProcessEnv,
+): Promise<ScanResult> {
+  const result = await runOracles({ ...target, reports, env });
+  const unscanned = target.overLimit ? ["the whole change"] : [...target.change.gaps, ...result.unscanned];
+  return { ...target, ...result, unscanned };
+}
+
+const mostListed = { blocking: 100, doubtful: 50, advice: 20 };
+
+type RunInput = Omit<OracleInput, "texts" | "secretScan"> & { intent?: Intent; env: NodeJS.ProcessEnv };
+
+/** Runs every oracle in the table, and redacts and bounds what they say. */
+export async function runOracles({ intent, env, ...input }: RunInput) {
+  const secretScan = scanSecrets(input.change, input.policy, env, intent);
+  const [{ scanner, redact, scrub }, results] = await Promise.all([secretScan, checkAll({ ...input, secretScan })]);
+
+  const all = rank(results.flatMap(({ findings }) => findings));
+  const groups = {
+    blocking: all.filter((finding) => finding.blocking),
+    doubtful: all.filter((finding) => !finding.blocking && finding.needsSignOff),
+    advice: all.filter((finding) => !finding.blocking && !finding.needsSignOff),
+  };
+  const unscanned = results.flatMap((result) => result.unscanned ?? []);
+  const listed = (["blocking", "doubtful", "advice"] as const).flatMap((name) => {
+    const [group, most] = [groups[name], mostListed[name]];
+    if (group.length > most && name !== "advice")
+      unscanned.push(`${plural(group.length - most, `${name} finding`)} past the first ${most}`);
+    return group.slice(0, most);
+  });
   return {
-    ...source,
-    ...oracles,
-    findings: [
-      ...broken.map((finding) => ({ ...finding, detail: oracles.redact(finding.detail) })),
-      ...oracles.findings.filter(
-        ({ source, path }) => source !== "lint" || !broken.some((finding) => finding.path === path),
-      ),
-    ],
-    unscanned: source.overLimit ? ["the whole change"] : [...source.change.gaps, ...oracles.unscanned],
+    findings: listed.map((finding) => redactAndClip(finding, redact)),
+    /** How many blocking findings there are besides those listed. */
+    moreBlocking: Math.max(0, groups.blocking.length - mostListed.blocking),
+    unscanned: [...new Set(unscanned)].map(redact),
+    signOffPaths: results
+      .flatMap((result) => result.signOffPaths ?? [])
+      .map(({ path, why }) => ({ path, why: clip(redact(why), 200) })),
+    scanner,
+    redact,
+    scrub,
   };
 }
 
-/** Once merged, a broken config would stop the gate for every pull request. */
-async function brokenConfigs({ change, policy, reader }: Source): Promise<Finding[]> {
-  const changed = change.files.filter((file) => pathsOf(file).some(looksLikeConfig));
-  const present = changed.filter(({ status }) => status !== "removed").map(({ path }) => path);
-  const texts = await reader.read(present, { utf8: true });
-  const merged = new Map(policy);
-  for (const path of changed.flatMap(pathsOf)) merged.delete(path);
-  for (const path of present) merged.set(path, texts.get(path) ?? "\0");
+async function checkAll(input: Omit<OracleInput, "texts">) {
+  const { files } = input.change;
+  const paths = oracles.flatMap(({ reads }) => reads?.(files) ?? []);
+  const texts = await headTexts(paths, files, input.reader);
+  const results = await Promise.all(
+    oracles.map(async ({ source, hidesOthers, check }) => {
+      const { findings = [], ...rest } = await check({ ...input, texts });
+      if (!source && findings.length > 0) throw new Error("An oracle that gives findings needs a source.");
+      return { ...rest, hidesOthers, findings: source ? toFindings(source.name, findings) : [] };
+    }),
+  );
+  const hiding = results.flatMap(({ hidesOthers, findings }) => (hidesOthers ? findings : []));
+  const isShown = (finding: Finding) =>
+    hiding.includes(finding) || !hiding.some(({ source, path }) => source === finding.source && path === finding.path);
+  return results.map((result) => ({ ...result, findings: result.findings.filter(isShown) }));
+}
 
-  return changed.flatMap(({ path, hunks, key }): Finding[] => {
-    const detail = (configPaths.includes(path) && configProblem(merged.get(path))) || placeProblem(merged);
-    if (!detail) return [];
-    const title = "The new Converge config is not valid";
-    const line = hunks[0]?.newStart ?? 1;
-    return [
-      {
-        id: findingId("lint", path, `${detail} ${key}`),
-        source: "lint",
-        path,
-        line,
-        severity: "high",
-        blocking: true,
-        title,
-        detail,
-        state: "open",
-      },
-    ];
-  });
+/** Redacts before it clips, or the start of a secret would survive. */
+export function redactAndClip(finding: Finding, redact: Redact): Finding {
+  const { title, detail, quote, ...rest } = redactFinding(finding, redact);
+  return { ...rest, title: clip(title, 160), detail: clip(detail, 1000), quote: quote && clip(quote, 300) };
 }

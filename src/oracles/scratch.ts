@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 
 export const scanSeconds = 60;
 
-interface Scan {
+interface ScratchScan {
   program: string;
   args: string[];
   /** Text by file name. The names are ours: a change never chooses one, so it cannot plant a config or leave the folder. */
@@ -15,14 +15,12 @@ interface Scan {
   foundCode: number;
 }
 
-const endings = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const exitSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const folders = new Set<string>();
 const remove = (folder: string) => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
 /** The folders may hold secrets, so they go even when the process is told to end. */
-function removeAll(): void {
-  folders.forEach(remove);
-}
+const removeAll = () => folders.forEach(remove);
 
 function onSignal(signal: NodeJS.Signals): void {
   // Another listener means an orderly shutdown, which lets the scan finish or exits.
@@ -31,14 +29,14 @@ function onSignal(signal: NodeJS.Signals): void {
   process.off(signal, onSignal).kill(process.pid, signal);
 }
 
-function watchEndings(method: "on" | "off"): void {
+function listenForExit(method: "on" | "off"): void {
   process[method]("exit", removeAll);
-  for (const signal of endings) process[method](signal, onSignal);
+  for (const signal of exitSignals) process[method](signal, onSignal);
 }
 
 /** Runs a scanner in a private folder that holds only `files`, with none of our environment. Gives what it printed. */
-export async function scanInScratch(scan: Scan): Promise<string> {
-  if (folders.size === 0) watchEndings("on");
+export async function scanInScratch(scan: ScratchScan): Promise<string> {
+  if (folders.size === 0) listenForExit("on");
   const folder = mkdtempSync(join(tmpdir(), "converge-scan-"));
   folders.add(folder);
   try {
@@ -47,11 +45,11 @@ export async function scanInScratch(scan: Scan): Promise<string> {
   } finally {
     remove(folder);
     folders.delete(folder);
-    if (folders.size === 0) watchEndings("off");
+    if (folders.size === 0) listenForExit("off");
   }
 }
 
-function run({ program, args, foundCode }: Scan, cwd: string): Promise<string> {
+function run({ program, args, foundCode }: ScratchScan, cwd: string): Promise<string> {
   const { PATH, SystemRoot } = process.env;
   const limits = { timeout: scanSeconds * 1000, killSignal: "SIGKILL", maxBuffer: 2 ** 28 } as const;
   return new Promise((resolve, reject) => {

@@ -1,23 +1,22 @@
 import { applyPatch, reversePatch } from "diff";
-import { type ChangedFile, type Reader } from "../core/change.js";
+import type { ChangedFile, Reader } from "../core/change.js";
 
-/** The text of the files, and of any `others`, at the head, in one read. An added file's text is already in its hunks. */
-export async function headTexts(
-  files: ChangedFile[],
-  reader: Reader,
-  others: string[] = [],
-): Promise<Map<string, string>> {
-  const added = new Map(
-    files.filter((file) => file.status === "added" && !file.opaque).map((file) => [file.path, file]),
+/** The text of `wanted` at the head, in one read. An added file's text is already in its hunks. */
+export async function headTexts(wanted: string[], files: ChangedFile[], reader: Reader): Promise<Map<string, string>> {
+  const unique = new Set(wanted);
+  const inHunks = files.filter(
+    ({ path, status, opaque, type }) => unique.has(path) && status === "added" && !opaque && !type,
   );
-  const paths = [...new Set([...files.map((file) => file.path), ...others])].filter((path) => !added.has(path));
-  const texts = new Map(paths.length > 0 ? await reader.read(paths) : []);
-  for (const [path, { hunks }] of added) {
+  for (const { path } of inHunks) unique.delete(path);
+  const texts = new Map(unique.size > 0 ? await reader.read([...unique]) : []);
+  for (const { path, hunks } of inHunks) {
     const marked = hunks.map((hunk) => hunk.lines.filter((line) => line.startsWith("+")).join("\n")).join("\n");
     texts.set(path, marked && `${marked.slice(1).replaceAll("\n+", "\n")}\n`);
   }
   return texts;
 }
+
+export const hasNewText = (file: ChangedFile): boolean => file.status !== "removed" && file.hunks.length > 0;
 
 /** From the root, which is "", to the file's own folder. The others end in a slash. */
 export const foldersAbove = (path: string): string[] => [

@@ -44,7 +44,7 @@ async function checkDiff(
   const missed = context.missing && missingInPatch(files, context.missing);
   if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
 
-  const { findings, unscanned, reserved, redact } = await scanDiff(
+  const { findings, unscanned, signOffPaths, redact } = await scanDiff(
     context,
     files,
     withPatch(context.reader, candidate.patch),
@@ -53,8 +53,8 @@ async function checkDiff(
   // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
   if (/^\+.*\[redacted\]/m.test(diff) || redact(await context.budget.scrub(diff)) !== diff)
     return refuse("its diff holds a secret");
-  if (reserved[0])
-    return refuse(`it touches ${reserved[0].path} (${reserved[0].why}), which is for a person to change`);
+  if (signOffPaths[0])
+    return refuse(`it touches ${signOffPaths[0].path} (${signOffPaths[0].why}), which is for a person to change`);
   if (unscanned[0]) return refuse(`it could not be scanned: ${unscanned[0]}`);
   const worse = findings.find((finding) => finding.blocking);
   return worse && { score: -1, reason: `it adds a finding in ${worse.path}: ${worse.title}` };

@@ -3,7 +3,7 @@ import { diffTexts } from "../core/diff.js";
 import type { Finding } from "../core/finding.js";
 import type { Patch } from "../core/sandbox.js";
 import { runCommands, type CommandName } from "../oracles/commands.js";
-import { runOracles } from "../oracles/index.js";
+import { runOracles } from "../oracles/scan.js";
 import { syntaxErrorId } from "../oracles/lint/index.js";
 import { baseText } from "../oracles/texts.js";
 import { mergePatches, withPatch } from "./patch.js";

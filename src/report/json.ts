@@ -36,13 +36,10 @@ export const toJson = (value: unknown, indent?: number): string =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
-const rules: Record<Finding["source"], string> = {
-  secrets: "A secret in the change",
-  lint: "A lint or syntax error on a changed line",
-  leftovers: "Something left behind by mistake",
-  command: "One of the project's own commands failed",
-  panel: "A defect found by the panel",
-};
+const otherSources = [
+  { name: "command", description: "One of the project's own commands failed" },
+  { name: "panel", description: "A defect found by the panel" },
+];
 
 function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {
   const artifactLocation = { uri: urlPath(path) };
@@ -57,7 +54,10 @@ function resultOf({ id, source, path, line, endLine, severity, blocking, title, 
   };
 }
 
-export const sarifReport = ({ findings }: Report): Log => ({
+export const sarifReport = (
+  { findings }: Report,
+  oracleSources: Iterable<{ name: string; description: string }>,
+): Log => ({
   $schema: "https://json.schemastore.org/sarif-2.1.0.json",
   version: "2.1.0",
   runs: [
@@ -66,7 +66,10 @@ export const sarifReport = ({ findings }: Report): Log => ({
         driver: {
           name: "Converge",
           version,
-          rules: Object.entries(rules).map(([id, text]) => ({ id, shortDescription: { text } })),
+          rules: [...oracleSources, ...otherSources].map(({ name, description }) => ({
+            id: name,
+            shortDescription: { text: description },
+          })),
         },
       },
       results: findings.map(resultOf),

@@ -1,6 +1,6 @@
 import { giveLesson } from "../../src/mentor/teach.js";
 import { modelsFrom } from "../../src/models/index.js";
-import { scrub } from "../../src/oracles/secrets/index.js";
+import { scrub } from "../oracles/support.js";
 import { lessonMarkdown, lessonText } from "../../src/report/lesson.js";
 import { httpError, startModels } from "../support/models.js";
 import { advice, isAdvice, written } from "./answers.js";

@@ -1,4 +1,4 @@
-import { runOracles } from "../../src/oracles/index.js";
+import { runOracles } from "../../src/oracles/scan.js";
 import { noGitleaks } from "./support.js";
 
 export const readerOf = (head) => ({

@@ -4,8 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { create } from "tar";
 import { ConvergeError } from "../../src/core/errors.js";
-import { installGitleaks } from "../../src/oracles/secrets/install.js";
-import { findGitleaks } from "../../src/oracles/secrets/locate.js";
+import { findGitleaks, installGitleaks } from "../../src/oracles/secrets/install.js";
 import { serve } from "../support/http.js";
 import { scratchDir } from "../support/scratch.js";
 

@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import fc from "fast-check";
 import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
-import { parse } from "../../src/oracles/parse.js";
+import { parse } from "../../src/oracles/parsers.js";
 import { baseText } from "../../src/oracles/texts.js";
 import { threadOf } from "../../src/oracles/thread.js";
 import { scratchDir } from "../support/scratch.js";
@@ -148,7 +148,7 @@ describe("a name is not taken for a file's type", () => {
       file("tsconfig.json", "symlink", "{}\n", "config/base.json"),
       file("reveal.js", "submodule", "Subproject commit 1\n", "Subproject commit 2\n"),
     ];
-    expect(await judgeFiles(files)).toMatchObject({ findings: [], unscanned: [], reserved: [] });
+    expect(await judgeFiles(files)).toMatchObject({ findings: [], unscanned: [], signOffPaths: [] });
   });
 });
 

@@ -2,11 +2,10 @@ import { createHash, generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { changedFile } from "../../src/core/change.js";
-import { runOracles } from "../../src/oracles/index.js";
-import { scrub } from "../../src/oracles/secrets/index.js";
+import { runOracles } from "../../src/oracles/scan.js";
 import { scratchDir } from "../support/scratch.js";
 import { describeWith, toolPath } from "../tools.js";
-import { judge, noGitleaks, noise, token } from "./support.js";
+import { judge, noGitleaks, noise, scrub, token } from "./support.js";
 
 const leak = `const client = connect("${token()}");\n`;
 const base64 = (text) => Buffer.from(text).toString("base64");
@@ -210,8 +209,8 @@ test("scrub redacts a log and leaves the rest of it alone", async () => {
 
 test("secretlint leaves no performance marks, which would slow every later scan", async () => {
   const { secretlint } = await import("../../src/oracles/secrets/secretlint.js");
-  const { loosePassage } = await import("../../src/oracles/secrets/passages.js");
+  const { plainSnippet } = await import("../../src/oracles/secrets/snippets.js");
   const before = performance.getEntriesByType("mark").length;
-  await secretlint([loosePassage("nothing here")]);
+  await secretlint([plainSnippet("nothing here")]);
   expect(performance.getEntriesByType("mark")).toHaveLength(before);
 });

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { readChange } from "../../src/git/change.js";
 import { gitReader } from "../../src/git/reader.js";
-import { runOracles } from "../../src/oracles/index.js";
+import { runOracles } from "../../src/oracles/scan.js";
+import { defaultRules } from "../../src/oracles/secrets/rules.js";
+import { scrubber } from "../../src/oracles/secrets/scanners.js";
 import { makeRepo } from "../support/repo.js";
 import { scratchDir } from "../support/scratch.js";
 
@@ -12,6 +14,9 @@ export const noise = (seed, length) =>
 export const token = (seed = "one") => "ghp" + "_" + noise(seed, 36);
 
 export const noGitleaks = () => ({ PATH: "", XDG_CACHE_HOME: scratchDir("cache") });
+
+/** By the default rules, for text that belongs to no change. */
+export const scrub = scrubber(defaultRules, process.env);
 
 /** Runs the oracles on a real branch. Each of `commits` is files, or `[files, message]`. */
 export async function judge(base, commits, { policy = {}, env = noGitleaks(), reports = [] } = {}) {

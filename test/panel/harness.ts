@@ -4,7 +4,7 @@ import { diffTexts } from "../../src/core/diff.js";
 import { emptyPanelRecord, PanelRecord } from "../../src/core/panel-record.js";
 import { autonomyOf, coverageOf } from "../../src/gate/autonomy.js";
 import { modelsFrom } from "../../src/models/index.js";
-import { scrub } from "../../src/oracles/secrets/index.js";
+import { scrub } from "../oracles/support.js";
 import { runRound } from "../../src/panel/round.js";
 import { seatPanel } from "../../src/panel/seats.js";
 import { startModels } from "../support/models.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Config } from "../../src/config/schema.js";
 import { sandboxOf } from "../../src/sandbox/sandbox.js";
-import { scrub } from "../../src/oracles/secrets/index.js";
+import { scrub } from "../oracles/support.js";
 import { commandFindings } from "../../src/oracles/commands.js";
 import { makeRepo } from "../support/repo.js";
 import { root } from "../support/run.js";

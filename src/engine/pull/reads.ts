@@ -1,16 +1,16 @@
 import type { Config } from "../../config/schema.js";
 import type { Change } from "../../core/change.js";
 import { digest } from "../../core/digest.js";
-import type { Ledger } from "../../ledger/ledger.js";
 import type { BranchRules, Snapshot } from "../../core/snapshot.js";
 import { fetchChange } from "../../github/change.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
 import { completeSnapshot, type PullData } from "../../github/snapshot.js";
-import type { ToolReport } from "../../oracles/reports.js";
-import { scanChange, limitPassed, noChange, type ScanResult } from "../../oracles/scan.js";
-import { readPeople, type People } from "./people.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { ToolReport } from "../../oracles/oracle.js";
+import { limitPassed, noChange, scanChange, type ScanResult } from "../../oracles/scan.js";
 import type { PullDeps } from "../deps.js";
+import { readPeople, type People } from "./people.js";
 
 type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
 

@@ -26,9 +26,9 @@ import {
   type Ledger,
 } from "../../ledger/ledger.js";
 import { findingOf } from "../../ledger/marks.js";
-import { presentable } from "../../oracles/index.js";
-import { reportFindings, type ToolReport } from "../../oracles/reports.js";
-import type { ScanResult } from "../../oracles/scan.js";
+import type { ToolReport } from "../../oracles/oracle.js";
+import { reportFindings } from "../../oracles/reports.js";
+import { redactAndClip, type ScanResult } from "../../oracles/scan.js";
 import { panelStateOf, seatingFor } from "../../panel/schedule.js";
 import { configFor } from "../config.js";
 import type { PullDeps } from "../deps.js";
@@ -146,7 +146,7 @@ function sarifFindings(reports: ToolReport[], { change, redact }: ScanResult): F
   const errors = reports.filter(({ level }) => level === "error");
   return reportFindings(errors, change.files)
     .slice(0, 50)
-    .map((finding) => presentable(finding, redact));
+    .map((finding) => redactAndClip(finding, redact));
 }
 
 function withHeadShown(input: PullInput): Ledger {

@@ -1,6 +1,6 @@
 import { parse, type ParserOptions, type ParserPlugin } from "@babel/parser";
 import { extensionOf } from "../languages.js";
-import type { Problem, Source } from "./linter.js";
+import type { LintProblem, SourceText } from "./linters.js";
 
 /** Who runs the file is unknown, so whatever a module, a script or CommonJS allows is allowed. */
 const options: ParserOptions = {
@@ -22,14 +22,14 @@ const standard: ParserPlugin[] = [
 
 const extensions: ParserPlugin[] = [["flow", { all: true }], "doExpressions", "exportDefaultFrom", "throwExpressions"];
 
-function pluginsFor({ path, flow }: Source): ParserPlugin[] {
+function pluginsFor({ path, flow }: SourceText): ParserPlugin[] {
   const extension = extensionOf(path);
   if (!extension.includes("ts")) return ["jsx", ...(flow ? extensions : [])];
   const typescript: ParserPlugin = ["typescript", { dts: /\.d\.([^/.]+\.)?[cm]?ts$/.test(path) }];
   return extension === "tsx" ? [typescript, "jsx"] : [typescript];
 }
 
-function problemsOf(source: Source, decorators: ParserPlugin): Problem[] {
+function problemsOf(source: SourceText, decorators: ParserPlugin): LintProblem[] {
   try {
     parse(source.text, { ...options, plugins: [...pluginsFor(source), ...standard, decorators] });
     return [];
@@ -41,7 +41,7 @@ function problemsOf(source: Source, decorators: ParserPlugin): Problem[] {
 }
 
 /** Syntax alone, on any platform. */
-export function babel(sources: Source[]): Problem[][] {
+export function babel(sources: SourceText[]): LintProblem[][] {
   return sources.map((source) => {
     // Like oxlint, it leaves a marked file to Flow, whose newer syntax it does not know.
     if (/^\s*(#!.*\s*)?\/[/*][^]{0,2000}?@(no)?flow\b/.test(source.text)) return [];

@@ -1,11 +1,11 @@
 import type { Reader } from "../../core/change.js";
 import { extensionOf, withoutProse } from "../languages.js";
-import { parse } from "../parse.js";
+import { parse } from "../parsers.js";
 import { foldersAbove } from "../texts.js";
-import type { Problem, Source } from "./linter.js";
+import type { LintProblem, SourceText } from "./linters.js";
 
 /** What Git LFS, git-annex and Ansible Vault keep in a file's place. */
-export const isStandIn = (text: string): boolean =>
+export const isPointerFile = (text: string): boolean =>
   /^(version https:\/\/\S+\/spec\/v1\r?\n(ext-.*\n)*oid \w+:|\/annex\/objects\/|\$ANSIBLE_VAULT;)/.test(text);
 
 const templateTag =
@@ -15,7 +15,7 @@ const notebookCell = /^# (%%|In\[|Databricks notebook)/m;
 const frontMatter = /^---\r?\n([^]*?\n)?---\r?\n/;
 
 /** Whether something else rewrites this code before its language's parser sees it. */
-export function isPreprocessed({ path, text }: Source, error: Problem): boolean {
+export function isPreprocessed({ path, text }: SourceText, error: LintProblem): boolean {
   const code = withoutProse(path, text);
   const line = code.split("\n", error.line).at(-1) ?? "";
   if (templateTag.test(code) || placeholder.test(line)) return true;
@@ -28,7 +28,7 @@ const stripsFlow = /preset-flow|flow-strip-types|"flow-bin"|@babel\/flow|react-n
 const newerFlow = /^\s*(export (default )?|declare )?(component|hook) \w|\b(renders|as|keyof|infer|extends) [\w{[*?]/;
 
 /** The paths, among JavaScript files that do not parse, that are written in Flow in a project that uses it. */
-export async function writtenInFlow(sources: Source[], reader: Reader): Promise<string[]> {
+export async function writtenInFlow(sources: SourceText[], reader: Reader): Promise<string[]> {
   const scripts = sources.filter(({ path }) => /^[cm]?jsx?$/.test(extensionOf(path)));
   if (scripts.length === 0) return [];
   const problems = await parse(

@@ -1,16 +1,14 @@
 import { addedLines, type ChangedFile, type Reader } from "../../core/change.js";
 import { messageOf } from "../../core/errors.js";
-import { findingId, type Finding } from "../../core/finding.js";
+import { findingId } from "../../core/finding.js";
 import { listSome } from "../../text/words.js";
 import { isFixture, isTest, kindOf } from "../../triage/paths.js";
-import { toFindings, type Draft } from "../findings.js";
+import type { Draft, FindingSource, Oracle, OracleResult } from "../oracle.js";
 import { extensionOf, isScript } from "../languages.js";
-import { parse } from "../parse.js";
-import { baseText } from "../texts.js";
-import { isPreprocessed, isStandIn, writtenInFlow } from "./dialects.js";
-import type { Linter, Problem, Source } from "./linter.js";
-import { oxlint } from "./oxlint.js";
-import { ruff } from "./ruff.js";
+import { parse } from "../parsers.js";
+import { baseText, hasNewText } from "../texts.js";
+import { isPreprocessed, isPointerFile, writtenInFlow } from "./dialects.js";
+import { oxlint, ruff, type Linter, type LintProblem, type SourceText } from "./linters.js";
 import { isTemplatePath } from "./syntax.js";
 
 interface Language {
@@ -21,20 +19,11 @@ interface Language {
   isCode?: boolean;
 }
 
-interface Linted {
-  findings: Finding[];
-  unscanned: string[];
+type HeadText = SourceText & { file: ChangedFile };
+
+function endingIn(...extensions: string[]): Language["covers"] {
+  return (path) => extensions.includes(extensionOf(path));
 }
-
-type Head = Source & { file: ChangedFile };
-
-const endingIn = (...extensions: string[]) => {
-  return (path: string) => extensions.includes(extensionOf(path));
-};
-
-const parser = (name: "json" | "yaml" | "toml"): Linter => {
-  return (sources) => parse(name, sources);
-};
 
 /** oxlint is a native program, and the Action's bundle has it for one platform only. */
 const scriptLinter: Linter = async (sources) => {
@@ -48,46 +37,54 @@ const scriptLinter: Linter = async (sources) => {
 const languages: Language[] = [
   { name: "the JavaScript parser", covers: isScript, linter: scriptLinter, isCode: true },
   { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff, isCode: true },
-  { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: parser("json") },
-  { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: parser("yaml") },
-  { name: "the TOML parser", covers: endingIn("toml"), linter: parser("toml") },
+  { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: (sources) => parse("json", sources) },
+  { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: (sources) => parse("yaml", sources) },
+  { name: "the TOML parser", covers: endingIn("toml"), linter: (sources) => parse("toml", sources) },
 ];
 
 const advicePerFile = 3;
 const machineWritten = /(^|\/)(node_modules|vendor|third_party|dist)\/|\.min\.js$/;
 
-export const canLint = ({ path, type }: ChangedFile): boolean =>
-  !type &&
-  languages.some(({ covers }) => covers(path)) &&
-  kindOf(path) !== "lock" &&
-  !machineWritten.test(path) &&
-  !isTemplatePath(path);
-
-/** A parser stops at the first error, so a dismissal can vouch only for the edit as it was. */
-const syntaxSubject = ({ key }: ChangedFile) => `syntax ${key}`;
-export const syntaxErrorId = (file: ChangedFile): string => findingId("lint", file.path, syntaxSubject(file));
-
-export async function lint(files: ChangedFile[], texts: Map<string, string>, reader: Reader): Promise<Linted> {
-  const heads = files.flatMap((file) => {
-    const text = texts.get(file.path);
-    return text === undefined || isStandIn(text) ? [] : { file, path: file.path, text: withoutBom(text) };
-  });
-  const unread = files
-    .filter(({ path }) => !texts.has(path))
-    .map(({ path }) => `${path} could not be read for linting`);
-  const results = await Promise.all(languages.map((language) => lintLanguage(language, heads, reader)));
-  return {
-    findings: results.flatMap(({ findings }) => findings),
-    unscanned: [...unread, ...results.flatMap(({ unscanned }) => unscanned)],
-  };
+function canLint(file: ChangedFile): boolean {
+  const { path } = file;
+  const isGenerated = kindOf(path) === "lock" || machineWritten.test(path) || isTemplatePath(path);
+  return !file.type && hasNewText(file) && languages.some(({ covers }) => covers(path)) && !isGenerated;
 }
 
-const withoutBom = (text: string) => text.replace(/^\ufeff/, "");
-const syntaxError = (problems: Problem[] = []) => problems.find(({ rule }) => !rule);
+/** A parser stops at the first error, so a dismissal must end when the file is edited again. */
+const syntaxSubject = ({ key }: ChangedFile) => `syntax ${key}`;
+export const syntaxErrorId = (file: ChangedFile): string => findingId(lintSource.name, file.path, syntaxSubject(file));
 
-async function lintLanguage(language: Language, all: Head[], reader: Reader): Promise<Linted> {
+export const lintSource: FindingSource = {
+  name: "lint",
+  description: "A lint or syntax error on a changed line",
+  fixAs: "lint",
+};
+
+export const lint: Oracle = {
+  source: lintSource,
+  reads: (files) => files.filter(canLint).map(({ path }) => path),
+  async check({ change, texts, reader }) {
+    const files = change.files.filter(canLint);
+    const heads = files.flatMap((file) => {
+      const text = texts.get(file.path);
+      return text === undefined || isPointerFile(text) ? [] : { file, path: file.path, text: withoutBom(text) };
+    });
+    const unread = files.flatMap(({ path }) => (texts.has(path) ? [] : `${path} could not be read for linting`));
+    const results = await Promise.all(languages.map((language) => lintLanguage(language, heads, reader)));
+    return {
+      findings: results.flatMap(({ findings = [] }) => findings),
+      unscanned: [...unread, ...results.flatMap(({ unscanned = [] }) => unscanned)],
+    };
+  },
+};
+
+const withoutBom = (text: string) => text.replace(/^\ufeff/, "");
+const syntaxError = (problems: LintProblem[] = []) => problems.find(({ rule }) => !rule);
+
+async function lintLanguage(language: Language, all: HeadText[], reader: Reader): Promise<OracleResult> {
   const heads = all.filter(({ path }) => language.covers(path));
-  if (heads.length === 0) return { findings: [], unscanned: [] };
+  if (heads.length === 0) return {};
   try {
     const problems = await language.linter(heads.map(({ path, text }) => ({ path, text })));
     const failing = heads.filter((head, index) => {
@@ -97,20 +94,20 @@ async function lintLanguage(language: Language, all: Head[], reader: Reader): Pr
     const inFlow = await writtenInFlow(failing, reader);
     const broken = failing.filter(({ path }) => !inFlow.includes(path));
     const parsed = await parsedBefore(broken, language, reader);
-    const drafts = heads.flatMap((head, index) => {
+    const findings = heads.flatMap((head, index) => {
       const error = syntaxError(problems[index]);
       if (!error) return advice(head.file, problems[index] ?? []);
       return broken.includes(head) ? syntaxDraft(head, error, parsed.get(head.path)) : [];
     });
-    return { findings: toFindings("lint", drafts), unscanned: [] };
+    return { findings };
   } catch (error) {
     const paths = listSome(heads.map(({ path }) => path));
-    return { findings: [], unscanned: [`${language.name} failed on ${paths}: ${messageOf(error).split("\n")[0]}`] };
+    return { unscanned: [`${language.name} failed on ${paths}: ${messageOf(error).split("\n")[0]}`] };
   }
 }
 
 /** Leaves out the files that are new to this language. */
-async function parsedBefore(heads: Head[], language: Language, reader: Reader): Promise<Map<string, boolean>> {
+async function parsedBefore(heads: HeadText[], language: Language, reader: Reader): Promise<Map<string, boolean>> {
   const bases = heads.flatMap(({ file, text }) => {
     const path = file.previousPath ?? file.path;
     const base = file.status !== "added" && language.covers(path) ? baseText(file, text) : undefined;
@@ -122,25 +119,23 @@ async function parsedBefore(heads: Head[], language: Language, reader: Reader): 
   return new Map(bases.map((base) => [base.headPath, !failing.includes(base) || inFlow.includes(base.path)]));
 }
 
-function syntaxDraft({ file, path, text }: Head, error: Problem, parsed: boolean | undefined): Draft[] {
+function syntaxDraft({ file, path, text }: HeadText, error: LintProblem, parsed: boolean | undefined): Draft | [] {
   // What never parsed is a template, a dialect or a sample of bad input.
   if (parsed === false || (!parsed && isTest(path) && /fixture|testdata|invalid|broken/i.test(path))) return [];
   const lines = text.trimEnd().split("\n");
   const line = Math.min(error.line, lines.length);
-  return [
-    {
-      subject: syntaxSubject(file),
-      path,
-      line,
-      blocking: parsed === true && !(isFixture(path) && /invalid|broken|bad|error|malformed/i.test(path)),
-      title: `Syntax error: ${error.message}`,
-      detail: parsed ? "This file parsed before the change and no longer does." : "This new file does not parse.",
-      quote: lines[line - 1]?.trim(),
-    },
-  ];
+  return {
+    subject: syntaxSubject(file),
+    path,
+    line,
+    blocking: parsed === true && !(isFixture(path) && /invalid|broken|bad|error|malformed/i.test(path)),
+    title: `Syntax error: ${error.message}`,
+    detail: parsed ? "This file parsed before the change and no longer does." : "This new file does not parse.",
+    quote: lines[line - 1]?.trim(),
+  };
 }
 
-function advice(file: ChangedFile, problems: Problem[]): Draft[] {
+function advice(file: ChangedFile, problems: LintProblem[]): Draft[] {
   // Tests do odd things on purpose, and running them finds their mistakes.
   if (problems.length === 0 || isTest(file.path)) return [];
   const added = new Map(addedLines(file).map(({ line, text }) => [line, text.trim()]));

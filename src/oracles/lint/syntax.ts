@@ -2,7 +2,7 @@ import type { ParseError } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseAllDocuments, type YAMLError } from "yaml";
 import { lineAt } from "../texts.js";
-import type { Linter } from "./linter.js";
+import type { Linter } from "./linters.js";
 
 /** JSON files whose readers accept comments and trailing commas. */
 const relaxedJson = [
@@ -39,7 +39,7 @@ function isTolerated({ message, pos }: YAMLError, text: string): boolean {
 export const isTemplatePath = (path: string): boolean => /\{\{.*\}\}|\{%.*%\}/.test(path);
 
 /** Helm, Jinja, ERB and the like fill such a file in before anything parses it. `${{` is GitHub's, and plain YAML. */
-export function isTemplate(text: string): boolean {
+export function isTemplateText(text: string): boolean {
   const unquoted = text.replace(/"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?/g, "");
   return /(?<!\$)\{\{[-~ ]*[\w.$/#]|\{%|<%/.test(unquoted);
 }
@@ -52,7 +52,7 @@ export const json: Linter = async (sources) => {
     const errors: ParseError[] = [];
     parse(text, errors, { disallowComments: !relaxed, allowTrailingComma: relaxed, allowEmptyContent: relaxed });
     const [first] = errors;
-    if (!first || isTemplate(text) || (!isStrict && isRecordPerLine(text))) return [];
+    if (!first || isTemplateText(text) || (!isStrict && isRecordPerLine(text))) return [];
     const message = printParseErrorCode(first.error).replace(/(?<=[a-z])[A-Z]/g, " $&");
     return [{ line: lineAt(text, first.offset), message: message.toLowerCase() }];
   });
@@ -63,7 +63,7 @@ export const yaml: Linter = (sources) =>
     // The failsafe schema checks syntax alone, whatever the tags mean to the file's reader.
     const documents = parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false });
     const first = documents.flatMap(({ errors }) => errors).find((error) => !isTolerated(error, text));
-    if (!first || isTemplate(text)) return [];
+    if (!first || isTemplateText(text)) return [];
     const line = lineAt(text, first.pos[0]);
     // A template's own quotes can end a string early: "{{ include "name" . }}".
     return /(?<!\$)\{\{/.test(text.split("\n")[line - 1] ?? "") ? [] : [{ line, message: first.message }];
@@ -78,6 +78,6 @@ export const toml: Linter = (sources) =>
       if (!(error instanceof TomlError)) throw error;
       // The rest of the message is an excerpt, cut where redaction could not follow.
       const message = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
-      return isTemplate(text) ? [] : [{ line: error.line, message }];
+      return isTemplateText(text) ? [] : [{ line: error.line, message }];
     }
   });

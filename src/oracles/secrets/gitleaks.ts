@@ -1,8 +1,8 @@
 import { stringify } from "smol-toml";
 import { z } from "zod";
 import { scanInScratch } from "../scratch.js";
-import { textOf, type Hit, type Passage } from "./passages.js";
-import { forNumberedFiles, type Rules } from "./rules.js";
+import { textOf, type Hit, type Snippet } from "./snippets.js";
+import type { GitleaksConfig } from "./rules.js";
 
 const Leaks = z.array(
   z.object({
@@ -28,23 +28,23 @@ const firstLine = 2;
  * A number keeps the default allowlist from skipping a file for its name. Only endings that rules ask for survive,
  * and text of no file may be YAML.
  */
-const nameOf = ({ path }: Passage, index: number) =>
+const nameOf = ({ path }: Snippet, index: number) =>
   `${index}.${/(?<=\.)(php|tf|hcl|ya?ml)$|nuget\.config$/i.exec(path)?.[0] ?? (path ? "text" : "yaml")}`;
 
-export async function gitleaks(program: string, passages: Passage[], rules: Rules): Promise<Hit[]> {
-  const paths = passages.map(({ path }) => path);
-  const files = new Map(passages.map((passage, i) => [nameOf(passage, i), `${padding}${textOf(passage.lines)}\n`]));
-  files.set("gitleaks.toml", stringify(forNumberedFiles(rules, paths)));
+/** The path patterns in `rules` must already mean the numbered files: see `forNumberedFiles`. */
+export async function gitleaks(program: string, snippets: Snippet[], rules: GitleaksConfig): Promise<Hit[]> {
+  const files = new Map(snippets.map((snippet, i) => [nameOf(snippet, i), `${padding}${textOf(snippet.lines)}\n`]));
+  files.set("gitleaks.toml", stringify(rules));
   const output = await scanInScratch({ program, args: flags, files, foundCode });
   return parseLeaks(output).flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine }) => {
-    const passage = passages[Number.parseInt(File)];
-    if (!passage) return [];
+    const snippet = snippets[Number.parseInt(File)];
+    if (!snippet) return [];
     const first = Math.max(0, StartLine - firstLine);
     const last = Math.max(first, EndLine - firstLine);
     const [vendor = ""] = RuleID.split("-");
     const isOwnRule = rules.rules?.some(({ id, regex }) => id === RuleID && regex);
     const byName = !isOwnRule && Match.slice(0, Match.lastIndexOf(Secret)).toLowerCase().includes(vendor);
-    return { passage, rule: RuleID, secret: Secret, match: Match, byName, first, last };
+    return { snippet, rule: RuleID, secret: Secret, match: Match, byName, first, last };
   });
 }
 

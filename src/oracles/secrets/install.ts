@@ -1,8 +1,29 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { ConvergeError, messageOf } from "../../core/errors.js";
-import { findGitleaks, gitleaksVersion, installedPath } from "./locate.js";
+
+const gitleaksVersion = "8.30.1";
+
+const programName = process.platform === "win32" ? "gitleaks.exe" : "gitleaks";
+
+/** Where `installGitleaks` puts it. */
+function installedPath(env: NodeJS.ProcessEnv): string {
+  const cache =
+    env.RUNNER_TOOL_CACHE || env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(env.HOME || homedir(), ".cache");
+  return resolve(cache, "converge", `gitleaks-${gitleaksVersion}-${process.arch}`, programName);
+}
+
+/** `GITLEAKS_PATH` is used unchecked, so that a wrong one is reported. */
+export function findGitleaks(env: NodeJS.ProcessEnv): string | undefined {
+  const named = env.GITLEAKS_PATH?.trim();
+  if (named) return resolve(named);
+  // A relative folder could be in the checkout under review.
+  const folders = (env.PATH ?? env.Path ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  return [installedPath(env), ...folders.map((folder) => join(folder, programName))].find((path) => existsSync(path));
+}
 
 interface Release {
   url: string;

@@ -1,7 +1,7 @@
 import { isCode } from "../languages.js";
-import type { Match } from "./passages.js";
-import { decode } from "./redact.js";
-import { isGenerated, isTemplate, looksRandom, wordShare } from "./values.js";
+import type { Match } from "./snippets.js";
+import { fromBase64 } from "./redact.js";
+import { isGenerated, isTemplateValue, looksRandom, wordShare } from "./values.js";
 
 const { raw } = String;
 
@@ -22,21 +22,21 @@ const logins = [
 const passwordField = /(?<=^|[;?&,"' ])(?:password|pwd|accountkey|sharedaccesskey)=([^\s;&,"'`=][^\s;&"'`]{3,200})/gim;
 const hostField = /(?:(?:server|host|data source|accountname)=(?:tcp:|\w+:\/\/)?|:\/\/)([\w.-]+)(?![\w.-]*, )/i;
 
-const armour = (word: string) => raw`-----${word}[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----`;
+const armorLine = (word: string) => raw`-----${word}[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----`;
 const keyLine = raw`[A-Za-z\d+/=]{40,8000}`;
 const lineBreak = raw`(?:\\[rn]|[^A-Za-z\\]){1,40}?`;
 const privateKey = new RegExp(
   [
-    raw`${armour("BEGIN")}(?:(?!-----)[^]){40,8000}${armour("END")}`,
+    raw`${armorLine("BEGIN")}(?:(?!-----)[^]){40,8000}${armorLine("END")}`,
     // A hunk or an excerpt can end before the key does.
-    raw`${armour("BEGIN")}${lineBreak}${keyLine}(?:${lineBreak}${keyLine})*`,
+    raw`${armorLine("BEGIN")}${lineBreak}${keyLine}(?:${lineBreak}${keyLine})*`,
     raw`Private-Lines: \d+(?:\s+${keyLine})+`,
-    // How an RSA key starts without its armour, in PKCS #1 and in PKCS #8.
+    // How an RSA key starts without its BEGIN line, in PKCS #1 and in PKCS #8.
     raw`MII[A-Za-z\d+/]{3}IBA(?:AK[BC]|DANBgkqhkiG9w0BAQEFAAS)${keyLine}(?:${lineBreak}${keyLine})*`,
   ].join("|"),
   "g",
 );
-const keyEnd = new RegExp(armour("END"), "g");
+const keyEnd = new RegExp(armorLine("END"), "g");
 
 const webKey = /\{(?=[^{}]{0,8000}\bkty\b)[^{}]{0,8000}\bd["']?: ?["'][\w-]{43}[^{}]{0,8000}\}/g;
 
@@ -133,13 +133,13 @@ function privateKeys(text: string): Match[] {
 
 function randomHeader(found: RegExpExecArray): Match[] {
   const { 1: scheme = "", 2: value = "" } = found;
-  const plain = /basic/i.test(scheme) ? decode(value).replace(/^[^:]*:/, "") : value;
+  const plain = /basic/i.test(scheme) ? fromBase64(value).replace(/^[^:]*:/, "") : value;
   return looksRandom(plain) ? [matchOf("generic-api-key", found, value)] : [];
 }
 
 function randomArgument(found: RegExpExecArray): Match[] {
   const value = found[2] ?? found[3] ?? "";
-  const isVariable = isTemplate(value) || /^\$[A-Z\d_]+$/.test(value);
+  const isVariable = isTemplateValue(value) || /^\$[A-Z\d_]+$/.test(value);
   return isRandomValue(value) && !isVariable ? [matchOf("generic-api-key", found, value)] : [];
 }
 
@@ -153,7 +153,7 @@ function randomSetting(found: RegExpExecArray, path: string): Match[] {
   const mayBeCode = isCode(path) || (!path && /\s/.test(match));
   const isExpression = hasBrackets ? mayBeCode || !isGenerated(bare) : !quoted && isCode(path) && /\s/.test(match);
   const isOtherText =
-    isTemplate(value) ||
+    isTemplateValue(value) ||
     /:\/\/|\w-\w\]|^[.~]*\/\w+\/|^\^.*\$$|\\[dswux].*\\[dswux]/i.test(value) ||
     (/\\|^\$\w{1,9}\$/.test(value) && !isGenerated(value));
   const isLongNumber = /^\d{16,}$/.test(value) && /^passw(or)?d\b/i.test(match);

@@ -1,12 +1,12 @@
 import { unescape } from "node:querystring";
-import { linesOf, textOf, type Hit } from "./passages.js";
+import { hitLines, textOf, type Hit } from "./snippets.js";
 import { looksRandom } from "./values.js";
 
 export type Redact = (text: string) => string;
 
 export const base64Runs = /[\w+/-]{16,}={0,2}/g;
 
-export const decode = (run: string): string => Buffer.from(run, "base64").toString("latin1");
+export const fromBase64 = (run: string): string => Buffer.from(run, "base64").toString("latin1");
 
 const mark = "[redacted]";
 const shortestStart = 8;
@@ -48,10 +48,10 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
   );
 
 function encodingsOf(hit: Hit): string[] {
-  const text = textOf(linesOf(hit));
+  const text = textOf(hitLines(hit));
   if (text.includes(hit.secret)) return [];
   const runs = text.match(base64Runs) ?? [];
-  const holders = runs.filter((run) => decode(run).includes(hit.secret));
+  const holders = runs.filter((run) => fromBase64(run).includes(hit.secret));
   return holders.length > 0 ? holders : (text.match(/[\w+/%\\-]{16,}={0,2}/g) ?? []);
 }
 

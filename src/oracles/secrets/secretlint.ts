@@ -3,9 +3,9 @@ import { lintSource } from "@secretlint/core";
 import { secretLintProfiler } from "@secretlint/profiler";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
 import { lineAt } from "../texts.js";
-import { hitsOf, textOf, type Hit, type Match, type Passage } from "./passages.js";
+import { hitsOf, textOf, type Hit, type Match, type Snippet } from "./snippets.js";
 import { matchPatterns } from "./patterns.js";
-import { base64Runs, decode } from "./redact.js";
+import { base64Runs, fromBase64 } from "./redact.js";
 
 // The profiler has no switch. It keeps every mark for the life of the process, and searches them all for each new one.
 secretLintProfiler.mark = () => undefined;
@@ -24,16 +24,16 @@ const isIdentifier = (messageId: string, secret: string) =>
   messageId === "AWSAccountID" || (messageId === "AWSAccessKeyID" && !/^A[KS]IA/.test(secret));
 
 /** secretlint's rules and our own patterns, on the text as it is and with its base64 decoded. */
-export async function secretlint(passages: Passage[]): Promise<Hit[]> {
+export async function secretlint(snippets: Snippet[]): Promise<Hit[]> {
   const hits: Hit[][] = [];
-  for (const passage of passages) {
-    const text = textOf(passage.lines);
+  for (const snippet of snippets) {
+    const text = textOf(snippet.lines);
     const once = await decodeAll(text);
     const twice = once === text ? text : await decodeAll(once);
     for (const { content, firstLine } of [...new Set([text, once, twice])].flatMap(windowsOf)) {
-      const matches = [...(await scan(content, passage.path)), ...matchPatterns(content, passage.path)];
+      const matches = [...(await scan(content, snippet.path)), ...matchPatterns(content, snippet.path)];
       const own = matches.filter(({ start }) => start < windowStep);
-      hits.push(hitsOf(passage, content, own, firstLine).map(withWrappedLines));
+      hits.push(hitsOf(snippet, content, own, firstLine).map(withWrappedLines));
       await setImmediate();
     }
   }
@@ -56,7 +56,7 @@ const wrappedRuns = /(?<![\w+/-])(?:[a-z\d+/]{60,76}\n[ \t]{0,40}){1,200}[a-z\d+
 /** Replaces the base64 that stands for text, and keeps the lines where they are. */
 async function decodeAll(text: string): Promise<string> {
   function asText(run: string): string {
-    const decoded = decode(run);
+    const decoded = fromBase64(run);
     return /^[\t\n\r -~]+$/.test(decoded) ? decoded.replace(/[\r\n]/g, " ") + run.replace(/[^\n]/g, "") : run;
   }
   for (const runs of [wrappedRuns, base64Runs]) {
@@ -69,7 +69,7 @@ async function decodeAll(text: string): Promise<string> {
 
 /** What was decoded from several lines is found on the first, and belongs to them all. */
 function withWrappedLines(hit: Hit): Hit {
-  const textAt = (index: number) => hit.passage.lines[index]?.text.trim() ?? "";
+  const textAt = (index: number) => hit.snippet.lines[index]?.text.trim() ?? "";
   const goesOn = (index: number) =>
     /^[a-z\d+/]+=*$/i.test(textAt(index + 1)) && /[a-z\d+/]{60}$/i.test(textAt(index).slice(-60));
   let { last } = hit;

@@ -17,7 +17,7 @@ function isWord(piece: string): boolean {
   return letters.length >= 3 && /[aeiouy]/.test(letters) && rarePairs(letters) <= Math.floor(letters.length / 8);
 }
 
-const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+export const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
 
 /** How much of it is words, from 0 to 1. A number counts as one character, so `Ed25519PrivateKey` scores high. */
 export function wordShare(value: string): number {
@@ -66,7 +66,7 @@ export function isGenerated(value: string): boolean {
 const blank = /[$#]\{|\{\{|[$%\\]\(|<%|\{[a-z_.]*\}|\.{3}|…|^[{<[].*[}>\]]$|^%(\w|[A-Z_]+%)$|^(x+|\*+)$/;
 
 /** A variable or a blank, which something else fills in. */
-export const isTemplate = (value: string): boolean =>
+export const isTemplateValue = (value: string): boolean =>
   (blank.test(value) && !isGenerated(value)) || (/^[$:@][a-z_][\w:.]*$/i.test(value) && !looksRandom(value));
 
 export const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);

@@ -1,5 +1,7 @@
-import type { Read } from "./declared.js";
-import { bunLock, npmLock, packageJson, packageYaml, pnpmLock, pnpmWorkspace, yarnLock } from "./npm.js";
+import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
+import { contentLines, entries, type ReadFormat } from "./declared.js";
+import { bunLock, npmLock, packageJson, packageYaml, pnpmLock, pnpmWorkspace, yamlOptions, yarnLock } from "./npm.js";
 import {
   addresses,
   addressesIn,
@@ -16,10 +18,63 @@ import {
   mixManifest,
 } from "./others.js";
 import { pipfile, pipfileLock, pyproject, pythonLock, requirements, uvConfig } from "./python.js";
-import { iniSettings, matchingLines, submodules, tomlSettings, yamlSettings } from "./settings.js";
 
-export interface Format {
-  read: Read;
+/** Words in the name of a setting that says where packages come from, whom to trust, or what to run. */
+const riskySetting =
+  /registr|repositor|source|channel|index|links|mirror|proxy|url|host|scopes|ssl|cert|^ca(file)?$|checksum|integrity|script|shell|option|^git$|config|plugin|pnpmfile|buil[dt]|path|preload|extensions|^(package-)?lock(file)?$|local|[$\\]/i;
+
+const isRisky = ([key, value]: [string, unknown]) => riskySetting.test(key) || JSON.stringify(value).includes("://");
+
+/** Each key of an INI file with its section and all its values. An indented line may go on with the value above it. */
+function iniEntries(content: string): [string, string[]][] {
+  const found = new Map<string, string[]>();
+  let section = "";
+  let last: string[] = [];
+  for (const line of contentLines(content).filter((each) => !each.startsWith(";"))) {
+    const [, header, rest = line] = /^\[([^\]]*)\]\s*(.*)/.exec(line) ?? [];
+    section = header === undefined ? section : `${header}.`;
+    const [, key, value = ""] = /^("[^"]*"|[^\s=]+?)(?:\s*=\s*|:?\s+|$)(.*)/.exec(rest) ?? [];
+    if (key === undefined) continue;
+    if (!value) last.push(rest);
+    // A key can hold an address or a password, and is shown.
+    const name = section + (/^\W*\/\/|:\/\//.test(key) ? "registry credentials" : key.replaceAll('"', ""));
+    if (!found.has(name)) found.set(name, []);
+    last = found.get(name) ?? [];
+    last.push(key, value);
+  }
+  return [...found];
+}
+
+const iniSettings: ReadFormat = (content) => ({ settings: iniEntries(content).filter(isRisky) });
+
+const yamlSettings: ReadFormat = (content) => ({
+  settings: entries(parseYaml(content, yamlOptions)).filter(isRisky),
+});
+
+const tomlSettings: ReadFormat = (content) => ({
+  settings: entries(parseToml(content))
+    .flatMap(([key, value]): [string, unknown][] =>
+      Array.isArray(value) || typeof value !== "object"
+        ? [[key, value]]
+        : entries(value).map(([inner, each]) => [`${key}.${inner}`, each]),
+    )
+    .filter(isRisky),
+});
+
+const submodules: ReadFormat = (content) => ({
+  settings: iniEntries(content).filter(([key]) => !/\.(shallow|ignore|branch|fetchRecurseSubmodules)$/i.test(key)),
+});
+
+/** For a program or a template: the lines that match, in any order. */
+function matchingLines(name: string, pattern: RegExp): ReadFormat {
+  return (content) => {
+    const lines = contentLines(content).filter((line) => pattern.test(line));
+    return { settings: [[name, lines.sort()]] };
+  };
+}
+
+interface Format {
+  read: ReadFormat;
   /** It configures the installer in its folder, so that moving or deleting it is a change too. */
   isConfig: boolean;
 }
@@ -27,7 +82,7 @@ export interface Format {
 const named = (names: string) =>
   new RegExp(`(^|/)(${names.replaceAll(".", "\\.").replaceAll("*", "[^/]*").replace(/\s+/g, "|")})$`, "i");
 
-const lists: [string, Read][] = [
+const lists: [string, ReadFormat][] = [
   ["package-lock.json npm-shrinkwrap.json", npmLock],
   ["pnpm-lock.yaml", pnpmLock],
   ["yarn.lock", yarnLock],
@@ -65,7 +120,7 @@ const lists: [string, Read][] = [
   [".gitmodules", submodules],
 ];
 
-const configs: [string, Read][] = [
+const configs: [string, ReadFormat][] = [
   [".npmrc .yarnrc .?pip.(conf|ini) .pypirc .lfsconfig", iniSettings],
   [".yarnrc.yml .bundle/config .gemrc .condarc", yamlSettings],
   [".?bunfig.toml poetry.toml pdm.toml", tomlSettings],
@@ -83,7 +138,7 @@ const formats = [
 export const formatOf = (path: string): Format | undefined => formats.find((format) => format.path.test(path));
 
 /** A template parses as nothing, so its lines are compared. */
-export const template: Read = matchingLines(
+export const template: ReadFormat = matchingLines(
   "hooks or sources",
   /"((pre|post)?install|prepare)"\s*:|\b(registry|index-url|git)\b["']?\s*[=:]|git\+|@ ?https?:/,
 );

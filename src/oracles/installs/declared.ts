@@ -26,19 +26,19 @@ export interface Declared {
   hooks?: string[];
 }
 
-export type Read = (text: string, path: string) => Declared;
+export type ReadFormat = (text: string, path: string) => Declared;
 
 export const defaultRegistry = "the default registry";
 export const thisRepository = "this repository";
 
 // These files are written by anyone, so each part is checked for its shape as it is read.
-export const table = (value: unknown): Record<string, unknown> =>
+export const asRecord = (value: unknown): Record<string, unknown> =>
   typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
-export const entries = (value: unknown): [string, unknown][] => Object.entries(table(value));
-export const values = (value: unknown): unknown[] => Object.values(table(value));
+export const entries = (value: unknown): [string, unknown][] => Object.entries(asRecord(value));
+export const values = (value: unknown): unknown[] => Object.values(asRecord(value));
 export const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 export const at = (value: unknown, keys: string): unknown =>
-  keys.split(".").reduce((inner, key) => table(inner)[key], value);
+  keys.split(".").reduce((inner, key) => asRecord(inner)[key], value);
 export const textAt = (value: unknown, keys: string): string | undefined => text(at(value, keys));
 
 export const leavesRepository = (path: string, target: string): boolean =>
@@ -63,7 +63,7 @@ export const fromRegistry = (registry: string): Pick<Package, "from" | "registry
 export const settingsAt = (data: unknown, keys: string): [string, unknown][] =>
   keys.split(/\s+/).map((key) => [key, at(data, key)]);
 
-export const linesOf = (content: string): string[] =>
+export const contentLines = (content: string): string[] =>
   content
     .split(/\r\n?|\n/)
     .map((line) => line.trim())

@@ -4,19 +4,32 @@ import { messageOf } from "../../core/errors.js";
 import { code } from "../../text/escape.js";
 import { isFixture, kindOf, matcher } from "../../triage/paths.js";
 import { isCode } from "../languages.js";
-import { parse } from "../parse.js";
+import type { Oracle, SignOffPath } from "../oracle.js";
+import { parse } from "../parsers.js";
 import { baseText, foldersAbove } from "../texts.js";
-import type { Edit } from "./compare.js";
+import type { InstallerEdit } from "./compare.js";
 import { leavesRepository } from "./declared.js";
 import { formatOf } from "./formats.js";
 
-/** A path that needs a sign-off. `why` is a noun phrase. */
-export interface Reserved {
-  path: string;
-  why: string;
-}
-
 type Texts = Map<string, string>;
+
+/** Where the change alters what is installed, or what runs in an install or in CI, in a way that no critic would see. */
+export const installs: Oracle = {
+  source: null,
+  // Most of the actions and manifests above a file do not exist.
+  reads: (files) => [
+    ...files.filter(needsText).map(({ path }) => path),
+    ...files.flatMap((file) => [...actionsAbove(file), ...manifestsAbove(file)]),
+  ],
+  async check({ change: { files }, texts }) {
+    const hooked = await hookedFiles(files, texts);
+    const byRole = files.flatMap((file) => {
+      const why = roleOf(file, texts, hooked);
+      return why ? { path: file.path, why } : [];
+    });
+    return { signOffPaths: [...(await contentChanges(files, texts)), ...byRole] };
+  },
+};
 
 /** A workspace's member is installed, whatever it is called. */
 const isSample = (path: string) => isFixture(path.replace(/^(packages|apps|libs|crates)\/[^/]+\//, ""));
@@ -45,14 +58,9 @@ function manifestsAbove({ path, status }: ChangedFile): string[] {
   return isScript && status === "modified" ? foldersAbove(path).map((folder) => `${folder}package.json`) : [];
 }
 
-/** The changed files whose whole text `supplyChanges` needs. */
-export const isSupplyFile = (file: ChangedFile): boolean =>
+const needsText = (file: ChangedFile): boolean =>
   file.status !== "removed" &&
   (file.type ? file.type === "symlink" && file.hunks.length === 0 : formatAt(file.path) !== undefined);
-
-/** The other paths that it needs, most of which do not exist. */
-export const supplyContext = (files: ChangedFile[]): string[] =>
-  files.flatMap((file) => [...actionsAbove(file), ...manifestsAbove(file)]);
 
 function linkChange(file: ChangedFile, texts: Texts): string | undefined {
   const target = addedLines(file)[0]?.text ?? texts.get(file.path);
@@ -110,7 +118,7 @@ async function hookedFiles(files: ChangedFile[], texts: Texts): Promise<Set<stri
   const manifests = [...new Set(files.flatMap(manifestsAbove))]
     .map((path) => ({ path, text: texts.get(path) ?? "" }))
     .filter(({ text }) => /"(pre|post)?(install|prepare|publish)"/.test(text));
-  const programs = await parse("hooked", manifests);
+  const programs = await parse("hookPrograms", manifests);
   const paths = manifests.flatMap(
     ({ path }, index) => programs[index]?.map((file) => posix.join(path, "..", file)) ?? [],
   );
@@ -118,7 +126,7 @@ async function hookedFiles(files: ChangedFile[], texts: Texts): Promise<Set<stri
 }
 
 /** The edits to installers' files. One with no `text` or `before` could not be read. */
-function editsOf(file: ChangedFile, texts: Texts): (Partial<Edit> & { path: string })[] {
+function editsOf(file: ChangedFile, texts: Texts): (Partial<InstallerEdit> & { path: string })[] {
   const { path, previousPath = path, status } = file;
   const [format, former] = [formatAt(path), formatAt(previousPath)];
   if (file.type ?? !(format ?? former)) return [];
@@ -132,11 +140,12 @@ function editsOf(file: ChangedFile, texts: Texts): (Partial<Edit> & { path: stri
   ];
 }
 
-async function contentChanges(files: ChangedFile[], texts: Texts): Promise<Reserved[]> {
+async function contentChanges(files: ChangedFile[], texts: Texts): Promise<SignOffPath[]> {
   const all = files.flatMap((file) => editsOf(file, texts));
-  const isRead = (edit: Partial<Edit>): edit is Edit => edit.text !== undefined && edit.before !== undefined;
+  const isRead = (edit: Partial<InstallerEdit>): edit is InstallerEdit =>
+    edit.text !== undefined && edit.before !== undefined;
   const edits = all.filter(isRead);
-  const changes = await parse("supply", edits).catch((error: unknown) =>
+  const changes = await parse("installChanges", edits).catch((error: unknown) =>
     edits.map(() => [`an installer's file that could not be checked: ${messageOf(error).split("\n")[0]}`]),
   );
   return [
@@ -148,14 +157,4 @@ async function contentChanges(files: ChangedFile[], texts: Texts): Promise<Reser
       .filter((edit) => !isRead(edit))
       .map(({ path }) => ({ path, why: "an installer's file that could not be read" })),
   ];
-}
-
-/** Where the change alters what is installed, or what runs in an install or in CI, in a way that no critic would see. */
-export async function supplyChanges(files: ChangedFile[], texts: Texts): Promise<Reserved[]> {
-  const hooked = await hookedFiles(files, texts);
-  const roles = files.flatMap((file) => {
-    const why = roleOf(file, texts, hooked);
-    return why ? { path: file.path, why } : [];
-  });
-  return [...(await contentChanges(files, texts)), ...roles];
 }

@@ -7,14 +7,14 @@ import {
   folder,
   repository,
   settingsAt,
-  table,
+  asRecord,
   text,
   textAt,
   thisRepository,
   urlOf,
   values,
   type Package,
-  type Read,
+  type ReadFormat,
 } from "./declared.js";
 
 export const yamlOptions = { uniqueKeys: false, merge: true, logLevel: "error" } as const;
@@ -80,7 +80,7 @@ function lockedByNpm(name: string, entry: unknown, path: string): Package {
     : { ...specified(name, real === name ? version : `npm:${real}@${number}`), ...facts };
 }
 
-export const npmLock: Read = (content, path) => {
+export const npmLock: ReadFormat = (content, path) => {
   const lock: unknown = JSON.parse(content);
   const nested = (parent: unknown): Package[] =>
     entries(at(parent, "dependencies")).flatMap(([name, entry]) => [lockedByNpm(name, entry, path), ...nested(entry)]);
@@ -92,7 +92,7 @@ export const npmLock: Read = (content, path) => {
   return { packages: [...installed, ...nested(lock)] };
 };
 
-export const pnpmLock: Read = (content, path) => {
+export const pnpmLock: ReadFormat = (content, path) => {
   const locks = parseAllDocuments(content, yamlOptions).map((document) => {
     if (document.errors[0]) throw document.errors[0];
     return document.toJS() as unknown;
@@ -102,7 +102,7 @@ export const pnpmLock: Read = (content, path) => {
     const id = key.replace(/^\/|\(.*/g, "").replace(/^((?:@[^/]+\/)?[^/@]+)\/(\d[^_]*).*/, "$1@$2");
     const [keyName, version] = split(id);
     const name = textAt(entry, "name") ?? keyName;
-    const { tarball, repo, directory, integrity } = table(at(entry, "resolution"));
+    const { tarball, repo, directory, integrity } = asRecord(at(entry, "resolution"));
     const facts = { version, hashes: hashesIn(integrity), hasInstallScript: !!at(entry, "requiresBuild") };
     if (text(directory)) return { name, from: folder(path, String(directory)) };
     const address = text(tarball) ?? text(repo);
@@ -165,11 +165,11 @@ function classicLock(content: string): Package[] {
   });
 }
 
-export const yarnLock: Read = (content) => ({
+export const yarnLock: ReadFormat = (content) => ({
   packages: /^__metadata:/m.test(content) ? berryLock(content) : classicLock(content),
 });
 
-export const bunLock: Read = (content) => {
+export const bunLock: ReadFormat = (content) => {
   const errors: ParseError[] = [];
   const lock: unknown = parseJsonc(content, errors, { allowTrailingComma: true });
   if (errors.length > 0) throw new Error("This is not JSON.");
@@ -206,13 +206,16 @@ const pnpmSettings = `patchedDependencies onlyBuiltDependencies onlyBuiltDepende
   dangerouslyAllowAllBuilds configDependencies packageExtensions pnpmfile globalPnpmfile registry registries ignoreScripts
   scriptShell nodeOptions httpsProxy strictSsl`;
 
+const installHooks =
+  "preinstall install postinstall prepublish preprepare prepare postprepare dependencies pnpm:devPreinstall";
+
 const specs = (list: unknown) => entries(list).map(([name, spec]) => specified(name, text(spec) ?? ""));
 const catalogs = (owner: unknown) => [at(owner, "catalog"), ...values(at(owner, "catalogs"))].flatMap(specs);
 
 export const scriptsIn = (scripts: unknown): Record<string, string> =>
   Object.fromEntries(entries(scripts).map(([name, command]) => [name, [command].flat().map(text).join(" && ")]));
 
-export const packageJson: Read = (content) => {
+export const packageJson: ReadFormat = (content) => {
   const manifest: unknown = JSON.parse(content);
   const manager = textAt(manifest, "packageManager");
   const built = entries(at(manifest, "dependenciesMeta")).filter(([, meta]) => at(meta, "built") !== undefined);
@@ -225,27 +228,21 @@ export const packageJson: Read = (content) => {
     ],
     settings: [
       ...settingsAt(manifest, "trustedDependencies patchedDependencies publishConfig.registry gypfile"),
-      ...settingsAt(at(manifest, "pnpm"), pnpmSettings).map(([key, value]): [string, unknown] => [
-        `pnpm.${key}`,
-        value,
-      ]),
+      ...settingsAt(manifest, pnpmSettings.replace(/\S+/g, "pnpm.$&")),
       ["dependenciesMeta", built],
     ],
     scripts: scriptsIn(at(manifest, "scripts")),
-    hooks:
-      "preinstall install postinstall prepublish preprepare prepare postprepare dependencies pnpm:devPreinstall".split(
-        " ",
-      ),
+    hooks: installHooks.split(" "),
   };
 };
 
 /** pnpm reads this in place of `package.json`. Haskell's file of the same name lists its dependencies in another way. */
-export const packageYaml: Read = (content, path) => {
+export const packageYaml: ReadFormat = (content, path) => {
   const fields = entries(parseYaml(content, yamlOptions)).filter(([, value]) => !Array.isArray(value));
   return packageJson(JSON.stringify(Object.fromEntries(fields)), path);
 };
 
-export const pnpmWorkspace: Read = (content) => {
+export const pnpmWorkspace: ReadFormat = (content) => {
   const workspace: unknown = parseYaml(content, yamlOptions);
   return {
     packages: [...overrides(at(workspace, "overrides")), ...catalogs(workspace)],

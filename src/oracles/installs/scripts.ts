@@ -29,7 +29,7 @@ export function filesRunByHooks({ scripts = {}, hooks = [] }: Declared): string[
   return hooks.flatMap((hook) => [...(scripts[hook] ?? "").matchAll(program)].map(([, file = ""]) => file));
 }
 
-const idle =
+const noOp =
   /^(\w+=\S* +)*((\/usr)?\/bin\/)?(true|:|exit( +0)?|(echo|printf|sleep|cd|ls|pwd)( .*)?|(node|sh|bash|python3?) +-[ecp]( +(0|true|(process\.)?exit\(0?\)))?|#.*|\S+ +(--version|--help|--listTests|--collect-only))?$/;
 
 /** A pipeline reports its last command, and these succeed whatever they are given. */
@@ -44,8 +44,8 @@ function canFail(command: string): boolean {
     .replace(/["']/g, "")
     .replace(/(^|\s)#.*/, "")
     .trim();
-  const isIdle = (list: string) =>
-    list.split(/&&|\|/).every((part) => idle.test(part.replace(/^[\s({]+|[\s}]+$|(?<!\(0?)\)\s*$/g, "")));
+  const isNoOp = (list: string) =>
+    list.split(/&&|\|/).every((part) => noOp.test(part.replace(/^[\s({]+|[\s}]+$|(?<!\(0?)\)\s*$/g, "")));
   const run = bare.replace(/(^|[;&]\s*)exit( +0)?\s*(;|&&).*/, "$1true");
   if (/[^&]&$/.test(run)) return false;
   // The shell reports the last command of a list, and of `a || b` it reports success if either succeeds.
@@ -55,7 +55,7 @@ function canFail(command: string): boolean {
       .split(/[;\n]/)
       .at(-1) ?? "";
   if (endsInFilter.test(last) && !/pipefail|&&/.test(command)) return false;
-  return !last.split("||").some(isIdle);
+  return !last.split("||").some(isNoOp);
 }
 
 const isCheck = (name: string) => /^(tests?|lint|check|type-?check|verify|validate|ci|e2e|coverage)([:-]|$)/.test(name);
@@ -67,7 +67,7 @@ export function scriptChanges(before: Declared, after: Declared): string[] {
   const hooks = reached(now, after.hooks ?? []).filter((name) => now[name] !== old[name] || !wasHook.includes(name));
   const checks = reached(old, Object.keys(old).filter(isCheck)).filter((name) => canFail(old[name] ?? ""));
   // A check that only calls a new script is as good as that script.
-  const isDead = (name: string) =>
+  const cannotFail = (name: string) =>
     reached(now, [name]).some(
       (each) => !canFail(now[each] ?? "") && (each === name || (old[each] === undefined && now[name] !== old[name])),
     );
@@ -75,7 +75,7 @@ export function scriptChanges(before: Declared, after: Declared): string[] {
   const isGone = (name: string) => name === "test" && now.test === undefined && !/exit 1$/.test(old.test ?? "");
   return [
     ...hooks.map((name) => `the script ${code(name)}, which an install runs`),
-    ...checks.filter(isDead).map((name) => `the script ${code(name)}, which can no longer fail`),
+    ...checks.filter(cannotFail).map((name) => `the script ${code(name)}, which can no longer fail`),
     ...checks.filter(isGone).map((name) => `the removal of the script ${code(name)}`),
   ];
 }

@@ -2,7 +2,7 @@ import { Config } from "../../src/config/schema.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
 import { summarizeDiff } from "../../src/engine/summarize.js";
 import { scanChange } from "../../src/oracles/scan.js";
-import { supply } from "../../src/oracles/supply/compare.js";
+import { installChanges } from "../../src/oracles/installs/compare.js";
 import { added, binary, deleted, edited, renamed } from "../triage/changes.js";
 import { judgeFiles, readerOf } from "./files.js";
 import { noGitleaks } from "./support.js";
@@ -10,7 +10,7 @@ import { noGitleaks } from "./support.js";
 const usual = "https://registry.example.com";
 const other = "https://elsewhere.example.net";
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
-const changes = (path, before, text) => supply([{ path, before, text }])[0];
+const changes = (path, before, text) => installChanges([{ path, before, text }])[0];
 const tarball = ({ host, name, version }) => `${host}/${name}/-/${name.replace(/.*\//, "")}-${version}.tgz`;
 
 /** Each writes a lock file of packages with a name, a version, a host and a hash. */
@@ -298,7 +298,7 @@ test("a reason shows no password", () => {
 });
 
 describe("a whole change", () => {
-  const reasons = async (files, head) => (await judgeFiles(files, head)).reserved.map(({ why }) => why);
+  const reasons = async (files, head) => (await judgeFiles(files, head)).signOffPaths.map(({ why }) => why);
   const link = (path, target) => ({ ...added(path, target), type: "symlink" });
   const action = "runs:\n  using: composite\n";
 

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { code } from "../../text/escape.js";
 import { kindOf } from "../../triage/paths.js";
-import { isTemplate, isTemplatePath } from "../lint/syntax.js";
+import { isTemplateText, isTemplatePath } from "../lint/syntax.js";
 import { defaultRegistry, thisRepository, type Declared, type Package } from "./declared.js";
 import { formatOf, template } from "./formats.js";
 import { filesRunByHooks, scriptChanges } from "./scripts.js";
 
 /** A file's text before and after the change. Either is empty where there is no file. */
-export interface Edit {
+export interface InstallerEdit {
   path: string;
   before: string;
   text: string;
@@ -27,11 +27,10 @@ function isReplaced({ version, hashes = [] }: Package, earlier: Package[]): bool
 
 function packageChanges(before: Package[], after: Package[]): string[] {
   const byName = new Map<string, Package[]>();
-  for (const old of before)
-    byName
-      .set(old.name, byName.get(old.name) ?? [])
-      .get(old.name)
-      ?.push(old);
+  for (const old of before) {
+    if (!byName.has(old.name)) byName.set(old.name, []);
+    byName.get(old.name)?.push(old);
+  }
   const registries = new Set([defaultRegistry, ...before.flatMap(({ registry }) => registry ?? [])]);
 
   return after.flatMap((now) => {
@@ -72,13 +71,13 @@ function declaredIn(path: string, text: string): Declared | undefined {
 }
 
 /** A tag in a comment must not excuse a live file, which its installer may read more leniently than we do. */
-function isFilledIn({ path, before, text }: Edit): boolean {
+function isFilledIn({ path, before, text }: InstallerEdit): boolean {
   if (isTemplatePath(path)) return true;
-  const wasTemplate = isTemplate(before) && !declaredIn(path, before);
-  return kindOf(path) !== "lock" && isTemplate(text) && (wasTemplate || /template|skeleton|blueprint/i.test(path));
+  const wasTemplate = isTemplateText(before) && !declaredIn(path, before);
+  return kindOf(path) !== "lock" && isTemplateText(text) && (wasTemplate || /template|skeleton|blueprint/i.test(path));
 }
 
-function changesIn(edit: Edit): string[] {
+function changesIn(edit: InstallerEdit): string[] {
   const { path, before, text } = edit;
   let [old = {}, now] = [declaredIn(path, before), declaredIn(path, text)];
   if (!now) {
@@ -90,8 +89,8 @@ function changesIn(edit: Edit): string[] {
 }
 
 /** For each edit, what it changes beyond versions and new packages from a registry in use. Each is a noun phrase. */
-export const supply = (edits: Edit[]): string[][] => edits.map(changesIn);
+export const installChanges = (edits: InstallerEdit[]): string[][] => edits.map(changesIn);
 
 /** For each manifest, the files that its install hooks run. */
-export const hooked = (manifests: Pick<Edit, "path" | "text">[]): string[][] =>
+export const hookPrograms = (manifests: Pick<InstallerEdit, "path" | "text">[]): string[][] =>
   manifests.map(({ path, text }) => filesRunByHooks(declaredIn(path, text) ?? {}));

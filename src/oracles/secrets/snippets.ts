@@ -1,7 +1,7 @@
 import { headLines, removedLines, type Change, type ChangedFile, type Intent, type Line } from "../../core/change.js";
 
 /** Text to scan. Lines that the change did not add give a secret its context, and are redacted too. */
-export interface Passage {
+export interface Snippet {
   /** Empty for text that is in no file. */
   path: string;
   /** The commit it comes from, unless it is the net diff. */
@@ -14,7 +14,7 @@ export interface Passage {
 /** What a rule found in a text. `start` is the offset of the secret. */
 export interface Match {
   rule: string;
-  /** Decoded, if the passage holds it in base64. */
+  /** Decoded, if the snippet holds it in base64. */
   secret: string;
   /** The secret, with whatever else the rule matched. */
   match: string;
@@ -25,19 +25,19 @@ export interface Match {
   login?: { password: string; host: string };
 }
 
-/** A match in a passage. `first` and `last` index its lines. */
+/** A match in a snippet. `first` and `last` index its lines. */
 export interface Hit extends Omit<Match, "start"> {
-  passage: Passage;
+  snippet: Snippet;
   first: number;
   last: number;
 }
 
 export const textOf = (lines: Line[]): string => lines.map(({ text }) => text.replace(/\r$/, "")).join("\n");
 
-export const linesOf = ({ passage, first, last }: Hit): Passage["lines"] => passage.lines.slice(first, last + 1);
+export const hitLines = ({ snippet, first, last }: Hit): Snippet["lines"] => snippet.lines.slice(first, last + 1);
 
-/** Places the matches of a text that starts at the passage's line `firstLine`. */
-export function hitsOf(passage: Passage, text: string, matches: Match[], firstLine = 0): Hit[] {
+/** Places the matches of a text that starts at the snippet's line `firstLine`. */
+export function hitsOf(snippet: Snippet, text: string, matches: Match[], firstLine = 0): Hit[] {
   const breaksIn = (part: string) => part.split("\n").length - 1;
   let [offset, first] = [0, firstLine];
   return matches
@@ -45,7 +45,7 @@ export function hitsOf(passage: Passage, text: string, matches: Match[], firstLi
     .map(({ start, ...match }) => {
       first += breaksIn(text.slice(offset, start));
       offset = start;
-      return { ...match, passage, first, last: first + breaksIn(match.secret) };
+      return { ...match, snippet, first, last: first + breaksIn(match.secret) };
     });
 }
 
@@ -53,7 +53,7 @@ export const margin = 50;
 
 /** The text on each side of the secret. Of a secret that was decoded, only the match is known. */
 export function surroundings(hit: Hit): { before: string; after: string } {
-  const written = textOf(linesOf(hit));
+  const written = textOf(hitLines(hit));
   const at = written.indexOf(hit.match);
   const text = at < 0 ? hit.match : written;
   const start = Math.max(0, at) + Math.max(0, hit.match.lastIndexOf(hit.secret));
@@ -61,33 +61,33 @@ export function surroundings(hit: Hit): { before: string; after: string } {
   return { before: text.slice(Math.max(0, start - 2 * margin), start), after: text.slice(end, end + margin) };
 }
 
-export const loosePassage = (text: string, sha?: string): Passage => ({
+export const plainSnippet = (text: string, sha?: string): Snippet => ({
   path: "",
   sha,
   lines: text.split("\n").map((line, index) => ({ line: index + 1, text: line, added: true })),
 });
 
-/** The net diff comes first, so that a secret is reported where it stands now. */
-export function passagesOf({ files, steps, commits }: Change, intent?: Intent): Passage[] {
+/** The net diff comes first, so that a secret is reported where it is now. */
+export function snippetsOf({ files, steps, commits }: Change, intent?: Intent): Snippet[] {
   const net = new Set(files.map(({ key }) => key));
   const head = (file: ChangedFile, sha?: string) => ({ path: file.path, sha, lines: file.hunks.flatMap(headLines) });
   const removed = (file: ChangedFile) => ({
     path: file.path,
     lines: removedLines(file).map((text) => ({ line: 0, text, added: false })),
   });
-  const passages: Passage[] = [
+  const snippets: Snippet[] = [
     ...files.map((file) => head(file)),
     ...files.map(removed),
     ...steps.flatMap((step) => step.files.filter(({ key }) => !net.has(key)).map((file) => head(file, step.sha))),
-    ...commits.map(({ message, sha }) => loosePassage(message, sha)),
+    ...commits.map(({ message, sha }) => plainSnippet(message, sha)),
     { path: "", kind: "names", lines: namesOf([...files, ...steps.flatMap((step) => step.files)]) },
   ];
   if (intent)
-    passages.push({ ...loosePassage(`${intent.branch}\n${intent.title}\n${intent.body}`), kind: "description" });
-  return passages.filter(({ lines }) => lines.length > 0);
+    snippets.push({ ...plainSnippet(`${intent.branch}\n${intent.title}\n${intent.body}`), kind: "description" });
+  return snippets.filter(({ lines }) => lines.length > 0);
 }
 
-function namesOf(files: ChangedFile[]): Passage["lines"] {
+function namesOf(files: ChangedFile[]): Snippet["lines"] {
   const added = new Set(files.filter(({ status }) => ["added", "renamed"].includes(status)).map(({ path }) => path));
   const all = new Set(files.flatMap(({ path, previousPath }) => [path, previousPath ?? path]));
   return [...all].map((path) => ({ line: 0, text: path, added: added.has(path) }));

@@ -6,28 +6,24 @@ import {
   entries,
   folder,
   fromRegistry,
-  linesOf,
+  contentLines,
   repository,
   settingsAt,
-  table,
+  asRecord,
   text,
   textAt,
   urlOf,
   values,
   type Declared,
   type Package,
-  type Read,
+  type ReadFormat,
 } from "./declared.js";
 
 const normal = (name: string) => name.toLowerCase().replace(/[-_.]+/g, "-");
 
 /** The keys with which uv, Poetry, PDM and Pipenv say where a package is. */
 function sourced(name: string, source: unknown, path: string): Package {
-  const first = (keys: string) =>
-    keys
-      .split(" ")
-      .map((key) => textAt(source, key))
-      .find((value) => value !== undefined);
+  const first = (keys: string) => keys.split(" ").flatMap((key) => textAt(source, key) ?? [])[0];
   const [git, address] = [first("git hg svn bzr vcs.url"), first("url file archive.url")];
   const local = first("path directory directory.path archive.path editable virtual");
   const index = first("registry index source");
@@ -50,11 +46,11 @@ function download(name: string, address: string): Package {
 }
 
 /** uv.lock, poetry.lock, pdm.lock and pylock.toml. */
-export const pythonLock: Read = (content, path) => {
+export const pythonLock: ReadFormat = (content, path) => {
   const lock = parseToml(content);
   const packages = values(lock.package ?? lock.packages ?? lock.distribution).flatMap((entry) => {
     const name = normal(textAt(entry, "name") ?? "");
-    const { source = entry, sdist, wheels, files, version } = table(entry);
+    const { source = entry, sdist, wheels, files, version } = asRecord(entry);
     const archives = [sdist, ...values(wheels), ...values(files)];
     const hashes = archives.flatMap((archive) => textAt(archive, "hash") ?? []);
     const own = sourced(name, at(source, "type") ? poetrySource(source) : source, path);
@@ -68,8 +64,8 @@ export const pythonLock: Read = (content, path) => {
 const tableOf = (list: unknown, path: string) =>
   entries(list).flatMap(([name, value]) => [value].flat().map((source) => sourced(normal(name), source, path)));
 
-export const pipfileLock: Read = (content, path) => {
-  const { _meta, ...groups } = table(JSON.parse(content));
+export const pipfileLock: ReadFormat = (content, path) => {
+  const { _meta, ...groups } = asRecord(JSON.parse(content));
   // Pipenv names the index only for some packages, and the sources say what each name means.
   const sources = values(at(_meta, "sources"));
   const packages = values(groups).flatMap((group) => tableOf(group, path));
@@ -80,7 +76,7 @@ export const pipfileLock: Read = (content, path) => {
   };
 };
 
-export const pipfile: Read = (content, path) => {
+export const pipfile: ReadFormat = (content, path) => {
   const { source, ...groups } = parseToml(content);
   return { packages: values(groups).flatMap((group) => tableOf(group, path)), settings: [["source", source]] };
 };
@@ -111,8 +107,8 @@ function isHarmless(option: string, path: string): boolean {
   return /(requirements\/?|(^|\/)constraints)[^/]*\.(txt|in)$/.test(posix.join(path, "..", included));
 }
 
-export const requirements: Read = (content, path) => {
-  const lines = linesOf(content.replace(/^[ \t]*#.*/gm, "").replace(/\\\r?\n/g, ""));
+export const requirements: ReadFormat = (content, path) => {
+  const lines = contentLines(content.replace(/^[ \t]*#.*/gm, "").replace(/\\\r?\n/g, ""));
   return {
     packages: lines.flatMap((line) => requirement(line, path)),
     settings: [["pip options", lines.filter((line) => line.startsWith("-") && !isHarmless(line, path))]],
@@ -122,23 +118,21 @@ export const requirements: Read = (content, path) => {
 const uvSettings = `index index-url extra-index-url find-links index-strategy allow-insecure-host no-build no-binary
   python-install-mirror pip.index-url pip.extra-index-url pip.find-links`;
 
-export const uvConfig: Read = (content) => ({ settings: settingsAt(parseToml(content), uvSettings) });
+export const uvConfig: ReadFormat = (content) => ({ settings: settingsAt(parseToml(content), uvSettings) });
 
 export function pyproject(content: string, path: string): Declared {
   const data = parseToml(content);
+  const each = (keys: string) => keys.split(/\s+/).map((key) => at(data, key));
+  const dependenciesUnder = (key: string) => values(at(data, key)).map((group) => at(group, "dependencies"));
   const lists = [
-    ...`project.dependencies build-system.requires tool.uv.dev-dependencies tool.uv.override-dependencies
-      tool.uv.constraint-dependencies`
-      .split(/\s+/)
-      .map((key) => at(data, key)),
-    ...["project.optional-dependencies", "dependency-groups", "tool.pdm.dev-dependencies"].flatMap((key) =>
-      values(at(data, key)),
-    ),
-    ...values(at(data, "tool.hatch.envs")).map((env) => at(env, "dependencies")),
+    ...each(`project.dependencies build-system.requires tool.uv.dev-dependencies tool.uv.override-dependencies
+      tool.uv.constraint-dependencies`),
+    ...each("project.optional-dependencies dependency-groups tool.pdm.dev-dependencies").flatMap(values),
+    ...dependenciesUnder("tool.hatch.envs"),
   ];
   const tables = [
-    ...["tool.uv.sources", "tool.poetry.dependencies", "tool.poetry.dev-dependencies"].map((key) => at(data, key)),
-    ...values(at(data, "tool.poetry.group")).map((group) => at(group, "dependencies")),
+    ...each("tool.uv.sources tool.poetry.dependencies tool.poetry.dev-dependencies"),
+    ...dependenciesUnder("tool.poetry.group"),
   ];
   const hooks = values(at(data, "tool.hatch.build.targets")).flatMap((target) => at(target, "hooks") ?? []);
   return {

@@ -3,24 +3,20 @@ import { kindOf } from "../../triage/paths.js";
 import { extensionOf, hasTextName } from "../languages.js";
 
 /** `live` is source and config. `message` is a commit message, a description or a log. */
-export type Place = "live" | "test" | "docs" | "vendored" | "lock" | "message";
+export type FileRole = "live" | "test" | "docs" | "vendored" | "lock" | "message";
 
 const folder = (names: string) => new RegExp(String.raw`(^|/)[_.]*([\w-]*[_.-])?(${names})_*/`, "i");
 
 const vendored =
   /(^|\/)(node_modules|bower_components|vendor(ed)?|third[_-]?party|site-packages)\/|\.min\.(js|css)$|\.svg$/;
-const testFolder = folder(
-  String.raw`tests?([_-][\w-]*)?|test(ing|data|utils?|helpers?|lib|kit|suite|cases|support|fixtures)|
-  specs?|e2e|fixtures?|mocks?|stubs?|fakes?|cassettes|snapshots|cypress|playwright|bench(es|marks?)?|fuzz`.replace(
-    /\s/g,
-    "",
-  ),
-);
+const testFolders = String.raw`tests?([_-][\w-]*)? test(ing|data|utils?|helpers?|lib|kit|suite|cases|support|fixtures)
+  specs? e2e fixtures? mocks? stubs? fakes? cassettes snapshots cypress playwright bench(es|marks?)? fuzz`;
+const testFolder = folder(testFolders.replace(/\s+/g, "|"));
 const testName = /(^|[/._-])(tests?|testing|fixtures?|mocks?|fakes?|stories|cy)([._-][^/]*)?$/i;
 const docsFolder = folder("docs?|documentation|examples?|samples?|demos?|tutorials?");
 const docsName = /(^|[/._-])(example|sample|openapi|swagger)s?([._-][^/]*)?$|\.(mdx|dist|template)$/i;
 
-export function placeOf(path: string): Place {
+export function fileRoleOf(path: string): FileRole {
   if (path === "") return "message";
   const kind = kindOf(path);
   if (kind === "lock") return "lock";
@@ -45,6 +41,6 @@ export function whyUnreadable({ path, status, opaque }: ChangedFile): string[] {
   if (opaque === "too-large") return [`${path} is too large`];
   if (keyStore.test(path)) return [`${path} is named like a store of private keys`];
   const isText = hasTextName(path) || moreText.test(path) || credentialsName.test(path);
-  const isBareName = extensionOf(path) === "" && placeOf(path) !== "test" && !path.endsWith(".DS_Store");
+  const isBareName = extensionOf(path) === "" && fileRoleOf(path) !== "test" && !path.endsWith(".DS_Store");
   return isText || isBareName ? [`${path} is named like text but holds binary data`] : [];
 }

@@ -5,7 +5,7 @@ import {
   entries,
   folder,
   fromRegistry,
-  linesOf,
+  contentLines,
   repository,
   settingsAt,
   textAt,
@@ -13,11 +13,11 @@ import {
   urlOf,
   values,
   type Package,
-  type Read,
+  type ReadFormat,
 } from "./declared.js";
 import { scriptsIn } from "./npm.js";
 
-export const cargoLock: Read = (content) => ({
+export const cargoLock: ReadFormat = (content) => ({
   packages: values(parseToml(content).package).map((entry) => {
     const [name = "", source, checksum] = ["name", "source", "checksum"].map((key) => textAt(entry, key));
     if (source === undefined) return { name, from: thisRepository };
@@ -27,7 +27,7 @@ export const cargoLock: Read = (content) => ({
   }),
 });
 
-export const cargoManifest: Read = (content, path) => {
+export const cargoManifest: ReadFormat = (content, path) => {
   const data = parseToml(content);
   const owners = [data, data.workspace, ...values(data.target)];
   const lists = owners.flatMap((owner) =>
@@ -46,7 +46,7 @@ export const cargoManifest: Read = (content, path) => {
   return { packages, settings: settingsAt(data, "patch replace package.build") };
 };
 
-export const cargoConfig: Read = (content) => {
+export const cargoConfig: ReadFormat = (content) => {
   const data = parseToml(content);
   const programs = values(data.target).flatMap((target) => [at(target, "runner") ?? [], at(target, "linker") ?? []]);
   const keys = `source registries registry patch paths http net include env alias build.rustc build.rustc-wrapper
@@ -54,7 +54,7 @@ export const cargoConfig: Read = (content) => {
   return { settings: [...settingsAt(data, keys), ["target", programs.flat()]] };
 };
 
-export const gemLock: Read = (content, path) => {
+export const gemLock: ReadFormat = (content, path) => {
   const hashes = new Map(
     [...content.matchAll(/^ {2}(\S+ \(\S+\)) sha256=(\w+)/gm)].map(([, gem, hash]) => [gem, hash]),
   );
@@ -74,15 +74,14 @@ const gemOption = /\b(git|github|gist|bitbucket|path|source)"?(?::|\s*=>)\s*(.*)
 const gemSource = /^(source|git|github|path|plugin|git_source|eval_gemfile)\b|:\/\/|`|%x|\b(system|exec|spawn|eval)\b/;
 
 /** A Gemfile is a program. Its plain `gem` lines are read, and any other line that names a source is compared whole. */
-export const gemfile: Read = (content, path) => {
+export const gemfile: ReadFormat = (content, path) => {
   const packages: Package[] = [];
   const others: string[] = [];
-  for (const line of linesOf(content).map((each) =>
-    each
+  for (const written of contentLines(content)) {
+    const line = written
       .replace(/\s#(?!\{)[^"']*$/, "")
       .trimEnd()
-      .replaceAll("'", '"'),
-  )) {
+      .replaceAll("'", '"');
     const [, name, options = ""] = /^gem[ (]+"([\w.-]+)"([^;`]*)$/.exec(line) ?? [];
     const [, key, value = ""] = gemOption.exec(options) ?? [];
     const [, target] = /^"([^"{]*)"/.exec(value) ?? [];
@@ -94,7 +93,9 @@ export const gemfile: Read = (content, path) => {
   return { packages, settings: [["gem sources", others.sort()]] };
 };
 
-export const goModule: Read = (content, path) => {
+export const goModule: ReadFormat = (content, path) => {
+  const usesOutsideFolder = (line: string) =>
+    /^(use )?[./]\S*$/.test(line) && folder(path, line.replace("use ", "")) !== thisRepository;
   const replacements = [
     ...content.replace(/\/\/.*/g, "").matchAll(/(?<!\S)(\S+)(?:[ \t]+v\d\S*)?[ \t]*=>[ \t]*(\S+)/g),
   ];
@@ -103,25 +104,18 @@ export const goModule: Read = (content, path) => {
       const target = quoted.replace(/["`]/g, "");
       return { name, from: target === name ? undefined : /^[./]/.test(target) ? `the folder ${target}` : target };
     }),
-    settings: [
-      [
-        "use",
-        linesOf(content).filter(
-          (line) => /^(use )?[./]\S*$/.test(line) && folder(path, line.replace("use ", "")) !== thisRepository,
-        ),
-      ],
-    ],
+    settings: [["use", contentLines(content).filter(usesOutsideFolder)]],
   };
 };
 
-export const goSum: Read = (content) => ({
-  packages: linesOf(content).map((line) => {
+export const goSum: ReadFormat = (content) => ({
+  packages: contentLines(content).map((line) => {
     const [name = "", version, hash = ""] = line.split(/\s+/);
     return { name, version, hashes: [hash] };
   }),
 });
 
-export const composerLock: Read = (content, path) => {
+export const composerLock: ReadFormat = (content, path) => {
   const lock: unknown = JSON.parse(content);
   const packages = [...values(at(lock, "packages")), ...values(at(lock, "packages-dev"))].flatMap((entry) => {
     const name = textAt(entry, "name") ?? "";
@@ -140,7 +134,7 @@ export const composerLock: Read = (content, path) => {
   return { packages };
 };
 
-export const composerJson: Read = (content) => {
+export const composerJson: ReadFormat = (content) => {
   const manifest: unknown = JSON.parse(content);
   const scripts = scriptsIn(at(manifest, "scripts"));
   return {
@@ -153,7 +147,7 @@ export const composerJson: Read = (content) => {
 const forge = /^https?:\/\/(www\.)?(github|gitlab|bitbucket|codeberg|raw\.githubusercontent)\./;
 
 /** For a format with no reader of its own: the hosts and the git repositories that it names. */
-export const addresses: Read = (content) => {
+export const addresses: ReadFormat = (content) => {
   const plain = content.replaceAll("\\/", "/").replace(/"owner": "([^"]+)",\s*"repo": "([^"]+)"/g, "forge://$1/$2");
   const found = plain.match(/\b[a-z][a-z+]{1,10}\\?:\/\/[^\s"'<>,)]+|\bgit@[\w.-]+:[^\s"']+/g) ?? [];
   const places = found.map((address) => {
@@ -165,15 +159,15 @@ export const addresses: Read = (content) => {
 };
 
 /** The addresses in the parts of a file that match. */
-export function addressesIn(part: RegExp): Read {
+export function addressesIn(part: RegExp): ReadFormat {
   return (content, path) => addresses(content.match(part)?.join("\n") ?? "", path);
 }
 
-export const mixManifest: Read = (content, path) =>
+export const mixManifest: ReadFormat = (content, path) =>
   addressesIn(/\bgit: *"[^"]*/g)(content.replace(/\bgithub: *"/g, 'git: "https://github.com/'), path);
 
 /** The hosts that base images come from. An image that names none is from Docker Hub. */
-export const imageRegistries: Read = (content) => {
+export const imageRegistries: ReadFormat = (content) => {
   const hosts = [...content.matchAll(/^[ \t]*FROM +(?:--\S+ +)*([\w-]+(?:\.[\w-]+)+(?::\d+)?)\//gim)];
   const others = hosts.flatMap(([, host = ""]) => (host === "docker.io" ? [] : host));
   return { packages: [...new Set(others)].map((from) => ({ name: "a base image", isUnnamed: true, from })) };
