@@ -12,8 +12,6 @@ import { fixContext } from "./fix-context.js";
 import { applyEdits, mergePatches, withPatch, withSuggestion } from "./patch.js";
 import type { Candidate, Evaluation, RepairContext } from "./types.js";
 
-type KnownFix = { label: string; candidate: Candidate };
-
 /** Leaves most of the ledger to the findings. */
 const mostStoredCharacters = 12_000;
 
@@ -35,16 +33,12 @@ export function storeFinished(made: Repairs, change: Change): RepairRecord["fini
 }
 
 /** A fix that a run made before it stopped to ask about a plan. */
-async function finishedFix(
-  { target, change, reader }: RepairContext,
-  { finished }: RepairRecord,
-): Promise<KnownFix | undefined> {
+async function finishedFix(context: RepairContext, { finished }: RepairRecord): Promise<Candidate | undefined> {
+  const { target, change, reader } = context;
   const fix = finished?.fixes.find(({ findingId }) => findingId === target.id);
   if (!fix || finished?.change !== patchKey(change.files)) return undefined;
-  const before = await reader.read(
-    fix.diffs.map(({ path }) => path),
-    { utf8: true },
-  );
+  const paths = fix.diffs.map(({ path }) => path);
+  const before = await reader.read(paths, { utf8: true });
   const patch = new Map<string, string>();
   for (const { path, diff } of fix.diffs) {
     const text = before.has(path) && applyPatch(before.get(path) ?? "", diff, { autoConvertLineEndings: false });
@@ -52,14 +46,11 @@ async function finishedFix(
     patch.set(path, text);
   }
   const { summary, brands, approvedBy } = fix;
-  return {
-    label: "earlier fix",
-    candidate: { by: brands.join(", ") || "the review", summary, brands, approvedBy, before, patch },
-  };
+  return { label: "earlier fix", by: brands.join(", ") || "the review", summary, brands, approvedBy, before, patch };
 }
 
 /** An oracle's suggestion, or a critic's that another brand approved when the finding was verified. */
-async function suggestedFix({ target, verifier, critics, reader }: RepairContext): Promise<KnownFix | undefined> {
+async function suggestedFix({ target, verifier, critics, reader }: RepairContext): Promise<Candidate | undefined> {
   const { path, suggestion, suggestionVerified, ruling } = target;
   const approver =
     suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
@@ -68,18 +59,14 @@ async function suggestedFix({ target, verifier, critics, reader }: RepairContext
   const text = before.get(path);
   if (text === undefined || text.includes("\ufffd")) return undefined;
   const patch = new Map([[path, withSuggestion(text, target, suggestion)]]);
-  const origin = approver
-    ? {
-        by: "the panel",
-        summary: "The critic's own suggestion.",
-        approvedBy: [`${approver.name}, by reading it in Verify (no oracle can tell)`],
-      }
-    : { by: "the oracle", summary: "The oracle's own suggestion." };
-  return { label: "suggestion", candidate: { ...origin, brands: [], before, patch } };
+  const known = { label: "suggestion", brands: [], before, patch };
+  if (!approver) return { ...known, by: "the oracle", summary: "The oracle's own suggestion." };
+  const approvedBy = [`${approver.name}, by reading it in Verify (no oracle can tell)`];
+  return { ...known, by: "the panel", summary: "The critic's own suggestion.", approvedBy };
 }
 
 /** A fix that needs no model. The rules, the oracles and the commands check it like any other. */
-export const knownFix = async (context: RepairContext, record: RepairRecord): Promise<KnownFix | undefined> =>
+export const knownFix = async (context: RepairContext, record: RepairRecord): Promise<Candidate | undefined> =>
   (await finishedFix(context, record)) ?? suggestedFix(context);
 
 const fixerRules = `You fix one problem in a pull request. Your patch is verified before anyone sees it, and then \
@@ -102,14 +89,15 @@ const FixerAnswer = z.object({
   need,
 });
 
-/** Asks one fixer for edits, on top of `base` where an earlier round made progress. Where it gives none that apply, the result says why. */
+/** `base` is an earlier round that made progress. The edits go on top of it. */
+type Assignment = { label: string; fixer: Model; task: string; base?: Candidate };
+
+/** Asks one fixer for edits. Where it gives none that apply, the result says why. */
 export async function propose(
   context: RepairContext,
-  fixer: Model,
-  task: string,
-  base?: Candidate,
+  { label, fixer, task, base }: Assignment,
 ): Promise<Candidate | Evaluation> {
-  const by = fixer.name;
+  const failure = { label, by: fixer.name, score: 0 };
   const reader = base ? withPatch(context.reader, base.patch) : context.reader;
   const plan = context.plan ? `A debate settled on this plan:\n${fence(context.plan)}\n` : "";
   const opinion = await consult({ ...context, reader }, fixer, {
@@ -119,23 +107,23 @@ export async function propose(
     task: plan + task,
     schema: FixerAnswer,
   });
-  if (!opinion.ok) return { by, score: 0, reason: opinion.problem };
+  if (!opinion.ok) return { ...failure, reason: opinion.problem };
   const { edits } = opinion.value;
   const summary = clip(opinion.value.summary.trim(), 400);
   if (edits.length === 0) {
-    return { by, score: 0, declined: opinion.value.need.length === 0, reason: `it gave no patch: ${summary}` };
+    return { ...failure, declined: opinion.value.need.length === 0, reason: `it gave no patch: ${summary}` };
   }
 
   try {
     const texts = mergePatches(base?.patch ?? new Map(), await applyEdits(reader, edits));
     const before = await context.reader.read([...texts.keys()]);
     const patch = new Map([...texts].filter(([path, text]) => text !== before.get(path)));
-    if (patch.size === 0) return { by, score: 0, reason: "its edits change nothing" };
+    if (patch.size === 0) return { ...failure, reason: "its edits change nothing" };
     const brands = [...new Set([...(base?.brands ?? []), fixer.brand])];
-    return { by, before, patch, brands, summary: base ? `${base.summary} ${summary}` : summary };
+    return { label, by: fixer.name, before, patch, brands, summary: base ? `${base.summary} ${summary}` : summary };
   } catch (error) {
     if (!(error instanceof ConvergeError)) throw error;
-    return { by, score: 0, refused: true, reason: error.message };
+    return { ...failure, refused: true, reason: error.message };
   }
 }
 

@@ -38,11 +38,22 @@ const JudgeAnswer = z.object({
 
 export const letter = (index: number): string => String.fromCharCode(65 + index);
 
-const withoutSpacing = (code: string) => code.replace(/^[+-]|\s/gm, "");
-const isLabelOf = (said: string | null, { label }: LabelledDiff) =>
-  said?.replace(/proposal|\W/gi, "").toUpperCase() === label;
+const squeeze = (code: string) => code.replace(/^[+-]|\s/gm, "");
+const isLabel = (said: string | null, label: string) => said?.replace(/proposal|\W/gi, "").toUpperCase() === label;
 
-/** Has a model weigh each proposal, and choose one. A flaw counts only if the code that it quotes is in the diff. */
+/** A flaw counts only if the code that it quotes is in the diff. */
+function reviewOf({ label, diff }: LabelledDiff, { reviews, rejections }: z.infer<typeof JudgeAnswer>) {
+  const review = reviews.find((each) => isLabel(each.label, label));
+  const cited = review?.flaws.filter(({ quote }) => squeeze(quote) && squeeze(diff).includes(squeeze(quote))) ?? [];
+  return {
+    label,
+    steelman: clip(review?.steelman ?? "", 300),
+    flaws: cited.slice(0, 3).map(({ quote, problem }) => ({ quote: clip(quote, 160), problem: clip(problem, 300) })),
+    rejection: clip(rejections.find((each) => isLabel(each.label, label))?.reason ?? "", 300),
+  };
+}
+
+/** Has a model weigh each proposal, and choose one. */
 export async function compareDiffs(
   tools: ModelTools,
   judge: Model,
@@ -58,26 +69,13 @@ export async function compareDiffs(
     schema: JudgeAnswer,
   });
   if (!opinion.ok) return opinion;
-  const { reviews, comparison, choice, synthesis, rejections } = opinion.value;
-  const chosen = proposals.find((proposal) => isLabelOf(choice, proposal));
+  const { comparison, choice, synthesis } = opinion.value;
+  const chosen = proposals.find(({ label }) => isLabel(choice, label));
   if (choice !== null && !chosen) return { ok: false, problem: `${judge.name} chose a proposal that does not exist.` };
 
-  const reviewOf = (proposal: LabelledDiff) => {
-    const review = reviews.find(({ label }) => isLabelOf(label, proposal));
-    const cited =
-      review?.flaws.filter(
-        ({ quote }) => withoutSpacing(quote) && withoutSpacing(proposal.diff).includes(withoutSpacing(quote)),
-      ) ?? [];
-    return {
-      label: proposal.label,
-      steelman: clip(review?.steelman ?? "", 300),
-      flaws: cited.slice(0, 3).map(({ quote, problem }) => ({ quote: clip(quote, 160), problem: clip(problem, 300) })),
-      rejection: clip(rejections.find(({ label }) => isLabelOf(label, proposal))?.reason ?? "", 300),
-    };
-  };
   const result: DiffComparison = {
     by: judge.name,
-    reviews: proposals.map(reviewOf),
+    reviews: proposals.map((proposal) => reviewOf(proposal, opinion.value)),
     comparison: clip(comparison, 700),
     choice: chosen?.label,
     synthesis: clip(synthesis?.trim() ?? "", 700) || undefined,

@@ -1,23 +1,74 @@
 import { z } from "zod";
-import type { ChangedFile } from "../core/change.js";
+import { changedFile, type ChangedFile, type Reader } from "../core/change.js";
+import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
-import type { Attempt } from "../core/repair.js";
+import type { Finding } from "../core/finding.js";
+import type { Attempt, Fix } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { independentOf } from "../models/choose.js";
 import { consult, need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
-import { commandId, runCommands, tailOf, type CommandResult } from "../oracles/commands.js";
+import { commandId, runCommands, tailOf, type CommandName, type CommandResult } from "../oracles/commands.js";
+import { runOracles } from "../oracles/scan.js";
+import { syntaxErrorId } from "../oracles/lint/index.js";
+import { baseText } from "../oracles/texts.js";
+import { isCandidate } from "./candidates.js";
 import { diffOf, fixContext, logCharacters } from "./fix-context.js";
 import { leanFault } from "./lean.js";
 import { missingInPatch } from "./missing.js";
 import { filesOf, mergePatches, withPatch } from "./patch.js";
-import { findingsLike, scanDiff, whyInconclusive } from "./rerun.js";
 import { brokenRule } from "./rules.js";
-import type { Candidate, Evaluation, RepairContext } from "./types.js";
+import type { Candidate, Evaluation, RepairContext, RunState } from "./types.js";
 
-type CheckResult = Omit<Evaluation, "by" | "candidate">;
+type CheckResult = Omit<Evaluation, "label" | "by" | "candidate">;
 
 const refuse = (reason: string): CheckResult => ({ score: 0, refused: true, reason });
+
+/** The built-in oracles on one diff. `reader` shows the files after it. */
+const scanDiff = ({ policy, env }: RunState, files: ChangedFile[], reader: Reader) =>
+  runOracles({ change: { files, commits: [], steps: [], gaps: [] }, policy, reader, reports: [], env });
+
+/** The findings like `target` that its file would have with `patch` pushed. Ids shift among identical findings, so titles count too. */
+export async function findingsLike(run: RunState, target: Finding, patch: Patch): Promise<Finding[]> {
+  const file = run.change.files.find(({ path }) => path === target.path);
+  const head = (await run.head.read([target.path])).get(target.path);
+  if (!file || head === undefined) return [];
+  const base = file.status === "added" ? "" : (baseText(file, head) ?? "");
+  const text = patch.get(file.path);
+  const patched = text === undefined ? file : changedFile({ ...file, hunks: diffTexts(base, text) });
+  const { findings } = await scanDiff(run, [patched], withPatch(run.head, patch));
+  // A syntax error's id changes with every edit of its file, and another syntax error is no fix.
+  const sameId = target.id === syntaxErrorId(file) ? syntaxErrorId(patched) : target.id;
+  return findings.filter(
+    ({ id, source, title }) => source === target.source && (id === sameId || title === target.title),
+  );
+}
+
+/** Whether the patch is applied in each repeat. No short cycle of passes and failures matches this order. */
+const repeats = [true, false, false, true, true, false, true, false];
+const leastRepeats = 2;
+/** Each further repeat halves the chance that luck passes for a fix. They are run while they are this cheap. */
+const extraMs = 10_000;
+
+const runWithPatch = async ({ sandbox, config, budget, kept }: RunState, patch: Patch, commands = config.commands) =>
+  sandbox ? runCommands(sandbox, { ...config, commands }, budget.scrub, mergePatches(kept, patch)) : [];
+
+/** Runs one command again, after the `compile` that it may need. */
+export async function commandPasses(run: RunState, name: CommandName, patch: Patch = new Map()): Promise<boolean> {
+  const commands = { ...run.config.commands, test: undefined, lint: undefined, [name]: run.config.commands[name] };
+  return (await runWithPatch(run, patch, commands)).at(-1)?.passed === true;
+}
+
+/** Why one pass does not show that `patch` fixed a command: it must pass again with the patch, and fail again without. */
+async function whyInconclusive(run: RunState, name: CommandName, patch: Patch): Promise<string | undefined> {
+  const start = performance.now();
+  for (const [index, patched] of repeats.entries()) {
+    if (index >= leastRepeats && performance.now() - start > extraMs) break;
+    if ((await commandPasses(run, name, patched ? patch : undefined)) === patched) continue;
+    return `the ${name} command is flaky: it ${patched ? "passed and then failed with this patch" : "also passes without this patch"}`;
+  }
+  return undefined;
+}
 
 /** How many failures a runner's last summary counts. This only ranks the rounds: the exit code alone verifies. */
 function failureCount({ output }: CommandResult): number | undefined {
@@ -34,21 +85,15 @@ function progressOf(before: CommandResult | undefined, after: CommandResult): nu
   return was && is ? Math.max(-1, 1 - is / was) : 0;
 }
 
-async function checkDiff(
-  context: RepairContext,
-  candidate: Candidate,
-  files: ChangedFile[],
-): Promise<CheckResult | undefined> {
+async function checkDiff(context: RepairContext, candidate: Candidate): Promise<CheckResult | undefined> {
+  const files = filesOf(candidate);
   const rule = brokenRule(files, context);
   if (rule) return refuse(`it ${rule}`);
   const missed = context.missing && missingInPatch(files, context.missing);
   if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
 
-  const { findings, unscanned, signOffPaths, redact } = await scanDiff(
-    context,
-    files,
-    withPatch(context.reader, candidate.patch),
-  );
+  const reader = withPatch(context.reader, candidate.patch);
+  const { findings, unscanned, signOffPaths, redact } = await scanDiff(context, files, reader);
   const diff = diffOf(files);
   // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
   if (/^\+.*\[redacted\]/m.test(diff) || redact(await context.budget.scrub(diff)) !== diff)
@@ -80,7 +125,6 @@ async function checkByOracle(context: RepairContext, { patch }: Candidate): Prom
 async function checkTarget(
   context: RepairContext,
   candidate: Candidate,
-  files: ChangedFile[],
   commands: CommandResult[],
 ): Promise<CheckResult> {
   const own = commands.find(({ name }) =>
@@ -94,7 +138,7 @@ async function checkTarget(
       feedback: tailOf(own.output, logCharacters),
     };
   }
-  const fault = commands[0]?.passed && (await leanFault(context, candidate, files));
+  const fault = commands[0]?.passed && (await leanFault(context, candidate));
   if (fault) return refuse(`it ${fault}`);
   if (context.verifier === "brand") return checkByModel(context, candidate);
   if (!own) return checkByOracle(context, candidate);
@@ -108,37 +152,30 @@ async function checkTarget(
 }
 
 async function checkCandidate(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
-  const files = filesOf(candidate);
-  const fault = await checkDiff(context, candidate, files);
+  const fault = await checkDiff(context, candidate);
   if (fault) return fault;
 
-  const commands = context.sandbox
-    ? await runCommands(
-        context.sandbox,
-        context.config,
-        context.budget.scrub,
-        mergePatches(context.kept, candidate.patch),
-      )
-    : [];
+  const commands = await runWithPatch(context, candidate.patch);
   const worse = commands.find((after, index) => progressOf(context.baseline[index], after) < 0);
   if (worse) {
     const reason = `it regresses the ${worse.name} command`;
     return { score: -1, reason, feedback: tailOf(worse.output, logCharacters) };
   }
 
-  const result = await checkTarget(context, candidate, files, commands);
+  const result = await checkTarget(context, candidate, commands);
   const stillPassing = commands.filter(({ passed }, index) => passed && context.baseline[index]?.passed);
   const also = stillPassing.map(({ command }) => `\`${command}\` still passes`);
   return { ...result, commands, verifiedBy: result.verifiedBy && [...result.verifiedBy, ...also] };
 }
 
 /** Verifies a candidate, cheapest first: the rules, the built-in oracles, the commands, and only then another brand. */
-export async function evaluate(context: RepairContext, candidate: Candidate): Promise<Evaluation> {
+export async function evaluate(context: RepairContext, candidate: Candidate | Evaluation): Promise<Evaluation> {
+  if (!isCandidate(candidate)) return candidate;
   const result = await checkCandidate(context, candidate).catch((error: unknown) => {
     if (error instanceof ConvergeError) return refuse(error.message);
     throw error;
   });
-  return { ...result, by: candidate.by, candidate };
+  return { ...result, label: candidate.label, by: candidate.by, candidate };
 }
 
 const verifierRules = `Another model wrote a patch for a defect in a pull request. No test can tell whether it works, \
@@ -156,15 +193,15 @@ const VerifierAnswer = z.object({ reason: z.string(), verdict: z.enum(["cures", 
 /** Asks a brand that had no part in the patch whether it works. */
 async function askVerifier(
   context: RepairContext,
-  candidate: Pick<Candidate, "before" | "patch" | "brands">,
+  fix: Pick<Fix, "before" | "patch" | "brands">,
 ): Promise<CheckResult> {
-  const [critic] = independentOf(context.critics, candidate.brands);
+  const [critic] = independentOf(context.critics, fix.brands);
   if (!critic) return { score: 0, reason: "no other brand is at hand to verify it" };
-  const opinion = await consult({ ...context, reader: withPatch(context.reader, candidate.patch) }, critic, {
+  const opinion = await consult({ ...context, reader: withPatch(context.reader, fix.patch) }, critic, {
     name: "verify_fix",
     system: verifierRules,
     context: await fixContext(context),
-    task: `The patch:\n${diffOf(filesOf(candidate))}`,
+    task: `The patch:\n${diffOf(filesOf(fix))}`,
     schema: VerifierAnswer,
   });
   if (!opinion.ok) return { score: 0, reason: `it is unverified: ${opinion.problem}` };
@@ -175,11 +212,11 @@ async function askVerifier(
 
 /** Asks a model whether the kept fixes cover this target too. If they do, gives the note that says so. */
 export async function confirmAlreadyFixed(context: RepairContext): Promise<string | undefined> {
-  const before: Patch = await context.head.read([...context.kept.keys()]);
+  const before = await context.head.read([...context.kept.keys()]);
   const { verifiedBy } = await askVerifier(context, { before, patch: context.kept, brands: context.keptBrands });
   return verifiedBy && `An earlier fix cured it. Verified by ${verifiedBy.join("; ")}.`;
 }
 
-export function attemptOf(label: string, { by, score, reason, refused }: Evaluation, kept: boolean): Attempt {
+export function attemptOf({ label, by, score, reason, refused }: Evaluation, kept: boolean): Attempt {
   return { label, by, score, reason, outcome: kept ? "kept" : refused ? "refused" : "dropped" };
 }

@@ -11,10 +11,10 @@ import { knownFix, storeFinished } from "./candidates.js";
 import { attemptOf, confirmAlreadyFixed, evaluate } from "./evaluate.js";
 import { fixContext } from "./fix-context.js";
 import { mergePatches, withPatch } from "./patch.js";
-import { prepareRepair, type RunState } from "./prepare.js";
+import { prepareRepair } from "./prepare.js";
 import { refine, selectBest } from "./strategies.js";
 import { kindOfTarget, sortTargets } from "./targets.js";
-import type { Evaluation, RepairContext, RepairSubject, RepairTools, StrategyResult } from "./types.js";
+import type { RepairContext, RepairSubject, RepairTools, RunState, StrategyResult } from "./types.js";
 
 export interface FixRequest extends FixOptions {
   targets: Finding[];
@@ -25,8 +25,6 @@ export interface FixRequest extends FixOptions {
   /** The results of the commands at the head, where they have already run. */
   baseline?: CommandResult[];
 }
-
-type Strategy = Exclude<Regime, "DEFER">;
 
 const mostTargets = 10;
 
@@ -54,7 +52,7 @@ async function debatePlan(context: RepairContext, request: FixRequest) {
 }
 
 /** A hard fix is debated first. If the models cannot agree on a plan, it is left to a person. */
-async function fixWithModels(context: RepairContext, regime: Strategy, request: FixRequest): Promise<StrategyResult> {
+async function fixWithModels(context: RepairContext, regime: Regime, request: FixRequest): Promise<StrategyResult> {
   if (context.fixers.length === 0)
     return notAttempted(`No model is at hand to write a fix. ${keyHint(context.authorship.brands)}`);
   const run = (plan?: string) => (regime === "SELECT" ? selectBest : refine)({ ...context, plan });
@@ -73,37 +71,34 @@ async function fixWithModels(context: RepairContext, regime: Strategy, request: 
   return request.debate === "ask" ? { ...notAttempted(), plan, waiting: true } : { ...(await run(plan)), plan };
 }
 
-async function attemptFix(context: RepairContext, regime: Strategy, request: FixRequest): Promise<StrategyResult> {
+async function attemptFix(context: RepairContext, regime: Regime, request: FixRequest): Promise<StrategyResult> {
+  if (regime === "DEFER") return notAttempted(context.whyUnverifiable);
   const note = context.edited && (await confirmAlreadyFixed(context));
   if (note) return { ...notAttempted(note), alreadyFixed: true };
   const known = await knownFix(context, request.record);
-  const evaluation = known && (await evaluate(context, known.candidate));
-  const first = evaluation ? [attemptOf(known.label, evaluation, evaluation.score === 1)] : [];
-  if (evaluation?.score === 1) return { attempts: first, notes: [], stop: "target", winner: evaluation };
+  if (!known) return fixWithModels(context, regime, request);
+  const first = await evaluate(context, known);
+  if (first.score === 1) return { attempts: [attemptOf(first, true)], notes: [], stop: "target", winner: first };
   const rest = await fixWithModels(context, regime, request);
-  return { ...rest, attempts: [...first, ...rest.attempts] };
+  return { ...rest, attempts: [attemptOf(first, false), ...rest.attempts] };
 }
 
-async function repairOne(
-  run: RunState,
-  target: Finding,
-  request: FixRequest,
-): Promise<{ repair: Repair; winner?: Evaluation }> {
-  const deferred = request.approved?.repairs.find(
-    (each) => each.outcome === "deferred" && each.target.id === target.id,
-  );
-  if (deferred) return { repair: deferred };
+/** `commands` are the commands' results with the fix. */
+type RepairStep = { repair: Repair; commands?: CommandResult[] };
+
+async function repairOne(run: RunState, target: Finding, request: FixRequest): Promise<RepairStep> {
+  const earlier = request.approved?.repairs.find((each) => each.target.id === target.id);
+  if (earlier?.outcome === "deferred") return { repair: earlier };
   const context = await prepareRepair(run, target);
   if (!context) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
 
   const route = regimeOf(context.kind, context.verifier, context.config);
-  const { winner, waiting, alreadyFixed, ...result } =
-    route.regime === "DEFER" ? notAttempted(context.whyUnverifiable) : await attemptFix(context, route.regime, request);
+  const { winner, waiting, alreadyFixed, ...result } = await attemptFix(context, route.regime, request);
   if (alreadyFixed) return { repair: { ...result, target, outcome: "cured" } };
   if (!winner?.candidate) return { repair: { ...result, target, route, outcome: waiting ? "planned" : "deferred" } };
-  const { patch, before, summary, brands } = winner.candidate;
-  const fix = { patch, before, summary, brands, approvedBy: winner.approvedBy, verifiedBy: winner.verifiedBy ?? [] };
-  return { repair: { ...result, target, route, outcome: "fixed", fix }, winner };
+  const { candidate, approvedBy, verifiedBy = [], commands } = winner;
+  const fix = { ...candidate, approvedBy, verifiedBy };
+  return { repair: { ...result, target, route, outcome: "fixed", fix }, commands };
 }
 
 /** Repairs the targets one after another, each on top of the fixes kept so far. */
@@ -128,10 +123,10 @@ async function repairAll(subject: RepairSubject, request: FixRequest, tools: Rep
       repairs.every(({ target, fix }) => !fix?.patch.has(path) || kindOfTarget(target) === "proof"),
     );
     const run = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, keptBrands, proved, baseline };
-    const { repair, winner } = await repairOne(run, target, request);
+    const { repair, commands } = await repairOne(run, target, request);
     repairs.push(repair);
     kept = repair.fix ? mergePatches(kept, repair.fix.patch) : kept;
-    baseline = winner?.commands ?? baseline;
+    baseline = commands ?? baseline;
   }
   const originals = await head.read([...kept.keys()]);
   return { repairs, patch: kept, originals, untried: request.targets.length - repairs.length };

@@ -4,7 +4,7 @@ import type { Patch } from "../core/sandbox.js";
 import { withoutProse } from "../oracles/languages.js";
 import { isLean } from "../oracles/lean.js";
 import { listSome } from "../text/words.js";
-import { lineAfter, mergePatches, withPatch } from "./patch.js";
+import { filesOf, lineAfter, mergePatches, withPatch } from "./patch.js";
 import type { Candidate, Declaration, RepairContext } from "./types.js";
 
 /** The listing program's imports move every declaration down by this much. */
@@ -154,12 +154,8 @@ async function leanFaultIn(
 }
 
 /** Why Lean rejects a candidate that compiles, as a phrase that follows "it". */
-export async function leanFault(
-  context: RepairContext,
-  candidate: Candidate,
-  files: ChangedFile[],
-): Promise<string | undefined> {
-  for (const file of files.filter(({ path }) => isLean(path))) {
+export async function leanFault(context: RepairContext, candidate: Candidate): Promise<string | undefined> {
+  for (const file of filesOf(candidate).filter(({ path }) => isLean(path))) {
     const fault = await leanFaultIn(context, candidate, file);
     if (fault) return fault;
   }

@@ -7,46 +7,29 @@ import type { Model } from "../models/types.js";
 import { commandId, tailOf } from "../oracles/commands.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import type { Verifier } from "../triage/regime.js";
+import { commandPasses, findingsLike } from "./evaluate.js";
 import { logCharacters } from "./fix-context.js";
 import { declarationsAt, declarationsIn, restsOnSorry } from "./lean.js";
 import { missingInOutput } from "./missing.js";
 import { lineAfter } from "./patch.js";
-import { commandPasses, findingsLike } from "./rerun.js";
 import { kindOfTarget } from "./targets.js";
-import type { RepairContext } from "./types.js";
-
-/** The part of the context that does not depend on the target. */
-export type RunState = Omit<RepairContext, "target" | "kind" | "verifier" | "fixers" | "critics"> & {
-  /** The files that only proofs have edited so far. */
-  proved: string[];
-};
-
-/** The target as the kept fixes leave it, and what can verify its fix. */
-type Verification = Pick<
-  RepairContext,
-  "target" | "verifier" | "whyUnverifiable" | "edited" | "declarations" | "missing"
->;
+import type { RepairContext, RunState, Verification } from "./types.js";
 
 const runItLocally = "Run `converge fix` in a checkout, where the repository's commands can run.";
 
 const commandNotFound = 127;
 
-const unverifiable = (target: Finding, why: string): Verification => ({
-  target,
-  verifier: "none",
-  whyUnverifiable: why,
-});
+const unverifiable = (whyUnverifiable: string): Verification => ({ verifier: "none", whyUnverifiable });
 
 async function verifierForCommand(run: RunState, target: Finding): Promise<Verification | undefined> {
   const result = run.baseline.find(({ name }) => commandId(name) === target.id);
-  if (!result || !run.sandbox) return unverifiable(target, runItLocally);
+  if (!result || !run.sandbox) return unverifiable(runItLocally);
   if (result.passed) return undefined;
   const detail = tailOf(result.output, logCharacters);
   if (result.exitCode === commandNotFound)
-    return unverifiable(target, `The command was not found, so install it first: ${tailOf(detail, 400)}`);
+    return unverifiable(`The command was not found, so install it first: ${tailOf(detail, 400)}`);
   if (await commandPasses(run, result.name))
     return unverifiable(
-      target,
       `The ${result.name} command is flaky: it failed, and then passed on the same code. Make it reliable first.`,
     );
 
@@ -54,13 +37,12 @@ async function verifierForCommand(run: RunState, target: Finding): Promise<Verif
   const missed = missingInOutput(result.output, missing);
   if (!missed) return { target: { ...target, detail }, verifier: "oracle", missing };
   return unverifiable(
-    target,
     `The ${result.name} command needs ${missed}, so it may fail only in Converge's copy. Have the command supply that.`,
   );
 }
 
 /** The target at the lines where the kept fixes leave it. Where they edit those, its suggestion no longer fits. */
-async function afterKeptFixes({ head, kept }: RunState, target: Finding): Promise<Omit<Verification, "verifier">> {
+async function afterKeptFixes({ head, kept }: RunState, target: Finding): Promise<{ target: Finding; edited?: true }> {
   const text = kept.get(target.path);
   if (text === undefined) return { target };
   const hunks = diffTexts((await head.read([target.path])).get(target.path) ?? "", text);
@@ -75,24 +57,22 @@ async function afterKeptFixes({ head, kept }: RunState, target: Finding): Promis
 async function verifierForProof(run: RunState, asked: Finding): Promise<Verification | undefined> {
   const { target, edited } = await afterKeptFixes(run, asked);
   const { compile } = run.config.commands;
-  if (!compile)
-    return unverifiable(target, "Set `commands.compile`, as to `lake build`: only Lean can verify a proof.");
-  if (!run.sandbox) return unverifiable(target, runItLocally);
+  if (!compile) return unverifiable("Set `commands.compile`, as to `lake build`: only Lean can verify a proof.");
+  if (!run.sandbox) return unverifiable(runItLocally);
   // Lean has found every declaration that a kept proof edits to be complete.
   if (edited && run.proved.includes(target.path)) return undefined;
 
   const declarations = await declarationsIn(run, target.path);
   if (declarations === "unbuilt")
-    return unverifiable(target, `\`${compile}\` does not compile ${target.path}. Add the file to the build.`);
+    return unverifiable(`\`${compile}\` does not compile ${target.path}. Add the file to the build.`);
   if (declarations === "failed")
     return unverifiable(
-      target,
       `\`${compile}\` stops before Lean can list what ${target.path} declares, so no proof can be checked.`,
     );
   const own = declarationsAt(declarations, [target.line]);
   if (run.kept.has(target.path) && own.length > 0 && !own.some(restsOnSorry)) return undefined;
   if (!own.some(restsOnSorry) || own.some(({ statement }) => statement === ""))
-    return unverifiable(target, "This `sorry` is not a missing proof, so only its author can say what belongs there.");
+    return unverifiable("This `sorry` is not a missing proof, so only its author can say what belongs there.");
   // Lean accepts any value of the right type, so a model must say whether it is the one that is meant.
   return { target, declarations, verifier: own.some(({ data }) => data === "") ? "brand" : "oracle" };
 }
@@ -117,10 +97,10 @@ async function verifierForFinding(run: RunState, target: Finding): Promise<Verif
 
 /** Undefined where the target is already gone. */
 async function pickVerifier(run: RunState, target: Finding): Promise<Verification | undefined> {
-  if (target.source === "secrets") return unverifiable(target, target.detail);
+  if (target.source === "secrets") return unverifiable(target.detail);
   const files = run.change.files.filter(({ path }) => path === target.path);
   const [reserved] = pathsNeedingSignOff(files, run.config, "");
-  if (reserved) return unverifiable(target, `${reserved.path} (${reserved.why}) is for a person to change.`);
+  if (reserved) return unverifiable(`${reserved.path} (${reserved.why}) is for a person to change.`);
   if (kindOfTarget(target) === "proof") return verifierForProof(run, target);
   if (target.source === "command" && target.id !== checksId) return verifierForCommand(run, target);
   if (target.source === "lint" || target.source === "leftovers") return verifierForFinding(run, target);
@@ -157,13 +137,14 @@ function pickModels({ available, config, authorship }: RunState, verifier: Verif
 }
 
 /** Decides what would verify a target's fix, and who would write it. Undefined where the target is already gone. */
-export async function prepareRepair(run: RunState, target: Finding): Promise<RepairContext | undefined> {
-  const verification = await pickVerifier(run, target);
+export async function prepareRepair(run: RunState, asked: Finding): Promise<RepairContext | undefined> {
+  const verification = await pickVerifier(run, asked);
   if (!verification) return undefined;
+  const { target = asked } = verification;
   const models = pickModels(run, verification.verifier);
-  const context = { ...run, ...verification, ...models, kind: kindOfTarget(verification.target) };
+  const context = { ...run, ...verification, ...models, target, kind: kindOfTarget(target) };
   if (context.verifier !== "brand" || context.fixers.length > 0) return context;
   const hint = keyHint([...run.authorship.brands, ...brandsOf(usableModels(run.available, run.config))]);
   const why = `With no oracle, one brand must write the fix and another verify it. ${hint}`;
-  return { ...context, ...unverifiable(context.target, why) };
+  return { ...context, ...unverifiable(why) };
 }

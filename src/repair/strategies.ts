@@ -16,9 +16,6 @@ import type { Candidate, Evaluation, RepairContext, StrategyResult } from "./typ
 /** A fix is worth about this many rounds: it saves minutes of a person's time, and a round costs cents. */
 const valueCost = 100;
 
-const check = async (context: RepairContext, proposal: Candidate | Evaluation) =>
-  isCandidate(proposal) ? evaluate(context, proposal) : proposal;
-
 /** Tells the next fixer how an attempt went. */
 function describeAttempt({ candidate, reason, feedback }: Evaluation): string {
   const patch = candidate ? `${diffOf(filesOf(candidate))}\n` : "";
@@ -43,7 +40,14 @@ function taskAfter(rounds: Evaluation[], best: Evaluation | undefined): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-/** REFINE: propose, verify, feed the failure back. The brands take turns, since each has its own blind spots. */
+/** Whether to stop, and whose turn it is. The brands take turns, since each has its own blind spots. */
+async function nextRound(context: RepairContext, rule: StopRule, rounds: Evaluation[], deferred: boolean) {
+  const scores = [0, ...rounds.map(({ score }) => score)];
+  const stop = whyStop(rule, { scores, deferred, ...(await limitsOf(context)) });
+  return { stop, fixer: inTurn(context.fixers, scores.length).at(-1) };
+}
+
+/** REFINE: propose, verify, feed the failure back, and build on the best round. */
 export async function refine(context: RepairContext): Promise<StrategyResult> {
   const { kind, config } = context;
   const successRate = kind === "secret" ? 0 : config.repair.successRates[kind];
@@ -59,12 +63,7 @@ export async function refine(context: RepairContext): Promise<StrategyResult> {
 
   for (;;) {
     const deferred = context.fixers.every(({ name }) => rounds.some(({ by, declined }) => by === name && declined));
-    const stop = whyStop(rule, {
-      scores: [0, ...rounds.map(({ score }) => score)],
-      deferred,
-      ...(await limitsOf(context)),
-    });
-    const fixer = inTurn(context.fixers, rounds.length + 1).at(-1);
+    const { stop, fixer } = await nextRound(context, rule, rounds, deferred);
     if (stop === "target") return { attempts, notes: [], stop, winner: best };
     if (stop || !fixer) {
       const notes = best?.candidate ? [`The best round got part of the way: ${best.candidate.summary}`] : [];
@@ -74,11 +73,11 @@ export async function refine(context: RepairContext): Promise<StrategyResult> {
 
     const label = `round ${rounds.length + 1}`;
     context.progress(`REFINE ${label}: ${context.target.title}`);
-    const proposal = await propose(context, fixer, taskAfter(rounds, best), best?.candidate);
-    const evaluation = await check(context, proposal);
+    const proposal = await propose(context, { label, fixer, task: taskAfter(rounds, best), base: best?.candidate });
+    const evaluation = await evaluate(context, proposal);
     if (evaluation.score > (best?.score ?? 0)) best = evaluation;
     rounds.push(evaluation);
-    attempts.push(attemptOf(label, evaluation, evaluation === best));
+    attempts.push(attemptOf(evaluation, evaluation === best));
     if (evaluation.flaky) return { attempts, notes: [], stop: "flaky" };
   }
 }
@@ -89,44 +88,38 @@ const approaches = [
   "Trace the failure back to where it starts, and fix it there.",
   "Look at how this code base handles the like elsewhere, and fix it that way.",
   "List the inputs that the obvious fix would get wrong, then write one that handles them.",
-];
+] as const;
 
 const mostRetries = 2;
 
-type Labelled = Evaluation & { label: string };
-type Verified = Labelled & { candidate: Candidate };
+type Verified = Evaluation & { candidate: Candidate };
 
 const isVerified = (evaluation: Evaluation) => evaluation.score === 1;
 const keyOf = ({ patch }: Candidate) => digest([...patch].sort());
 const diffOfCandidate = ({ candidate }: Verified) => diffOf(filesOf(candidate));
 
-function repeatOf(original: Labelled, { by }: Candidate, label: string): Labelled {
-  return { by, label, score: original.score, reason: `the same patch as ${original.label}` };
+function repeatOf(original: Evaluation, { label, by }: Candidate): Evaluation {
+  return { label, by, score: original.score, reason: `the same patch as ${original.label}` };
 }
 
 /** The candidates are written independently. One that repeats another is not verified again. */
-async function bestOfN(context: RepairContext, first?: Candidate | Evaluation): Promise<Labelled[]> {
+async function bestOfN(context: RepairContext, first?: Candidate | Evaluation): Promise<Evaluation[]> {
   const count = context.config.repair.candidates;
-  const tasks = inTurn(approaches, count);
-  const proposals = await Promise.all(
-    inTurn(context.fixers, count).map(
-      async (fixer, at) => (at === 0 && first) || propose(context, fixer, tasks[at] ?? ""),
-    ),
-  );
-  const writersOf = (key: string) =>
-    proposals.filter(isCandidate).flatMap((each) => (keyOf(each) === key ? each.brands : []));
-  const tried = new Map<string, Promise<Labelled>>();
+  const tasks = inTurn([...approaches], count);
+  const write = async (fixer: Model, at: number) =>
+    (at === 0 && first) || propose(context, { label: letter(at), fixer, task: tasks[at] ?? "" });
+  const proposals = await Promise.all(inTurn(context.fixers, count).map(write));
+  const evaluations = new Map<string, Promise<Evaluation>>();
   return Promise.all(
-    proposals.map(async (proposal, index) => {
-      const label = letter(index);
-      if (!isCandidate(proposal)) return { ...proposal, label };
+    proposals.map(async (proposal) => {
+      if (!isCandidate(proposal)) return proposal;
       const key = keyOf(proposal);
-      const original = tried.get(key);
-      if (original) return repeatOf(await original, proposal, label);
-      const brands = [...new Set(writersOf(key))];
-      const entry = evaluate(context, { ...proposal, brands }).then((evaluation) => ({ ...evaluation, label }));
-      tried.set(key, entry);
-      return entry;
+      const original = evaluations.get(key);
+      if (original) return repeatOf(await original, proposal);
+      const writers = proposals.filter(isCandidate).flatMap((each) => (keyOf(each) === key ? each.brands : []));
+      const evaluation = evaluate(context, { ...proposal, brands: [...new Set(writers)] });
+      evaluations.set(key, evaluation);
+      return evaluation;
     }),
   );
 }
@@ -145,53 +138,47 @@ async function compareVerified(context: RepairContext, verified: Verified[]) {
 }
 
 /** A combination of verified fixes may not work, so it is verified like any candidate. */
-async function synthesize(
-  context: RepairContext,
-  fixer: Model,
-  advice: string,
-  verified: Verified[],
-): Promise<Labelled> {
+async function synthesize(context: RepairContext, fixer: Model, advice: string, verified: Verified[]) {
   const parts = verified.map((entry) => `Proposal ${entry.label}, not applied:\n${describeAttempt(entry)}`);
   const task = `${parts.join("\n\n")}\n\nCombine them into one fix:\n${fence(advice)}`;
-  return { ...(await check(context, await propose(context, fixer, task))), label: "synthesis" };
+  return evaluate(context, await propose(context, { label: "synthesis", fixer, task }));
 }
 
 /** The judge chooses only among the verified, and can veto one only with a citation. Otherwise the smallest wins. */
 function choose(verified: Verified[], comparison?: DiffComparison): Verified | undefined {
-  const isFlawed = ({ label }: Labelled) =>
+  const isFlawed = ({ label }: Evaluation) =>
     comparison?.reviews.some((review) => review.label === label && review.flaws[0]);
   const bySize = verified.toSorted((a, b) => diffOfCandidate(a).length - diffOfCandidate(b).length);
   return verified.find(({ label }) => label === comparison?.choice) ?? bySize.find((entry) => !isFlawed(entry));
 }
 
-function rejectionOf(entry: Labelled, comparison?: DiffComparison): string {
+function rejectionOf(entry: Evaluation, comparison?: DiffComparison): string {
   if (!isVerified(entry) || !entry.candidate) return entry.reason;
   const review = comparison?.reviews.find(({ label }) => label === entry.label);
   return `verified, but not chosen: ${review?.flaws[0]?.problem || review?.rejection || "another is no larger"}`;
 }
 
 /** Where no candidate passes, the fixers take turns to try again, and now they see why each one failed. */
-async function retry(context: RepairContext, entries: Labelled[]): Promise<Labelled[]> {
-  const retries: Labelled[] = [];
+async function retry(context: RepairContext, entries: Evaluation[]): Promise<Evaluation[]> {
+  const retries: Evaluation[] = [];
   const rule = { cap: Math.min(mostRetries, context.config.repair.maxRounds - 1), target: 1 };
   for (;;) {
     const all = [...entries, ...retries];
     const failures = all.filter(({ candidate, refused }) => candidate ?? refused);
     const deferred =
       failures.length === 0 || all.some(({ flaky }) => flaky) || retries.some(({ declined }) => declined);
-    const scores = [0, ...retries.map(({ score }) => score)];
-    const fixer = inTurn(context.fixers, scores.length).at(-1);
-    if (!fixer || whyStop(rule, { scores, deferred, ...(await limitsOf(context)) })) return retries;
+    const { stop, fixer } = await nextRound(context, rule, retries, deferred);
+    if (stop || !fixer) return retries;
 
-    const label = `retry ${scores.length}`;
+    const label = `retry ${retries.length + 1}`;
     context.progress(`SELECT ${label}: ${context.target.title}`);
     const task = [...failures.slice(-4).map(describeFailure), "Write the fix."].join("\n\n");
-    const proposal = await propose(context, fixer, task);
+    const proposal = await propose(context, { label, fixer, task });
     // A verifier that is asked twice about one patch may say yes by chance.
     const original =
       isCandidate(proposal) && all.find(({ candidate }) => candidate && keyOf(candidate) === keyOf(proposal));
-    if (original) return [...retries, { ...repeatOf(original, proposal, label), score: 0 }];
-    retries.push({ ...(await check(context, proposal)), label });
+    if (original) return [...retries, { ...repeatOf(original, proposal), score: 0 }];
+    retries.push(await evaluate(context, proposal));
   }
 }
 
@@ -201,7 +188,8 @@ export async function selectBest(context: RepairContext): Promise<StrategyResult
   const [fixer] = context.fixers;
   // An earlier fix may have fixed this from elsewhere, and one fixer is enough to notice.
   const mayBeFixed = context.verifier === "brand" && context.kept.size > 0 && !context.edited;
-  const first = mayBeFixed && fixer ? await propose(context, fixer, approaches[0] ?? "") : undefined;
+  const first =
+    mayBeFixed && fixer ? await propose(context, { label: letter(0), fixer, task: approaches[0] }) : undefined;
   const confirmation = first && !isCandidate(first) && (await confirmAlreadyFixed(context));
   if (confirmation) return { attempts: [], notes: [confirmation], alreadyFixed: true };
 
@@ -217,10 +205,9 @@ export async function selectBest(context: RepairContext): Promise<StrategyResult
   const flaky = all.some((entry) => entry.flaky);
   const winner = flaky ? undefined : (synthesis.find(isVerified) ?? choose(verified, comparison));
 
-  const attempts = all.map((entry) => {
-    const reason = entry === winner ? entry.reason : rejectionOf(entry, comparison);
-    return attemptOf(entry.label, { ...entry, reason }, entry === winner);
-  });
+  const attempts = all.map((entry) =>
+    entry === winner ? attemptOf(entry, true) : attemptOf({ ...entry, reason: rejectionOf(entry, comparison) }, false),
+  );
   const notes = comparison ? [`${comparison.by} compared them: ${comparison.comparison}`] : [];
   if (judgement?.ok === false) notes.push(judgement.problem);
   if (winner) return { attempts, notes, winner, stop: "target" };

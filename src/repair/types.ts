@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { Reader } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
-import type { Fix, Repair, TargetKind } from "../core/repair.js";
+import type { Attempt, Fix, Repair, TargetKind } from "../core/repair.js";
 import type { Missing, Patch, Sandbox } from "../core/sandbox.js";
 import type { Authorship } from "../core/triage.js";
 import type { Budget, Model } from "../models/types.js";
@@ -25,31 +25,42 @@ export interface RepairTools {
   progress: (step: string) => void;
 }
 
-/** What the steps that repair one target share. Its `reader` shows the repository with `kept` applied. */
-export interface RepairContext extends RepairSubject, RepairTools {
-  target: Finding;
-  kind: TargetKind;
-  verifier: Verifier;
-  /** Best first. */
-  fixers: Model[];
-  /** The models that may verify: trusted, and of no brand that wrote the change. The first to be asked comes first. */
-  critics: Model[];
+/** One run of `fix`, between two targets. Its `reader` shows the repository with `kept` applied. */
+export interface RunState extends RepairSubject, RepairTools {
   /** The repository without `kept`. */
   head: Reader;
-  /** The verified fixes of the targets before this one. */
+  /** The verified fixes so far. */
   kept: Patch;
   /** The brands that wrote `kept`. */
   keptBrands: string[];
+  /** The files that only proofs have edited so far. */
+  proved: string[];
   /** The results of the commands with `kept` applied. */
   baseline: CommandResult[];
+}
+
+/** What can verify the fix of a target. */
+export interface Verification {
+  verifier: Verifier;
+  /** Why `verifier` is "none", and what a person can do. */
+  whyUnverifiable?: string;
+  /** The target as the kept fixes leave it. */
+  target?: Finding;
   /** An earlier fix has edited the target's own lines, and no oracle can say whether that fixed it too. */
   edited?: boolean;
   /** For a proof: the declarations in its file, with `kept` applied. */
   declarations?: Declaration[];
   /** For a failed command: the user's files and variables that the sandbox lacks. */
   missing?: Missing;
-  /** Why `verifier` is "none", and what a person can do. */
-  whyUnverifiable?: string;
+}
+
+/** What the steps that repair one target share. */
+export interface RepairContext extends RunState, Verification {
+  target: Finding;
+  kind: TargetKind;
+  /** Both lists are in order of preference. A critic is trusted, and of no brand that wrote the change. */
+  fixers: Model[];
+  critics: Model[];
   plan?: string;
 }
 
@@ -67,16 +78,11 @@ export interface Declaration {
   axioms: string[];
 }
 
-export interface Candidate extends Omit<Fix, "verifiedBy"> {
-  by: string;
-}
+export type Candidate = Omit<Fix, "verifiedBy"> & Pick<Attempt, "label" | "by">;
 
-/** A candidate after verification. It has no `candidate` where the fixer gave none that applies. */
-export interface Evaluation {
-  by: string;
+/** An attempt after verification. It has no `candidate` where the fixer gave none that applies. */
+export interface Evaluation extends Omit<Attempt, "outcome">, Partial<Pick<Fix, "approvedBy" | "verifiedBy">> {
   candidate?: Candidate;
-  score: number;
-  reason: string;
   /** It broke a rule, so nothing may be built on it. */
   refused?: boolean;
   /** The fixer says that only a person can fix this. */
@@ -85,8 +91,6 @@ export interface Evaluation {
   flaky?: boolean;
   /** The failed command's output, for the next round. */
   feedback?: string;
-  approvedBy?: string[];
-  verifiedBy?: string[];
   commands?: CommandResult[];
 }
 

@@ -2,7 +2,7 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
-import { deliveryOf, diffText } from "../../src/report/repair-patch.js";
+import { deliveryOf, diffText } from "../../src/report/repair.js";
 
 const text = fc
   .array(fc.constantFrom("a", "b", "c", "", "  d"), { minLength: 1, maxLength: 25 })
