@@ -5,6 +5,7 @@ import { checksId } from "../core/repair.js";
 import { allowedModels, brandsOf, independentOf, keyHint, onePerBrand, preferTrusted } from "../models/choose.js";
 import type { Model } from "../models/types.js";
 import { commandId, tailOf } from "../oracles/commands.js";
+import { oracleSources } from "../oracles/table.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import type { Verifier } from "../triage/regime.js";
 import { commandPasses, findingsLike } from "./evaluate.js";
@@ -97,13 +98,13 @@ async function verifierForFinding(run: RunState, target: Finding): Promise<Verif
 
 /** Undefined where the target is already gone. */
 async function pickVerifier(run: RunState, target: Finding): Promise<Verification | undefined> {
-  if (target.source === "secrets") return unverifiable(target.detail);
+  if (kindOfTarget(target) === "secret") return unverifiable(target.detail);
   const files = run.change.files.filter(({ path }) => path === target.path);
   const [reserved] = pathsNeedingSignOff(files, run.config, "");
   if (reserved) return unverifiable(`${reserved.path} (${reserved.why}) is for a person to change.`);
   if (kindOfTarget(target) === "proof") return verifierForProof(run, target);
   if (target.source === "command" && target.id !== checksId) return verifierForCommand(run, target);
-  if (target.source === "lint" || target.source === "leftovers") return verifierForFinding(run, target);
+  if (oracleSources.has(target.source)) return verifierForFinding(run, target);
   return modelVerifier(run, target);
 }
 

@@ -3,25 +3,27 @@ import type { Finding } from "../core/finding.js";
 import { checksId, type TargetKind } from "../core/repair.js";
 import { commandId, tailOf } from "../oracles/commands.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
+import { oracleSources } from "../oracles/table.js";
 import { listSome } from "../text/words.js";
 import { logCharacters } from "./fix-context.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is fixed. */
-const sourceOrder = ["secrets", "leftovers", "lint", "proof", "command", "panel"];
+const sourceOrder = ["secret", "leftovers", "lint", "proof", "command", "panel"];
 const commandOrder = [commandId("compile"), commandId("test"), commandId("lint"), checksId];
 
-export function kindOfTarget({ id, source, rule }: Finding): TargetKind {
-  if (source === "secrets") return "secret";
-  if (rule === "sorry") return "proof";
-  if (source === "leftovers") return "leftovers";
-  if (id === checksId || id === commandId("test")) return "test";
-  return source === "panel" ? "panel" : "lint";
+const fixedAs = ({ source }: Finding) => oracleSources.get(source)?.fixAs;
+
+export function kindOfTarget(target: Finding): TargetKind {
+  if (target.rule === "sorry") return "proof";
+  if (target.id === checksId || target.id === commandId("test")) return "test";
+  return fixedAs(target) ?? (target.source === "panel" ? "panel" : "lint");
 }
 
 /** Within a file the last line comes first, but for proofs: one can rest only on those above it. */
 export function sortTargets(targets: Finding[]): Finding[] {
   const isProof = (target: Finding) => kindOfTarget(target) === "proof";
-  const stage = (target: Finding) => sourceOrder.indexOf(isProof(target) ? "proof" : target.source);
+  const stage = (target: Finding) =>
+    sourceOrder.indexOf(isProof(target) ? "proof" : (fixedAs(target) ?? target.source));
   return targets.toSorted(
     (a, b) =>
       stage(a) - stage(b) ||
