@@ -1,7 +1,7 @@
 import { gatePull } from "../../src/engine/pull/run.js";
 import { Stale } from "../../src/github/errors.js";
 import { encodeLedger } from "../../src/ledger/format.js";
-import { emptyLedger } from "../../src/ledger/ledger.js";
+import { emptyLedger, ledgerVersion } from "../../src/ledger/ledger.js";
 import { attachment, mark } from "../../src/ledger/marks.js";
 import { pack } from "../../src/ledger/pack.js";
 import { findsDefect, stepOf } from "../panel/script.js";
@@ -48,7 +48,7 @@ describe("a lost ledger", () => {
   test("a newer release's ledger is refused, and kept", async () => {
     const t = await stage();
     const pr = await t.open(typo);
-    const newer = attachment(pack({ version: 2 }));
+    const newer = attachment(pack({ version: ledgerVersion + 1 }));
     pr.summaryComment().body = `${mark("summary")}\n${newer}`;
     await expect(t.look(pr)).rejects.toThrow("Upgrade");
     expect([pr.status().state, pr.summary()]).toEqual(["error", expect.stringContaining(newer)]);
