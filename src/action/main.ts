@@ -56,7 +56,7 @@ async function gateAll(hints: EventHint[], deps: PullDeps): Promise<void> {
   const isSweep = hints.some((hint) => hint.kind === "sweep");
   const mayGoOn = isSweep ? sweepPace(deps) : undefined;
   const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, deps)))).flat();
-  if (targets.length === 0) core.info("No open pull request needs a look.");
+  if (targets.length === 0) core.info("No open pull request needs to be checked.");
 
   async function gate(target: Target): Promise<void> {
     if (mayGoOn && !(await mayGoOn())) return;
@@ -79,7 +79,7 @@ function hasReadOnlyToken(): boolean {
 }
 
 function announceList(numbers: number[]): void {
-  core.info(numbers.map((number) => `#${number}`).join(", ") || "No open pull request needs a look.");
+  core.info(numbers.map((number) => `#${number}`).join(", ") || "No open pull request needs to be checked.");
   // An empty matrix fails the run, so "none" is an output that a job's condition reads as false.
   core.setOutput("pull-requests", numbers.length > 0 ? numbers : "");
 }

@@ -3,10 +3,10 @@ import type { PullDeps } from "../engine/deps.js";
 import type { PullOutcome, Target } from "../engine/pull/outcome.js";
 import { gatePull } from "../engine/pull/run.js";
 
-/** No event marks the end of a grace period, so the job sits out a short one rather than leave it to the sweep. */
+/** No event marks the end of a grace period, so the job waits out a short one rather than leave it to the sweep. */
 const shortWait = 90_000;
 
-/** How long to wait before looking again, and how often at most. */
+/** How long to wait before gating again, and how often at most. */
 function pauseAfter(outcome: PullOutcome, target: Target, now: number): { wait: number; most: number } | undefined {
   if (outcome.kind === "busy") return { wait: 15_000, most: 40 };
   if (outcome.kind !== "judged") return undefined;

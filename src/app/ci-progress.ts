@@ -55,7 +55,7 @@ export function waitAfter(outcome: PullOutcome): CiWait {
   return { head: outcome.snapshot.head, checks: isPending ? awaited : [], timed: outcome.refreshAt !== undefined };
 }
 
-/** With two in hand, one lost webhook delays nothing. More lost ones are caught by the timed look. */
+/** Runs are skipped only while two checks are awaited, so one lost webhook delays nothing. A timer covers more. */
 const fewestAwaited = 2;
 
 /** What is left of the wait, if none of these reasons can change the verdict. */

@@ -9,7 +9,7 @@ import type { JobContext, RunServices } from "./services.js";
 interface Reservation {
   id: string;
   tokens: number;
-  /** Its run renews it. Past this time the run is taken for dead, and the tokens for spent. */
+  /** Its run renews it. After this time the run counts as dead, and the tokens as spent. */
   until: number;
 }
 
@@ -19,7 +19,7 @@ interface Account {
   reservations: Reservation[];
 }
 
-const term = 30_000;
+const leaseTime = 30_000;
 const twoDays = 48 * 60 * 60_000;
 
 const isLive = ({ until }: Reservation) => until > Date.now();
@@ -50,15 +50,15 @@ export function openDailyCap(
     const { reservations } = await update((account) => {
       const tokens = Math.min(wanted, leftIn(account));
       if (tokens + total(account.reservations.filter(isLive)) > leftIn(account) && tokens > 0) return account;
-      return { ...account, reservations: [...account.reservations, { id, tokens, until: Date.now() + term }] };
+      return { ...account, reservations: [...account.reservations, { id, tokens, until: Date.now() + leaseTime }] };
     });
     return reservations.find((each) => each.id === id)?.tokens;
   }
 
   function keepRenewing(id: string): () => void {
-    const renewed = (each: Reservation) => (each.id === id ? { ...each, until: Date.now() + term } : each);
+    const renewed = (each: Reservation) => (each.id === id ? { ...each, until: Date.now() + leaseTime } : each);
     const renew = () => update((account) => ({ ...account, reservations: account.reservations.map(renewed) }));
-    const timer = setInterval(() => void renew().catch(() => {}), term / 4);
+    const timer = setInterval(() => void renew().catch(() => {}), leaseTime / 4);
     const stop = () => clearInterval(timer);
     context.signal.addEventListener("abort", stop);
     return stop;
@@ -76,7 +76,7 @@ export function openDailyCap(
           mine.push({ id, tokens, stopRenewing: keepRenewing(id) });
           return tokens;
         }
-        context.end();
+        context.releaseSlot();
         await sleep(250);
       }
     },
@@ -86,7 +86,7 @@ export function openDailyCap(
       const index = mine.findIndex(({ tokens }) => tokens === reserved);
       const [ended] = index < 0 ? [] : mine.splice(index, 1);
       ended?.stopRenewing();
-      // What the tokens bought must still be published.
+      // The panel's result must be published even if this fails.
       await update((account) => ({
         ...account,
         used: account.used + used,

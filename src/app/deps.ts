@@ -13,19 +13,17 @@ import type { AppSettings } from "./settings.js";
 
 const minute = 60_000;
 
-export type DepsFactory = (installed: InstalledRepo, context: JobContext) => Promise<PullDeps>;
-
-/** There is no `checkOut`: the App never runs a pull request's code. */
-export function openDeps({ env, dailyTokens, requireOwnerConfig }: AppSettings, services: RunServices): DepsFactory {
+/** Gives the function that makes a run's `PullDeps`. There is no `checkOut`: the App never runs a pull request's code. */
+export function openDeps({ env, dailyTokens, requireOwnerConfig }: AppSettings, services: RunServices) {
   const { installations, bursts } = services;
   const models = modelsFrom(env);
   const rulesCache = new LRUCache<string, BranchRules>({ max: 2000, ttl: 5 * minute });
   const scans = pLimit(Math.min(availableParallelism(), 4));
 
-  // Starting a scanner stalls the event loop, which accepts only one connection in each of its turns.
+  // Starting a scanner stalls the event loop, which accepts only one connection in each iteration.
   const limitScans: PullDeps["limitScans"] = (scan) => scans(() => bursts.waitForQuiet().then(scan));
 
-  return async (installed, context) => {
+  return async (installed: InstalledRepo, context: JobContext): Promise<PullDeps> => {
     let priority: Priority = context.priority ?? "event";
     // A longer wait is spent in the queue, where it holds up neither other runs nor this pull request's next event.
     const retry = { tries: 3, pause: 500, longestWait: 5000 };
@@ -35,7 +33,7 @@ export function openDeps({ env, dailyTokens, requireOwnerConfig }: AppSettings, 
         available: models.available,
         open(allowance) {
           // From here on the run mostly waits for models, and must not hold up cheap runs.
-          context.end();
+          context.releaseSlot();
           // A rate limit must not cost a finished panel its result.
           priority = "urgent";
           retry.longestWait = 2 * minute;

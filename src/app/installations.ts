@@ -20,7 +20,7 @@ export type Installations = ReturnType<typeof openInstallations>;
 type Headers = Record<string, string | number | undefined>;
 
 /** The run that a request belongs to. */
-export interface Caller {
+interface Caller {
   /** No request starts once this is aborted. */
   signal: AbortSignal;
   priority(): Priority;
@@ -40,24 +40,24 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
   const pacerOf = (id: number): Pacer =>
     openPacer(writeLimits, {
       read: async () => (await store.get<number[]>(`writes:${id}`)) ?? [],
-      // A write matters more than its count.
+      // Failing to count a write must not stop it.
       update: (change) =>
         updateIn<number[]>(store, `writes:${id}`, hour, (times = []) => change(times)).catch(() => {}),
     });
 
   async function connect({ installation, owner, repo }: InstalledRepo): Promise<GitHub> {
     const github = githubOf(await probot.auth(installation), owner, repo);
-    // Added last, so that the wait for a lane does not count towards the request's time limit.
+    // Added last, so that waiting for other requests does not count towards the request's time limit.
     github.client.hook.wrap("request", (send, options) => {
       async function start() {
         const caller = options.request.caller as Caller | undefined;
         caller?.signal.throwIfAborted();
         await pacerOf(installation).admit(options, caller?.priority() ?? "event");
-        // The main thread ends a lock, and has been heard from since a write asked for room.
+        // `admit` waits for the main thread, which may have cut the run off meanwhile.
         caller?.signal.throwIfAborted();
         return watch(installation, async () => send(options));
       }
-      // Every request in the lane may be waiting for this token.
+      // Every request that has started may be waiting for this token.
       return options.url.endsWith("/access_tokens") ? start() : limiters.memo(installation).requests(start);
     });
     return github;
@@ -70,11 +70,11 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
       throw error;
     });
     metrics.requests.inc({ status: response.status });
-    await remember(`scarce:${id}`, lowUntil(response.headers) ?? 0);
+    await remember(`limit-low:${id}`, lowUntil(response.headers) ?? 0);
     return response;
   }
 
-  /** A request's own outcome matters more than this note. */
+  /** Failing to store this must not fail the request. */
   async function remember(key: string, until: number): Promise<void> {
     if (until > Date.now()) await store.set(key, until, until - Date.now() + 1).catch(() => {});
   }
@@ -89,18 +89,18 @@ export function openInstallations(probot: Probot, store: Store, metrics: RunMetr
       const [request, graphql] = [client.request.defaults(defaults), client.graphql.defaults(defaults)];
       return { repo, client: { request, graphql, hook: client.hook } satisfies GitHubClient };
     },
-    /** Waits for one of the installation's turns, and gives the function that ends it. */
-    context: (id: number) =>
+    /** Waits for one of the installation's slots for runs, and gives the function that releases it. */
+    takeSlot: (id: number) =>
       new Promise<() => void>((begin) => void limiters.memo(id).slots(() => new Promise<void>((end) => begin(end)))),
     obeyRateLimit,
     pausedUntil: (id: number) => store.get<number>(`paused:${id}`),
     /** When work that gives way to events may start. */
     async readyAt(id: number, priority: Priority): Promise<number> {
-      const lowLimitUntil = priority === "sweep" && (await store.get<number>(`scarce:${id}`));
+      const lowLimitUntil = priority === "sweep" && (await store.get<number>(`limit-low:${id}`));
       const wait = await pacerOf(id).wait(priority);
       return Math.max(lowLimitUntil || 0, wait && Date.now() + wait);
     },
-    isRateLimitLow: async (id: number) => (await store.get(`scarce:${id}`)) !== undefined,
+    isRateLimitLow: async (id: number) => (await store.get(`limit-low:${id}`)) !== undefined,
   };
 }
 

@@ -6,7 +6,7 @@ export interface InstalledRepo {
   repo: string;
 }
 
-/** What to look at. Jobs on one subject merge, and never run at the same time. */
+/** What a job is about. Jobs on one subject merge, and never run at the same time. */
 export type JobSubject =
   | { kind: "app" }
   | { kind: "installation"; installation: number; all?: boolean }
@@ -22,7 +22,7 @@ export interface CiProgress {
   workflow?: string;
 }
 
-/** Why to look. A run gets the reasons of all the jobs that merged into it. */
+/** Why a job was queued. A run gets the reasons of all the jobs that merged into it. */
 export interface JobReason {
   head?: string;
   /** A merge-queue commit that awaits the verdict. */

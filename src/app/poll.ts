@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { GitHubClient } from "../github/client.js";
 import { rateLimitWait } from "../github/errors.js";
-import { listInstallations, listRepositories, type ListedRepository } from "../github/installations.js";
+import { listRepositories, type ListedRepository } from "../github/installations.js";
 import { readActivity, type Activity } from "../github/open-pulls.js";
 import type { InstalledRepo, QueueJob } from "./jobs.js";
 import { problemOf, type Log } from "./log.js";
@@ -10,13 +10,6 @@ import type { RunServices } from "./services.js";
 const hour = 60 * 60_000;
 /** Of an installation's 5,000 or more. The runs that polls lead to need the rest. */
 const pointsPerHour = 2000;
-
-export async function pollApp(client: GitHubClient, { queue }: RunServices): Promise<string> {
-  for (const installation of await listInstallations(client)) {
-    await queue.add({ subject: { kind: "poll", installation }, reason: {} });
-  }
-  return "done";
-}
 
 /** Queues what has changed since the last poll. Polls that cost much are spaced out, to stay within the rate limit. */
 export async function pollInstallation(
@@ -60,10 +53,10 @@ export async function pollInstallation(
     costs.reduce((sum, cost) => sum + cost, 0),
     Math.ceil(repositories.length / 100),
   );
-  // Slower, but never stopped: nothing else would bring a hold.
-  const rest = ((points * hour) / pointsPerHour) * ((await installations.isRateLimitLow(installation)) ? 4 : 1);
-  const left = began + rest - Date.now();
-  if (rest > pollPeriod && left > 0) await store.set(pauseKey, 1, left);
+  // A low rate limit slows polling but never stops it, or a hold would go unseen.
+  const pause = ((points * hour) / pointsPerHour) * ((await installations.isRateLimitLow(installation)) ? 4 : 1);
+  const left = began + pause - Date.now();
+  if (pause > pollPeriod && left > 0) await store.set(pauseKey, 1, left);
   return "done";
 }
 

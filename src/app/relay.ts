@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
 
-export interface Delivery {
+interface Delivery {
   id: string;
   name: string;
   payload: string;
@@ -41,15 +41,9 @@ export async function openRelay(url: string, listener?: Listener): Promise<() =>
     new ConvergeError(
       `${what} the relay at ${new URL(url).host}. Correct WEBHOOK_PROXY_URL, or unset it and set CONVERGE_POLL_SECONDS=10 to poll instead.`,
     );
-  const logger = { info() {}, error() {} };
+  const options = { logger: { info() {}, error() {} }, maxConnectionTimeout: connectWithin };
   // It would forward through any HTTP proxy in the environment, and crash on a message that is not a delivery.
-  const client = new SmeeClient({
-    source: url,
-    target: url,
-    forward: false,
-    logger,
-    maxConnectionTimeout: connectWithin,
-  });
+  const client = new SmeeClient({ ...options, source: url, target: url, forward: false });
   client.onmessage = ({ data }) => {
     const delivery = deliveryIn(data);
     if (delivery) listener?.onDelivery(delivery);

@@ -1,13 +1,15 @@
 import { isRetryable, rateLimitWait, Retryable } from "../github/errors.js";
+import { listInstallations } from "../github/installations.js";
 import { WriteLimit } from "../github/pacing.js";
-import type { DepsFactory } from "./deps.js";
+import { openDeps } from "./deps.js";
 import { priorityOf, repoOf, type JobReason, type JobSubject } from "./jobs.js";
 import { problemOf } from "./log.js";
-import { pollApp, pollInstallation } from "./poll.js";
+import { pollInstallation } from "./poll.js";
 import type { JobRun } from "./queue/types.js";
 import { runHead, runPull } from "./run-pull.js";
 import type { JobContext, RunServices } from "./services.js";
-import { sweepApp, sweepInstallation, sweepRepository } from "./sweep.js";
+import type { AppSettings } from "./settings.js";
+import { sweepInstallation, sweepRepository } from "./sweep.js";
 
 /** About an hour of retries. After that it is left to the sweep. */
 const mostFailures = 20;
@@ -17,32 +19,33 @@ const ended = new Retryable("The run has ended.");
 
 const installationOf = (subject: JobSubject) => (subject.kind === "app" ? 0 : subject.installation);
 
-/** `shutdown` is aborted when the process can wait no longer. */
-export function openJobRunner(
-  services: RunServices,
-  depsFor: DepsFactory,
-  shutdown: AbortSignal,
-): (run: JobRun) => Promise<void> {
+/** Gives the function that runs one job, with retries. A pull request's goes on to run-pull.ts. */
+export function openJobRunner(settings: AppSettings, services: RunServices, shutdown: AbortSignal) {
   const { queue, installations, metrics } = services;
+  const depsFor = openDeps(settings, services);
 
-  async function perform(subject: JobSubject, reasons: JobReason[], context: JobContext): Promise<string> {
+  /** Gives a word for the log and the metrics. */
+  async function dispatch(subject: JobSubject, reasons: JobReason[], context: JobContext): Promise<string> {
     context.signal.throwIfAborted();
     const installation = installationOf(subject);
     if (subject.kind === "app" || subject.kind === "installation" || subject.kind === "poll") {
       const caller = { signal: context.signal, priority: () => "event" as const };
       const { client } = await installations.github({ installation, owner: "", repo: "" }, caller);
-      if (subject.kind === "app") return sweepApp(client, services);
       if (subject.kind === "installation") return sweepInstallation(subject, client, services);
-      return installation ? pollInstallation(installation, client, context.log, services) : pollApp(client, services);
+      if (installation !== 0) return pollInstallation(installation, client, context.log, services);
+      // The App's own sweep or poll becomes one job for each installation.
+      const kind = subject.kind === "app" ? "installation" : "poll";
+      for (const id of await listInstallations(client))
+        await queue.add({ subject: { kind, installation: id }, reason: {} });
+      return "done";
     }
     const deps = await depsFor(repoOf(subject), context);
-    if (subject.kind === "repository") return sweepRepository(subject, priorityOf(reasons), deps, services);
-    return subject.kind === "head"
-      ? runHead(subject, reasons, deps, services)
-      : runPull(subject, reasons, deps, services);
+    if (subject.kind === "repository") return sweepRepository(subject, context.priority, deps, services);
+    if (subject.kind === "head") return runHead(subject, reasons, deps, services);
+    return runPull(subject, reasons, deps, services);
   }
 
-  /** The later look is a full one, so of the reasons only the merge-queue commits need keeping. */
+  /** The later run reads everything again, so of the reasons only the merge-queue commits need keeping. */
   async function postpone(subject: JobSubject, reasons: JobReason[], time: number, more: JobReason): Promise<string> {
     const [head, priority] = [reasons.findLast((reason) => reason.head)?.head, priorityOf(reasons)];
     for (const queued of new Set(reasons.map((reason) => reason.queued))) {
@@ -59,7 +62,7 @@ export function openJobRunner(
       const readyAt =
         (await installations.pausedUntil(installation)) ??
         (priority && subject.kind === "pull" && (await installations.readyAt(installation, priority)));
-      if (!readyAt) return await perform(subject, reasons, context);
+      if (!readyAt) return await dispatch(subject, reasons, context);
       return await postpone(subject, reasons, readyAt + backoff(0), { failures });
     } catch (error) {
       const time = Date.now() + (rateLimitWait(error) ?? 0) + backoff(failures);
@@ -77,9 +80,9 @@ export function openJobRunner(
     }
   }
 
-  return async (run) => {
+  return async (run: JobRun): Promise<void> => {
     const { subject } = run;
-    const end = await installations.context(installationOf(subject));
+    const releaseSlot = await installations.takeSlot(installationOf(subject));
     const stop = stopOn(shutdown, run.lost);
     try {
       await services.bursts.waitForQuiet();
@@ -87,14 +90,15 @@ export function openJobRunner(
       if (reasons.length === 0) return;
       const log = services.log.child(subject);
       const began = performance.now();
-      const result = await attempt(subject, reasons, { log, signal: stop.signal, priority: priorityOf(reasons), end });
+      const context = { log, signal: stop.signal, priority: priorityOf(reasons), releaseSlot };
+      const result = await attempt(subject, reasons, context);
       const ms = Math.round(performance.now() - began);
       metrics.seconds.observe({ kind: subject.kind }, ms / 1000);
       metrics.runs.inc({ kind: subject.kind, result });
       log[subject.kind === "pull" && result !== "skipped" ? "info" : "debug"]({ result, ms }, "A run ended.");
     } finally {
       stop.release();
-      end();
+      releaseSlot();
     }
   };
 }

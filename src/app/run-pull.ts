@@ -9,7 +9,7 @@ const hour = 60 * 60_000;
 
 const headKey = ({ owner, repo }: InstalledRepo, head: string) => `head:${owner}/${repo}:${head}`;
 
-/** Gives a word for the log: the verdict, or why there is none. */
+/** Calls `gatePull`, unless the events cannot change the verdict. Gives the verdict, or why there is none. */
 export async function runPull(
   subject: JobSubject & { kind: "pull" },
   reasons: JobReason[],
@@ -29,7 +29,7 @@ export async function runPull(
     await store.set(headKey(subject, head), [...new Set([...known, ...numbers])], hour);
   }
   const heads = new Set(reasons.flatMap(({ head }) => head ?? []));
-  // Before the look, so that a check that ends during it finds this pull request.
+  // Before the run, so that a check that ends during it finds this pull request.
   for (const head of heads) await index(head, [number]);
 
   // The engine answers one merge-queue commit in a run, and does no slow work in that run.

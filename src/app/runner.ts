@@ -22,7 +22,7 @@ export interface RunnerThread {
 export type Runner = ReturnType<typeof startRunner>;
 
 /**
- * Every run is done in a second thread, so that no pull request, however large, delays an acknowledgement or the
+ * Every job runs in a second thread (runner-thread.ts), so that no pull request, however large, delays an acknowledgement or the
  * renewal of a lock. An uncaught error in that thread is one in this thread too, and ends the process.
  */
 export function startRunner(settings: AppSettings, shared: SharedServices, logOutput: DestinationStream) {

@@ -20,7 +20,10 @@ import { appSettingsFrom, listenFailure, withDotEnv, type AppSettings } from "./
 import { startPolling, startSweeping } from "./timers.js";
 import { receiveDeliveries } from "./webhooks.js";
 
-/** Resolves once the App is listening. It runs until the process is told to end. */
+/**
+ * Starts the App, and resolves once it is listening. A webhook goes through webhooks.ts (makes jobs), queue/ (merges
+ * them), runner.ts (hands them to a second thread), run-job.ts (retries) and run-pull.ts, which calls `gatePull`.
+ */
 export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   if (!withDotEnv(given).APP_ID) await register(given);
   const env = withDotEnv(given);
@@ -47,19 +50,14 @@ export async function serve(given: NodeJS.ProcessEnv): Promise<void> {
   const probot = await new Promise<Probot>((resolve, reject) => void server.load(resolve).catch(reject));
 
   const backend = await backendOf(settings, log);
-  const services = {
-    ...backend,
-    log,
-    metrics: openMetrics(),
-    bursts: watchBursts(),
-    pollPeriod: settings.pollSeconds * 1000,
-  };
+  const pollPeriod = settings.pollSeconds * 1000;
+  const services = { ...backend, log, metrics: openMetrics(), bursts: watchBursts(), pollPeriod };
   const runner = startRunner(settings, services, logOutput);
   receiveDeliveries(probot, services);
   server.addHandler((request, response) => answerProbe(request, response, services));
 
   const stops = [await startSweeping(services), await startPolling(services)];
-  const end = ending(async () => {
+  const end = exitOnce(async () => {
     for (const stop of stops) stop();
     await drain(server.stop(), services, runner, settings.drainSeconds);
   });
@@ -102,7 +100,7 @@ async function backendOf({ redisUrl, appId }: AppSettings, log: Log): Promise<Ba
 }
 
 /** A terminal's Ctrl-C arrives twice under npm, so a second call means nothing. */
-function ending(finish: () => Promise<void>): (exitCode: number) => void {
+function exitOnce(finish: () => Promise<void>): (exitCode: number) => void {
   let finishing: Promise<void> | undefined;
   return (exitCode) => void (finishing ??= finish().finally(() => process.exit(exitCode)));
 }

@@ -5,7 +5,7 @@ import type { Log } from "./log.js";
 import type { Metrics, RunMetrics } from "./metrics.js";
 import type { Backend, Queue, Store } from "./queue/types.js";
 
-/** What the main thread holds. It answers HTTP and keeps the queue, and does no run. */
+/** What the main thread holds. It answers HTTP and keeps the queue, and runs no job. */
 export interface MainServices extends Backend {
   log: Log;
   metrics: Metrics;
@@ -27,12 +27,12 @@ export interface RunServices extends SharedServices, Pick<MainServices, "log" | 
   installations: Installations;
 }
 
-/** One run's share of the process. */
+/** What one run of a job has to itself. */
 export interface JobContext {
   log: Log;
   /** Aborted when the run is cut off, and when it ends. */
   signal: AbortSignal;
   priority: JobReason["priority"];
-  /** Lets the installation's next run start. */
-  end(): void;
+  /** Lets the installation's next run start, while this one goes on. */
+  releaseSlot(): void;
 }

@@ -19,8 +19,9 @@ const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
     .pipe(z.enum(values, { error: `must be one of: ${values.join(", ")}.` }));
 
 const writeLimit = whole(10, 100_000, "must be a whole number of writes, from 10 to 100000.");
-
+const seconds = whole(0, 3600, "must be a whole number of seconds, up to 3600.");
 const webUrl = (error: string) => z.url({ protocol: /^https?$/, error });
+const matching = (pattern: RegExp, error: string) => z.string().regex(pattern, { error });
 
 /** All that can be checked before the App is registered. */
 const Variables = z.object({
@@ -29,22 +30,16 @@ const Variables = z.object({
   WEBHOOK_PATH: z.string().startsWith("/", { error: "must start with /." }).default("/api/github/webhooks"),
   WEBHOOK_PROXY_URL: webUrl("must be the URL of a smee.io channel.").optional(),
   CONVERGE_PUBLIC_URL: webUrl("must look like https://converge.example.com.").optional(),
-  GH_ORG: z
-    .string()
-    .regex(/^[\w.-]+$/, { error: "must be an organisation's name alone, such as acme." })
-    .optional(),
-  GHE_HOST: z
-    .string()
-    .regex(/^[^\s/]+$/, { error: "must be a host name alone, such as github.example.com." })
-    .optional(),
+  GH_ORG: matching(/^[\w.-]+$/, "must be an organisation's name alone, such as acme.").optional(),
+  GHE_HOST: matching(/^[^\s/]+$/, "must be a host name alone, such as github.example.com.").optional(),
   GHE_PROTOCOL: oneOf("https", "http").default("https"),
   REDIS_URL: z
     .url({ protocol: /^rediss?$/, error: "must look like redis://host:6379, or rediss:// for TLS." })
     .optional(),
   LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal").default("info"),
   CONVERGE_DAILY_TOKENS: whole(0, Number.MAX_SAFE_INTEGER, "must be a whole number of tokens.").default(10_000_000),
-  CONVERGE_DRAIN_SECONDS: whole(0, 3600, "must be a whole number of seconds, up to 3600.").default(20),
-  CONVERGE_POLL_SECONDS: whole(0, 3600, "must be a whole number of seconds, up to 3600.").default(0),
+  CONVERGE_DRAIN_SECONDS: seconds.default(20),
+  CONVERGE_POLL_SECONDS: seconds.default(0),
   CONVERGE_WRITES_PER_MINUTE: writeLimit.default(writeLimits.minute),
   CONVERGE_WRITES_PER_HOUR: writeLimit.default(writeLimits.hour),
   CONVERGE_REQUIRE_OWNER_CONFIG: z.stringbool({ error: "must be true or false." }).default(false),

@@ -1,7 +1,7 @@
 import type { PullDeps } from "../engine/deps.js";
 import { targetsOf } from "../engine/events/targets.js";
 import type { GitHubClient } from "../github/client.js";
-import { listInstallations, listRepositories } from "../github/installations.js";
+import { listRepositories } from "../github/installations.js";
 import { repoOf, type JobReason, type JobSubject } from "./jobs.js";
 import type { RunServices } from "./services.js";
 
@@ -9,27 +9,17 @@ export const sweepPeriod = 5 * 60_000;
 /** Between repositories, so that a sweep neither crowds out webhooks nor trips a secondary rate limit. */
 const spacing = 250;
 
-export async function sweepApp(client: GitHubClient, { queue }: RunServices): Promise<string> {
-  for (const installation of await listInstallations(client)) {
-    await queue.add({ subject: { kind: "installation", installation }, reason: {} });
-  }
-  return "done";
-}
-
 export async function sweepInstallation(
   { installation, all = false }: JobSubject & { kind: "installation" },
   client: GitHubClient,
-  services: RunServices,
+  { queue, installations }: RunServices,
 ): Promise<string> {
-  const { queue, installations } = services;
   if (!all && (await installations.isRateLimitLow(installation))) return "skipped";
   const live = (await listRepositories(client)).filter(({ mayHavePulls }) => mayHavePulls);
   const gap = Math.min(spacing, sweepPeriod / 2 / live.length);
   for (const [index, { owner, repo }] of live.entries()) {
-    const subject = { kind: "repository", all, installation, owner, repo } as const;
-    await (index === 0
-      ? queue.add({ subject, reason: {} })
-      : queue.addAt({ subject, reason: {} }, Date.now() + index * gap));
+    const job = { subject: { kind: "repository", all, installation, owner, repo }, reason: {} } as const;
+    await (index === 0 ? queue.add(job) : queue.addAt(job, Date.now() + index * gap));
   }
   return "done";
 }

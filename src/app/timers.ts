@@ -3,21 +3,15 @@ import { problemOf } from "./log.js";
 import type { MainServices } from "./services.js";
 import { sweepPeriod } from "./sweep.js";
 
-/** Gives the function that stops it. The first poll does the first sweep's work. */
+/** The first poll does the first sweep's work. */
 export const startSweeping = (services: MainServices): Promise<() => void> =>
-  repeat({ kind: "app" }, sweepPeriod, services, { atOnce: !services.pollPeriod });
+  repeat({ kind: "app" }, sweepPeriod, services, !services.pollPeriod);
 
-/** Gives the function that stops it. */
 export const startPolling = async (services: MainServices): Promise<() => void> =>
   services.pollPeriod ? repeat({ kind: "poll", installation: 0 }, services.pollPeriod, services) : () => {};
 
 /** Queues a job once in each period, in whichever process claims it first. Gives the function that stops it. */
-async function repeat(
-  subject: JobSubject,
-  period: number,
-  { queue, store, log }: MainServices,
-  { atOnce = true } = {},
-): Promise<() => void> {
+async function repeat(subject: JobSubject, period: number, { queue, store, log }: MainServices, atOnce = true) {
   const claim = async () =>
     (await store.count(`claim:${subject.kind}:${Math.floor(Date.now() / period)}`, 1, 2 * period)) === 1;
   const add = () => queue.add({ subject, reason: {} });

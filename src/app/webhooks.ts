@@ -1,5 +1,4 @@
 import type { Probot } from "probot";
-import { ZodError } from "zod";
 import { z } from "zod";
 import { hintsOf } from "../engine/events/hints.js";
 import { progressOf } from "./ci-progress.js";
@@ -13,13 +12,13 @@ const debounce = 250;
 /** Probot sends the status and the message to the caller. */
 const refusal = (status: number, message: string) => Object.assign(new Error(message), { status });
 
-/** A delivery is acknowledged as soon as its jobs are queued. */
+/** Turns each webhook into jobs, and acknowledges it once they are queued. runner.ts takes them from the queue. */
 export function receiveDeliveries(probot: Probot, { queue, log, metrics, bursts }: MainServices): void {
   function read(event: string, payload: unknown): QueueJob[] {
     try {
       return jobsOf(event, payload);
     } catch (error) {
-      if (!(error instanceof ZodError)) log.error({ event, ...problemOf(error) }, "Could not read a delivery.");
+      if (!(error instanceof z.ZodError)) log.error({ event, ...problemOf(error) }, "Could not read a delivery.");
       throw refusal(400, `This is not a GitHub App's ${event} payload.`);
     }
   }
@@ -62,12 +61,9 @@ function jobsOf(event: string, payload: unknown): QueueJob[] {
       return { subject: { kind: "installation", installation: installation.id, all: hint.all }, reason: {} };
     }
     if (hint.kind === "sweep") return { subject: { kind: "repository", all: hint.all, ...installed }, reason: {} };
-    const { head } = hint;
-    return hint.kind === "head"
-      ? { subject: { kind: "head", head: hint.head, ...installed }, reason: { head, progress } }
-      : {
-          subject: { kind: "pull", number: hint.number, ...installed },
-          reason: { head, queued: hint.queued, progress },
-        };
+    if (hint.kind === "head")
+      return { subject: { kind: "head", head: hint.head, ...installed }, reason: { head: hint.head, progress } };
+    const { number, head, queued } = hint;
+    return { subject: { kind: "pull", number, ...installed }, reason: { head, queued, progress } };
   });
 }

@@ -42,20 +42,14 @@ const diagnosing = (topic: string) => ({
   problem: (finding: string, fix: string): Diagnosis => ({ topic, level: "problem", finding, fix }),
 });
 
-export async function doctorCommand(dir: string, options: { fix?: boolean }): Promise<number> {
+export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Promise<number> {
   const { root } = await openRepository(dir);
-  const results = await withDeps(async ({ models, env, progress }) => {
+  const diagnoses = await withDeps(async ({ models, env, progress }) => {
     progress("Checking the set-up");
-    const { config, diagnoses } = await checkConfig(root);
-    return Promise.all([
-      Promise.resolve(diagnoses),
-      checkWorkflows(root),
-      checkModels(models, config),
-      checkGitleaks(env, options.fix),
-      checkGitHub(root),
-    ]);
+    const { config, diagnoses: ofConfig } = await checkConfig(root);
+    const others = [checkWorkflows(root), checkModels(models, config), checkGitleaks(env, fix), checkGitHub(root)];
+    return [ofConfig, ...(await Promise.all(others))].flat();
   });
-  const diagnoses = results.flat();
   console.log(diagnoses.map(render).join("\n"));
   return diagnoses.some(({ level }) => level === "problem") ? 1 : 0;
 }
@@ -111,18 +105,13 @@ async function checkOwnerConfig(root: string): Promise<{ text?: string; diagnosi
     const github = connectGitHub(remote.owner, remote.repo, remote.host);
     const { state, text } = await readOwnerConfig(github);
     if (state !== "read") return { diagnosis: ok(ownerConfigNote(state)) };
-    const home = await get(
-      github,
-      "GET /repos/{owner}/{repo}",
-      { repo: ".github" },
-      z.object({ private: z.boolean() }),
+    const Visibility = z.object({ private: z.boolean() });
+    const home = await get(github, "GET /repos/{owner}/{repo}", { repo: ".github" }, Visibility);
+    if (!home.private) return { text, diagnosis: ok(ownerConfigNote(state)) };
+    const diagnosis = note(
+      `${ownerConfigNote(state)} That repository is private, so a workflow's own token cannot read it.`,
+      "Give the Action a github-token that can, and set require-owner-config. The App must be installed there too.",
     );
-    const diagnosis = home.private
-      ? note(
-          `${ownerConfigNote(state)} That repository is private, so a workflow's own token cannot read it.`,
-          "Give the Action a github-token that can, and set require-owner-config. The App must be installed there too.",
-        )
-      : ok(ownerConfigNote(state));
     return { text, diagnosis };
   } catch {
     return unread;
@@ -144,6 +133,16 @@ export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
   if (!workflow || !step) return [problem("It cannot be checked.", conflicts.join(" "))];
 
   const isOutOfDate = (path: string) => files.get(path) !== present.get(path);
+  const outdated = [
+    ...conflicts.map((conflict) => problem("The workflows cannot be checked.", conflict)),
+    isOutOfDate(workflowPath) &&
+      problem(`${workflowPath} is out of date: its triggers, or the inputs of its job list.`, update),
+    isOutOfDate(sweepPath) &&
+      problem(`${sweepPath} is missing or out of date, so a pull request can get stuck.`, update),
+    isOutOfDate(relayPath) &&
+      note(`${relayPath} is missing or out of date, so forks and Dependabot can wait for the sweep.`, update),
+  ];
+  const ungrouped = "The workflows are out of date: two runs can write to one pull request at once.";
   const lacking = lackingPermissions(workflow, step.job);
   const refs = Object.values(workflow.jobs).flatMap(({ steps }) => steps.filter((each) => each.with?.["list-only"]));
   const faults = [
@@ -155,26 +154,10 @@ export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
     !canQueue &&
       /^\s*queue:/m.test(text) &&
       note("It has `queue: max`, for which Enterprise Server may refuse the whole workflow.", "Remove that line."),
-    !step.isGrouped &&
-      problem(
-        "The workflows are out of date: two runs can write to one pull request at once.",
-        [...conflicts, update].join(" "),
-      ),
-    ...(step.isGrouped
-      ? [
-          ...conflicts.map((conflict) => problem("The workflows cannot be checked.", conflict)),
-          isOutOfDate(workflowPath) &&
-            problem(`${workflowPath} is out of date: its triggers, or the inputs of its job list.`, update),
-          isOutOfDate(sweepPath) &&
-            problem(`${sweepPath} is missing or out of date, so a pull request can get stuck.`, update),
-          isOutOfDate(relayPath) &&
-            note(`${relayPath} is missing or out of date, so forks and Dependabot can wait for the sweep.`, update),
-        ]
-      : []),
+    ...(step.isGrouped ? outdated : [problem(ungrouped, [...conflicts, update].join(" "))]),
   ].filter((fault) => fault !== false);
-  return faults.length > 0
-    ? faults
-    : [ok("The workflows are up to date, with the triggers and permissions that they need.")];
+  if (faults.length > 0) return faults;
+  return [ok("The workflows are up to date, with the triggers and permissions that they need.")];
 }
 
 function lackingPermissions(workflow: Workflow, job: string): string[] {
@@ -245,21 +228,16 @@ async function checkGitHub(root: string): Promise<Diagnosis[]> {
       github.client.request("GET /repos/{owner}/{repo}", github.repo),
       listOpenPulls(github),
     ]);
-    const [rules] = await Promise.all([
-      readBranchRules(github, data.default_branch),
-      pull && readPull(github, pull.number),
-    ]);
+    const branch = data.default_branch;
+    const [rules] = await Promise.all([readBranchRules(github, branch), pull && readPull(github, pull.number)]);
     const status = diagnosing("status");
     return [
       data.permissions?.push === false
         ? access.note(`The token can read ${owner}/${repo}, but not write.`, "`converge pr --post` needs write access.")
         : access.ok(`The token can read what the gate needs in ${owner}/${repo}.`),
       requiresGate(rules)
-        ? status.ok(`${data.default_branch} requires ${statusContext}.`)
-        : status.problem(
-            `${data.default_branch} does not require ${statusContext}, so no verdict stops a merge.`,
-            howToRequire,
-          ),
+        ? status.ok(`${branch} requires ${statusContext}.`)
+        : status.problem(`${branch} does not require ${statusContext}, so no verdict stops a merge.`, howToRequire),
     ];
   } catch (error) {
     return [access.problem(`${unchecked}.`, describeError(error))];

@@ -17,12 +17,8 @@ export function connectGitHub(owner: string, repo: string, host?: string): GitHu
   if (host && host.replace(/^www\./, "") !== "github.com" && !baseUrl) {
     throw new ConvergeError(`For ${host}, set GITHUB_API_URL to its API, such as https://${host}/api/v3.`);
   }
-  const silent = () => undefined;
-  return githubOf(
-    new Octokit({ auth, baseUrl, log: { debug: silent, info: silent, warn: silent, error: silent } }),
-    owner,
-    repo,
-  );
+  const log = { debug() {}, info() {}, warn() {}, error() {} };
+  return githubOf(new Octokit({ auth, baseUrl, log }), owner, repo);
 }
 
 /** The repository that `origin` names. A remote that is a path has no host. */

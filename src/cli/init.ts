@@ -38,7 +38,7 @@ export async function initCommand(
   const config = configPaths.find(exists) ?? configPath;
   if (exists(config) && !options.force) keep(config, "--force overwrites it");
   else await write(config, starterConfig(action));
-  if (options.app) return next(lastSteps);
+  if (options.app) return printNextSteps(lastSteps);
 
   const kept: Files = options.force ? new Map<string, string>() : present;
   const { files, conflicts } = upgradeWorkflows(kept, { action, canQueue: !(await isEnterpriseServer(root)) });
@@ -52,23 +52,15 @@ export async function initCommand(
   for (const path of files.keys()) if (!changed.some(([each]) => each === path)) keep(path, "up to date");
   for (const [path, text] of changed) await write(path, text);
 
-  const naming =
-    action === unknownAction
-      ? [`Run \`converge init --action\` with your copy of Converge and its tag, in place of ${unknownAction}.`]
-      : [];
-  if (!present.has(workflowPath)) return next([...naming, keysStep, ...lastSteps]);
-  if (changed.length === 0) return next(naming);
-  const isLocal = action.startsWith("./");
-  return next([
-    ...naming,
-    ...(isLocal
-      ? []
-      : [
-          `Check that ${plainLine(action)} is newer than Converge 0.1.0, which cannot run these workflows. \`--action\` changes it.`,
-        ]),
-    "Read the changes with `git diff`, and commit them to the default branch.",
-  ]);
+  const naming = action === unknownAction ? [namingStep] : [];
+  if (!present.has(workflowPath)) return printNextSteps([...naming, keysStep, ...lastSteps]);
+  if (changed.length === 0) return printNextSteps(naming);
+  const checkVersion = `Check that ${plainLine(action)} is newer than Converge 0.1.0, which cannot run these workflows. \`--action\` changes it.`;
+  const commit = "Read the changes with `git diff`, and commit them to the default branch.";
+  return printNextSteps([...naming, ...(action.startsWith("./") ? [] : [checkVersion]), commit]);
 }
+
+const namingStep = `Run \`converge init --action\` with your copy of Converge and its tag, in place of ${unknownAction}.`;
 
 const keysStep =
   "For the panel, add ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY as Actions secrets.";
@@ -79,7 +71,7 @@ const lastSteps = [
   "Run `converge doctor` to check it all.",
 ];
 
-function next(steps: string[]): number {
+function printNextSteps(steps: string[]): number {
   if (steps.length > 0) console.log(["\nNext:", ...steps.map((step, index) => `  ${index + 1}. ${step}`)].join("\n"));
   return 0;
 }

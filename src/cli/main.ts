@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { resolve } from "node:path";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { version } from "../core/version.js";
 import { describeError } from "../github/errors.js";
 import { plain } from "../text/escape.js";
@@ -27,20 +27,13 @@ function command(usage: string, description: string, ...examples: string[]): Com
 
 const exitWith = (code: number) => void (process.exitCode = code);
 
-const withRange = (target: Command) =>
-  target
-    .option("--base <ref>", "what to compare with (default: the default branch)")
-    .option("--head <ref>", "what to judge (default: this branch and its uncommitted work)");
+const base = new Option("--base <ref>", "what to compare with (default: the default branch)");
+const head = new Option("--head <ref>", "what to judge (default: this branch and its uncommitted work)");
 
-withRange(
-  command(
-    "review",
-    "gate a local branch; needs no account and no key",
-    "review",
-    "-C ../app review --base main --json",
-  ),
-)
-  .option("--force", "convene the panel even on a low-risk change")
+command("review", "gate a local branch; needs no account and no key", "review", "-C ../app review --base main --json")
+  .addOption(base)
+  .addOption(head)
+  .option("--force", "run the panel even on a low-risk change")
   .option("--json", "print the report as JSON")
   .option("--sarif <file>", "also write the findings as SARIF")
   .action(async (options: object) => exitWith(await (await import("./review.js")).reviewCommand(dir(), options)));
@@ -55,9 +48,9 @@ command(
   .option("--json", "print the report and the plan as JSON")
   .action(async (name: string, options: object) => exitWith(await (await import("./pr.js")).prCommand(name, options)));
 
-withRange(
-  command("fix [id]", "print a verified patch for what blocks this branch", "fix", "fix 3fa9c2d1 --apply --debate off"),
-)
+command("fix [id]", "print a verified patch for what blocks this branch", "fix", "fix 3fa9c2d1 --apply --debate off")
+  .addOption(base)
+  .addOption(head)
   .option("--apply", "apply the patch to the working tree")
   .option("--debate <mode>", "debate a hard fix first: auto, ask or off")
   .option("--debate-max-rounds <n>", "the most rounds of that debate")
@@ -100,13 +93,18 @@ command(
   .option("--json", "print one line of JSON for each commit")
   .action(async (options: object) => exitWith(await (await import("./replay.js")).replayCommand(dir(), options)));
 
-command("init", "write the workflows and a short config", "init --action acme/converge@v0", "init --app")
+command(
+  "init",
+  "write or update the workflows, and write a short config",
+  "init --action acme/converge@v0",
+  "init --app",
+)
   .option("--action <owner/repo@ref>", "where the Converge Action is published")
   .option("--app", "write only the config, for a repository that has the App")
   .option("--force", "overwrite files that exist")
   .action(async (options: object) => exitWith(await (await import("./init.js")).initCommand(dir(), options)));
 
-command("doctor", "check the set-up, and give the cure for each problem", "doctor", "doctor --fix")
+command("doctor", "check the set-up, and give the fix for each problem", "doctor", "doctor --fix")
   .option("--fix", "download gitleaks if it is missing")
   .action(async (options: object) => exitWith(await (await import("./doctor.js")).doctorCommand(dir(), options)));
 

@@ -21,7 +21,7 @@ const spinnerStream = {
   },
 } as NodeJS.WriteStream;
 
-/** Runs `work` in this process's world, with its progress on stderr where that is a terminal. */
+/** Runs `work` with this process's environment and models, with its progress on stderr where that is a terminal. */
 export async function withDeps<T>(work: (deps: Deps) => Promise<T>): Promise<T> {
   const spinner = isInteractive(process.stderr) ? createSpinner("", { stream: spinnerStream }) : undefined;
   function progress(step: string) {

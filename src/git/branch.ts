@@ -88,15 +88,10 @@ async function remotesOf(dir: string): Promise<{ name: string; isWhole: boolean 
     }));
 }
 
-/** The default branch's full ref, which no tag can stand in for. */
+/** The default branch's full ref, which cannot be mistaken for a tag. */
 export async function defaultBranch(dir: string): Promise<string | undefined> {
-  const [remotes, refs] = await Promise.all([
-    remotesOf(dir),
-    refsNamed(
-      dir,
-      ["HEAD", ...usualNames].flatMap((name) => [`refs/remotes/*/${name}`, `refs/heads/${name}`]),
-    ),
-  ]);
+  const patterns = ["HEAD", ...usualNames].flatMap((name) => [`refs/remotes/*/${name}`, `refs/heads/${name}`]);
+  const [remotes, refs] = await Promise.all([remotesOf(dir), refsNamed(dir, patterns)]);
   const find = (name: string) => refs.find((ref) => ref.name === name);
   const [first = { name: "origin", isWhole: true }, ...others] = remotes;
   const candidates = [first, ...others].flatMap((remote) => {
@@ -164,12 +159,6 @@ export async function resolveRange(repository: Repository, refs: { base?: string
   if (!parent && (await isCutOff(root, tip))) {
     throw new ConvergeError("This shallow clone lacks the last commit's parent. Run git fetch --deepen=1.");
   }
-  return {
-    base: parent,
-    mergeBase: parent ?? (await emptyTree(root)),
-    head: tip,
-    branch,
-    baseBranch,
-    description: `the last commit of ${branch}`,
-  };
+  const description = `the last commit of ${branch}`;
+  return { base: parent, mergeBase: parent ?? (await emptyTree(root)), head: tip, branch, baseBranch, description };
 }

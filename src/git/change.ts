@@ -44,10 +44,8 @@ async function readSteps(dir: string, logged: LoggedCommit[]): Promise<Pick<List
   if (!diffs) return { steps: [], gaps: [...gaps, "the diff of each commit, as together they are too large"] };
 
   const namesOf = ({ parents }: LoggedCommit, path: string) => parents.slice(0, -1).map((other) => `${other}:${path}`);
-  const inOthers = await describeBlobs(
-    dir,
-    commits.flatMap((commit) => diffs.get(commit.sha)?.flatMap(({ path }) => namesOf(commit, path)) ?? []),
-  );
+  const names = commits.flatMap((commit) => diffs.get(commit.sha)?.flatMap(({ path }) => namesOf(commit, path)) ?? []);
+  const inOthers = await describeBlobs(dir, names);
   const steps = commits.map((commit) => ({
     sha: commit.sha,
     isMerge: commit.parents.length > 1,

@@ -78,17 +78,15 @@ export async function diffCommits(
   return new Map(entries.map((entry) => [entry.slice(0, entry.indexOf("\n")), parseListing(entry)]));
 }
 
-/** For what may have to be read: its size, and whether it is binary. Attributes can make git call any file binary, so the content decides. */
+/** Sets `size` and `isBinary` where a file may be read. Attributes can mislead git, so the content decides. */
 export async function addBlobDetails(dir: string, files: ListedFile[]): Promise<void> {
   const entriesOf = (some: ListedFile[]) =>
     some
       .flatMap(({ before, after }) => [before ?? [], after ?? []].flat())
       .filter(({ mode }) => mode !== modes.submodule);
   const entries = entriesOf(files.filter((file) => !hasPatch(file) || needsPlacement(file)));
-  const blobs = await describeBlobs(
-    dir,
-    entries.map(({ oid }) => oid),
-  );
+  const oids = entries.map(({ oid }) => oid);
+  const blobs = await describeBlobs(dir, oids);
   for (const entry of entries) entry.size = blobs.get(entry.oid)?.size ?? Infinity;
 
   const unpatched = files.filter((file) => !hasPatch(file) && file.before?.oid !== file.after?.oid);

@@ -32,7 +32,7 @@ export function gitBytes(dir: string, args: string[], options: GitOptions = {}):
         else reject(new ConvergeError(`git ${args[0]} failed: ${stderr.toString().trim() || error.message}`));
       },
     );
-    // A git that fails closes its input early; the exit code tells that story.
+    // A git that fails closes its input early; the exit code reports the failure.
     child.stdin?.on("error", () => undefined).end(input);
   });
 }

@@ -3,7 +3,7 @@ import { emptyTree, resolveCommit } from "./branch.js";
 import { git } from "./git.js";
 import { isCutOff } from "./objects.js";
 
-/** A commit as the pull request that it stands for: a merge is judged against its first parent. */
+/** A commit as the pull request that it represents: a merge is judged against its first parent. */
 export interface PastCommit {
   sha: string;
   subject: string;
@@ -11,7 +11,7 @@ export interface PastCommit {
   base?: string;
 }
 
-async function list(dir: string, args: string[], input?: string): Promise<PastCommit[]> {
+async function listCommits(dir: string, args: string[], input?: string): Promise<PastCommit[]> {
   const log = await git(dir, ["log", "--no-show-signature", "-z", "--format=%H %P%n%s", ...args, "--"], { input });
   const entries = log.split("\0").filter(Boolean);
   return Promise.all(
@@ -26,7 +26,7 @@ async function list(dir: string, args: string[], input?: string): Promise<PastCo
 
 /** The newest `count` commits of HEAD's first-parent history, newest first. */
 export async function lastCommits(dir: string, count: number): Promise<PastCommit[]> {
-  return list(dir, ["--first-parent", `--max-count=${count}`, await resolveCommit(dir, "HEAD")]);
+  return listCommits(dir, ["--first-parent", `--max-count=${count}`, await resolveCommit(dir, "HEAD")]);
 }
 
 /** The commits that `refs` name, each once, in the order given. */
@@ -37,5 +37,5 @@ export async function namedCommits(dir: string, refs: string[]): Promise<PastCom
   if (unknown !== undefined) {
     throw new ConvergeError(`"${unknown}" is not a commit here. Give one commit per line, or run git fetch.`);
   }
-  return list(dir, ["--no-walk=unsorted", "--stdin"], shas);
+  return listCommits(dir, ["--no-walk=unsorted", "--stdin"], shas);
 }

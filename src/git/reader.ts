@@ -9,10 +9,8 @@ const pathOf = (name: string) => name.slice(name.indexOf(":") + 1);
 
 /** What `use` makes of each of `paths` that is a file within the size limit. */
 async function readFiles<T>(dir: string, sha: string, paths: string[], use: (content: Buffer) => T) {
-  const blobs = await describeBlobs(
-    dir,
-    paths.map((path) => `${sha}:${path}`),
-  );
+  const names = paths.map((path) => `${sha}:${path}`);
+  const blobs = await describeBlobs(dir, names);
   const readable = [...blobs.values()].filter(({ size }) => size <= limits.fileBytes);
   const contents = await mapBlobs(dir, readable, use);
   return [...blobs].map(([name, { oid }]): [string, T | undefined] => [pathOf(name), contents.get(oid)]);

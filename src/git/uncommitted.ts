@@ -65,8 +65,8 @@ export async function commitUncommitted(root: string, gitDir: string, tip: strin
       const output = await gitBytes(root, paths ? [...args, "-z", "--stdin"] : args, { env, config, input });
       return output.toString("latin1");
     };
-    const entries = await withoutEmptyRepositories(root, await statusOf(root, run));
-    return entries.length > 0 ? await commit(root, run, entries, tip) : undefined;
+    const entries = await withoutEmptyRepositories(root, await readStatus(root, run));
+    return entries.length > 0 ? await commitEntries(root, run, entries, tip) : undefined;
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -82,7 +82,7 @@ async function copyIndex(from: string, to: string): Promise<void> {
 }
 
 /** What differs from the last commit, in files marked assume-unchanged or skip-worktree too. */
-async function statusOf(root: string, run: RunGit): Promise<StatusLine[]> {
+async function readStatus(root: string, run: RunGit): Promise<StatusLine[]> {
   const status = () =>
     run(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"]);
   const [first, listed] = await Promise.all([status(), run(["ls-files", "-v", "-z"])]);
@@ -111,7 +111,7 @@ async function withoutEmptyRepositories(root: string, entries: StatusLine[]): Pr
   return kept.flat();
 }
 
-async function commit(root: string, run: RunGit, entries: StatusLine[], tip: string): Promise<Uncommitted> {
+async function commitEntries(root: string, run: RunGit, entries: StatusLine[], tip: string): Promise<Uncommitted> {
   const isDeleted = ({ staged, unstaged }: StatusLine) => unstaged === "D" && staged !== "U";
   const edited = await Promise.all(
     entries
@@ -121,7 +121,7 @@ async function commit(root: string, run: RunGit, entries: StatusLine[], tip: str
   const isReadable = ({ stats }: (typeof edited)[number]) => (stats?.size ?? 0) <= limits.fileBytes;
   const readable = edited.filter(isReadable);
   const unread = edited.filter((entry) => !isReadable(entry)).map(({ path }) => bytesOf(path).toString());
-  const tooLarge = await measure(root, run, readable);
+  const tooLarge = await checkSize(root, run, readable);
   if (tooLarge || unread.length === entries.length) return { head: tip, unread, tooLarge };
 
   async function commitIndex(parent: string, message: string): Promise<string> {
@@ -141,7 +141,7 @@ async function commit(root: string, run: RunGit, entries: StatusLine[], tip: str
 }
 
 /** Refuses work that is past the limits, before any of it is written to the repository. */
-async function measure(
+async function checkSize(
   root: string,
   run: RunGit,
   edited: (StatusLine & { stats?: Stats })[],

@@ -2,17 +2,13 @@ import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import type { Check } from "../core/snapshot.js";
 import { get, type GitHub } from "./client.js";
-import { statusOf } from "./errors.js";
+import { ignoreStatus } from "./errors.js";
+
+const WorkflowRun = z.object({ status: z.string().nullable() });
 
 export async function isRunning(github: GitHub, runId: number): Promise<boolean> {
-  try {
-    const Run = z.object({ status: z.string().nullable() });
-    const run = await get(github, "GET /repos/{owner}/{repo}/actions/runs/{run_id}", { run_id: runId }, Run);
-    return run.status === "in_progress";
-  } catch (error) {
-    if (statusOf(error) === 404) return false;
-    throw error;
-  }
+  const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}";
+  return (await get(github, route, { run_id: runId }, WorkflowRun).catch(ignoreStatus(404)))?.status === "in_progress";
 }
 
 const keptCharacters = 500_000;
@@ -28,11 +24,8 @@ async function endOf(stream: ReadableStream<Uint8Array>): Promise<string> {
 export async function readLog({ client, repo }: GitHub, check: Check): Promise<string | undefined> {
   if (check.kind !== "job" || !check.run) return undefined;
   const parameters = { ...repo, job_id: check.id, request: { parseSuccessResponseBody: false } };
-  const response = await client
-    .request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", parameters)
-    .catch((error: unknown) => {
-      if (statusOf(error) !== 404 && statusOf(error) !== 410) throw error;
-    });
+  const route = "GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs";
+  const response = await client.request(route, parameters).catch(ignoreStatus(404, 410));
   if (!response?.data) return undefined;
 
   const log = stripVTControlCharacters(await endOf(response.data as ReadableStream<Uint8Array>));

@@ -2,11 +2,12 @@ import { z } from "zod";
 import type { InlineComment, Plan, Write } from "../core/plan.js";
 import type { Patch } from "../core/sandbox.js";
 import { statusContext } from "../core/snapshot.js";
-import { query, type GitHub } from "./client.js";
+import { sendGraphql, type GitHub } from "./client.js";
 import { describeError, GraphqlFailure, isRetryable, Stale, statusOf } from "./errors.js";
+import { selectionOf, withArgs } from "./selection.js";
 
-/** The verdict stands without these, so one that GitHub refuses is only worth a warning. */
-const courtesies: Write["kind"][] = [
+/** The verdict does not depend on these, so one that GitHub refuses is only worth a warning. */
+const optionalWrites: Write["kind"][] = [
   "reaction",
   "label",
   "auto-merge",
@@ -26,7 +27,7 @@ export async function apply(
     try {
       await perform(github, number, write);
     } catch (error) {
-      if (isRetryable(error) || !courtesies.includes(write.kind)) throw error;
+      if (isRetryable(error) || !optionalWrites.includes(write.kind)) throw error;
       warn(`Could not write the ${write.kind}. ${describeError(error)}`);
     }
   }
@@ -62,28 +63,34 @@ function perform(github: GitHub, number: number, write: Write): Promise<unknown>
         ? client.request("POST /repos/{owner}/{repo}/pulls/comments/{comment_id}/reactions", reaction)
         : client.request("POST /repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", reaction);
     }
-    case "label":
+    case "label": {
+      const route = "/repos/{owner}/{repo}/issues/{issue_number}/labels";
       return write.present
-        ? client.request("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", { ...issue, labels: [write.name] })
-        : client.request("DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", {
-            ...issue,
-            name: write.name,
-          });
+        ? client.request(`POST ${route}`, { ...issue, labels: [write.name] })
+        : client.request(`DELETE ${route}/{name}`, { ...issue, name: write.name });
+    }
     case "resolve-thread":
-      return query(
-        github,
-        "mutation($input: ResolveReviewThreadInput!) { resolveReviewThread(input: $input) { clientMutationId } }",
-        { input: { threadId: write.nodeId } },
-      );
-    case "auto-merge":
-      return query(
-        github,
-        "mutation($input: EnablePullRequestAutoMergeInput!) { enablePullRequestAutoMerge(input: $input) { clientMutationId } }",
-        {
-          input: { pullRequestId: write.nodeId, expectedHeadOid: write.head, mergeMethod: write.method.toUpperCase() },
-        },
-      );
+      return mutate(github, "ResolveReviewThread", { threadId: write.nodeId }, Done);
+    case "auto-merge": {
+      const input = {
+        pullRequestId: write.nodeId,
+        expectedHeadOid: write.head,
+        mergeMethod: write.method.toUpperCase(),
+      };
+      return mutate(github, "EnablePullRequestAutoMerge", input, Done);
+    }
   }
+}
+
+const Done = z.object({ clientMutationId: z.unknown() }).nullable();
+
+/** GitHub names a mutation's field and the type of its input after one `name`. */
+async function mutate<T>(github: GitHub, name: string, input: object, result: z.ZodType<T>): Promise<T> {
+  const field = name.charAt(0).toLowerCase() + name.slice(1);
+  const answer = z.object({ [field]: withArgs("input: $input", result) });
+  return (await sendGraphql(github, `mutation($input: ${name}Input!)${selectionOf(answer)}`, { input }, answer))[
+    field
+  ]!;
 }
 
 async function editComment({ client, repo }: GitHub, id: number, body: string): Promise<void> {
@@ -126,9 +133,7 @@ interface NewCommit {
   message: { headline: string; body: string };
 }
 
-const mutation = `mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }`;
-
-const Created = z.object({ createCommitOnBranch: z.object({ commit: z.object({ oid: z.string() }) }) });
+const Created = z.object({ commit: z.object({ oid: z.string() }) });
 
 /** Gives the new commit's sha, or undefined where the branch has moved. */
 export async function createCommit(github: GitHub, commit: NewCommit): Promise<string | undefined> {
@@ -141,8 +146,7 @@ export async function createCommit(github: GitHub, commit: NewCommit): Promise<s
     fileChanges: { additions },
   };
   try {
-    const created = await query(github, mutation, { input }, Created);
-    return created.createCommitOnBranch.commit.oid;
+    return (await mutate(github, "CreateCommitOnBranch", input, Created)).commit.oid;
   } catch (error) {
     if (error instanceof GraphqlFailure && error.problem.type === "STALE_DATA") return undefined;
     throw error;

@@ -5,8 +5,9 @@ import { z } from "zod";
 import { decode, type Text } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
 import { modes, type Contents, type Entry } from "../core/listing.js";
-import { get, query, type GitHub } from "./client.js";
+import { get, sendGraphql, type GitHub } from "./client.js";
 import { GraphqlFailure, isTooHeavy, Stale } from "./errors.js";
+import { fragment, selectionOf } from "./selection.js";
 
 /** `text` is there where GraphQL gave all of it. */
 export interface RemoteBlob extends Omit<Entry, "mode"> {
@@ -41,10 +42,13 @@ const RawBlob = z.object({
   isTruncated: z.boolean().optional(),
   text: z.string().nullish(),
 });
-const RawObject = z.union([RawBlob, z.strictObject({}), z.null()]);
-const RawEntry = z.object({ file: z.object({ oid: objectId, mode: z.number(), object: RawObject }).nullable() });
-
-const blobFields = (withText = false) => `... on Blob { oid byteSize isBinary ${withText ? "text isTruncated" : ""} }`;
+/** A folder or a submodule comes as an empty object. */
+const objectWith = <Shape extends z.ZodRawShape>({ shape }: z.ZodObject<Shape>) =>
+  z.union([fragment("Blob", shape), z.strictObject({}), z.null()]);
+const RawObject = objectWith(RawBlob);
+const RawObjectWithoutText = objectWith(RawBlob.omit({ text: true, isTruncated: true }));
+const RawFile = z.object({ oid: objectId, mode: z.number(), object: RawObject });
+const RawFileWithoutText = RawFile.extend({ object: RawObjectWithoutText });
 
 function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): RemoteBlob | undefined {
   if (!raw || !("oid" in raw)) return undefined;
@@ -75,7 +79,7 @@ async function lookUp<Item, Answer>(
       repository: z.object(Object.fromEntries(batch.map((_, index) => [`f${index}`, schema]))),
     });
     try {
-      const answers = Object.values((await query(github, text, {}, shape)).repository);
+      const answers = Object.values((await sendGraphql(github, text, {}, shape)).repository);
       onBatch?.(answers);
       return answers;
     } catch (error) {
@@ -91,12 +95,12 @@ async function lookUp<Item, Answer>(
   const batches = Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
     items.slice(index * size, (index + 1) * size),
   );
-  const inTurn = pLimit(4);
-  return (await inTurn.map(batches, ask).finally(() => inTurn.clearQueue())).flat();
+  const limit = pLimit(4);
+  return (await limit.map(batches, ask).finally(() => limit.clearQueue())).flat();
 }
 
 const objectAt = (expression: string, withText = false) =>
-  `object(expression: ${JSON.stringify(expression)}) { ${blobFields(withText)} }`;
+  `object(expression: ${JSON.stringify(expression)}) ${selectionOf(withText ? RawObject : RawObjectWithoutText)}`;
 
 /** The content of paths that need not exist. This way of asking does not give the mode. */
 export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
@@ -110,11 +114,11 @@ export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<(
 /** The mode and content of paths that are known to exist. Texts stop coming once `limits.changeBytes` have. */
 export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
   let bytes = 0;
-  const fieldOf = ({ sha, path, withText }: Wanted) =>
-    `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)}) {
-      oid mode object { ${blobFields(withText && bytes < limits.changeBytes)} }
-    } } }`;
-  const answers = await lookUp(github, wanted, fieldOf, RawEntry, {
+  function fieldOf({ sha, path, withText }: Wanted): string {
+    const selection = selectionOf(withText && bytes < limits.changeBytes ? RawFile : RawFileWithoutText);
+    return `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)})${selection} } }`;
+  }
+  const answers = await lookUp(github, wanted, fieldOf, z.object({ file: RawFile.nullable() }), {
     // A changed file has two sides, and as a rule one of them comes with no text.
     size: 2 * perQuery,
     onBatch(batch) {
@@ -159,18 +163,14 @@ export async function loadBlobs(github: GitHub, blobs: RemoteBlob[]): Promise<Co
   const small = blobs.filter((blob) => blob.text === undefined && !blob.mayBeBinary && blob.size <= mostInlineBytes);
   const answers = await lookUp(github, small, ({ oid }) => objectAt(oid, true), RawObject);
   const texts = new Map(small.map(({ oid }, index) => [oid, blobOf(answers[index])?.text]));
-  return contentsOf(
-    github,
-    blobs.map((blob) => ({ ...blob, text: blob.text ?? texts.get(blob.oid) })),
-  );
+  const withTexts = blobs.map((blob) => ({ ...blob, text: blob.text ?? texts.get(blob.oid) }));
+  return contentsOf(github, withTexts);
 }
 
 /** The text of each path, where it is a text file within the size limit. */
 export async function readTexts(github: GitHub, sha: string, paths: string[]): Promise<(Text | undefined)[]> {
-  const blobs = await describePaths(
-    github,
-    paths.map((path) => ({ sha, path, withText: true })),
-  );
+  const wanted = paths.map((path) => ({ sha, path, withText: true }));
+  const blobs = await describePaths(github, wanted);
   const readable = blobs.flatMap((blob) => (blob && !blob.isBinary && blob.size <= limits.fileBytes ? blob : []));
   const contents = await contentsOf(github, readable);
   return blobs.map((blob) => blob && contents.get(blob.oid));

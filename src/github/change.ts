@@ -7,9 +7,10 @@ import { hasPatch } from "../core/listing.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { objectId } from "./blobs.js";
 import { allPages, get, type GitHub } from "./client.js";
-import { rateLimitWait, Stale, statusOf } from "./errors.js";
+import { ignoreStatus, rateLimitWait, Stale } from "./errors.js";
 import { completeFiles, patchesOf, RestFile, type Comparison } from "./files.js";
 import { queryPull } from "./pull-query.js";
+import { RawPull } from "./pull-schema.js";
 
 type PullRange = Pick<Snapshot, "number" | "base" | "head" | "size">;
 
@@ -39,16 +40,12 @@ const comparedFiles = 300;
 const mostLookUps = 2 * limits.files;
 
 /** GitHub answers 422 where a diff takes too long to make. */
-const unlessTooSlow = <T>(answer: Promise<T>): Promise<T | undefined> =>
-  answer.catch((error: unknown) => {
-    if (statusOf(error) !== 422) throw error;
-    return undefined;
-  });
+const unlessTooSlow = ignoreStatus(422);
+
+export const compareRoute = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
 const compare = (github: GitHub, base: string, head: string) =>
-  unlessTooSlow(
-    get(github, "GET /repos/{owner}/{repo}/compare/{basehead}", { basehead: `${base}...${head}` }, Compared),
-  );
+  get(github, compareRoute, { basehead: `${base}...${head}` }, Compared).catch(unlessTooSlow);
 
 /** A comparison of two shas cannot be overtaken by a push, so it comes before the pull request's own lists. */
 export async function fetchChange(github: GitHub, pull: PullRange): Promise<Change> {
@@ -59,7 +56,7 @@ export async function fetchChange(github: GitHub, pull: PullRange): Promise<Chan
   const compared = comparison ?? (await listCommits(github, pull));
   const { commits, total_commits: total } = compared;
   if (commits.length < Math.min(total, limits.commits)) throw new Stale("its list of commits is incomplete");
-  const listed = hasAllFiles(compared, pull) ? compared.files : await unlessTooSlow(listFiles(github, pull));
+  const listed = hasAllFiles(compared, pull) ? compared.files : await listFiles(github, pull).catch(unlessTooSlow);
 
   // A commit message can imitate the start of another commit, and so hide its own diff.
   const plain = commits.filter(({ parents }) => parents.length < 2);
@@ -74,12 +71,9 @@ export async function fetchChange(github: GitHub, pull: PullRange): Promise<Chan
     return lookUps <= mostLookUps ? step : undefined;
   });
   const whole = { base: compared.merge_base_commit.sha, sha: pull.head, files: patchesOf(listed ?? []) };
+  const readSteps = steps.filter((step) => step !== undefined);
   return {
-    ...(await completeFiles(
-      github,
-      whole,
-      steps.filter((step) => step !== undefined),
-    )),
+    ...(await completeFiles(github, whole, readSteps)),
     commits: commits.map(({ sha, commit, author }) => ({
       sha,
       message: commit.message,
@@ -119,7 +113,7 @@ async function listOf<T>(
 
 async function listFiles(github: GitHub, pull: PullRange): Promise<RestFile[]> {
   const files = await listOf(github, pull, "files", RestFile);
-  const now = await queryPull(github, pull.number, "headRefOid changedFiles");
+  const now = await queryPull(github, { number: pull.number }, RawPull.pick({ headRefOid: true, changedFiles: true }));
   if (now.headRefOid !== pull.head || now.changedFiles !== files.length) throw new Stale("the head moved");
   return files;
 }
@@ -153,14 +147,12 @@ async function readStep(github: GitHub, commit: RestCommit): Promise<Comparison 
   }
 
   let additions = 0;
-  const files = await unlessTooSlow(
-    allPages(async (paging) => {
-      const parameters = { ref: commit.sha, ...paging };
-      const page = await get(github, "GET /repos/{owner}/{repo}/commits/{ref}", parameters, CommitFiles);
-      additions = Math.max(additions, page.stats?.additions ?? 0);
-      return page.files;
-    }),
-  );
+  const files = await allPages(async (paging) => {
+    const parameters = { ref: commit.sha, ...paging };
+    const page = await get(github, "GET /repos/{owner}/{repo}/commits/{ref}", parameters, CommitFiles);
+    additions = Math.max(additions, page.stats?.additions ?? 0);
+    return page.files;
+  }).catch(unlessTooSlow);
   if (!files || files.length >= limits.files) return undefined;
   // GitHub counts no lines for a file whose patch it leaves out.
   const isShort = files.every(({ patch }) => patch) && files.reduce((sum, file) => sum + file.additions, 0) < additions;

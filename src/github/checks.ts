@@ -7,7 +7,6 @@ import {
   type RawCheckRun,
   type RawCommit,
   type RawGated,
-  type RawProgress,
   type RawSource,
   type RawStatus,
 } from "./pull-schema.js";
@@ -27,7 +26,7 @@ export const gateStatusOn = (commit: RawGated | null | undefined): Status | unde
 export const statusesOf = (commit: RawCommit) =>
   (commit.statusCheckRollup?.contexts.nodes ?? []).filter((node) => node.__typename === "StatusContext");
 
-function stateOf({ status, conclusion }: RawProgress): Check["state"] {
+function stateOf({ status, conclusion }: Pick<RawCheckRun, "status" | "conclusion">): Check["state"] {
   if (status === "WAITING" || conclusion === "ACTION_REQUIRED") return "awaiting-approval";
   if (status !== "COMPLETED") return "running";
   if (conclusion === "SKIPPED") return "skipped";
@@ -77,20 +76,8 @@ export async function readChecks(github: GitHub, commit: RawCommit): Promise<Che
   const runs = (commit.checkSuites?.nodes ?? []).flatMap((suite): Check[] => {
     const { appId, run } = sourceOf(suite);
     if (!run) return [];
-    const startedAt = Date.parse(suite.createdAt);
-    return [
-      {
-        kind: "run",
-        id: run.id,
-        name: run.workflow,
-        appId,
-        run,
-        state: stateOf(suite),
-        required: false,
-        startedAt,
-        errors: [],
-      },
-    ];
+    const [state, startedAt] = [stateOf(suite), Date.parse(suite.createdAt)];
+    return [{ kind: "run", id: run.id, name: run.workflow, appId, run, state, required: false, startedAt, errors: [] }];
   });
   return [...(await Promise.all(jobs)), ...statuses, ...runs];
 }
@@ -115,10 +102,5 @@ async function errorsOf(github: GitHub, { databaseId, annotations }: RawCheckRun
   if (all.length < annotations.totalCount) throw new Stale("a check's annotations were missing");
   return all
     .filter(({ annotation_level }) => annotation_level === "failure")
-    .map(({ path, message, start_line, end_line }) => ({
-      path,
-      message: message ?? "",
-      line: start_line,
-      endLine: end_line,
-    }));
+    .map(({ path, message, start_line: line, end_line: endLine }) => ({ path, message: message ?? "", line, endLine }));
 }

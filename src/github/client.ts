@@ -1,9 +1,12 @@
 import type { Octokit } from "@octokit/core";
 import { z } from "zod";
 import { GraphqlFailure, isTooHeavy, Stale, type GraphqlProblem } from "./errors.js";
+import { selectionOf, type Connection } from "./selection.js";
 
 /** What Probot's, the Action's and the CLI's clients have in common. */
 export type GitHubClient = Pick<Octokit, "request" | "graphql" | "hook">;
+
+type ResponseHeaders = Record<string, string>;
 
 export interface GitHub {
   client: GitHubClient;
@@ -27,7 +30,7 @@ export function checkShape<T>(schema: z.ZodType<T>, answer: unknown): T {
 
 /** A REST read. `{owner}` and `{repo}` are supplied. */
 export async function get<T>(
-  { client, repo }: GitHub,
+  { client, repo }: Pick<GitHub, "client"> & Partial<GitHub>,
   route: `GET /${string}`,
   parameters: Record<string, unknown>,
   schema: z.ZodType<T>,
@@ -43,23 +46,30 @@ const isHarmless = ({ path = [], type }: GraphqlProblem) =>
   (type === "NOT_FOUND" || type === "FORBIDDEN") &&
   ["shared", "app", "mergeQueueEntry", "refUpdateRule", "headRepository"].some((field) => path.includes(field));
 
+const variableTypes = { owner: "String!", repo: "String!", number: "Int!", size: "Int!", after: "String" };
+
+/** Asks for the fields that `schema` has, and checks the answer against it. */
+export function query<T>(github: GitHub, name: string, schema: z.ZodType<T>, variables: object = {}): Promise<T> {
+  const selection = selectionOf(schema);
+  // GraphQL refuses a variable that is declared and not used.
+  const used = Object.entries(variableTypes).filter(([variable]) => selection.includes(`$${variable}`));
+  const declarations = used.map(([variable, type]) => `$${variable}: ${type}`).join(", ");
+  return sendGraphql(github, `query ${name}(${declarations})${selection}`, variables, schema);
+}
+
 /** `$owner` and `$repo` are supplied. Partial data is a failure, unless all that is missing is harmless. */
-export async function query<T>(
+export async function sendGraphql<T>(
   { client, repo }: GitHub,
   text: string,
-  variables: Record<string, unknown> = {},
-  schema: z.ZodType<T> = z.custom<T>((data) => typeof data === "object" && data !== null),
+  variables: object,
+  schema: z.ZodType<T>,
 ): Promise<T> {
   try {
     return checkShape(schema, await client.graphql(text, { ...repo, ...variables }));
   } catch (error) {
     // Octokit trips over a body of `null`.
     if (error instanceof TypeError) return checkShape(schema, undefined);
-    const { errors, data, headers } = error as {
-      errors?: GraphqlProblem[];
-      data?: T;
-      headers?: Record<string, string>;
-    };
+    const { errors, data, headers } = error as { errors?: GraphqlProblem[]; data?: T; headers?: ResponseHeaders };
     if (!Array.isArray(errors) || !headers) throw error;
     const [problem] = errors.filter((each) => !isHarmless(each));
     if (!problem && data) return checkShape(schema, data);
@@ -77,15 +87,29 @@ export async function withSmallerPages<T>(read: (size: number) => Promise<T>, si
   }
 }
 
+/** Every node of a GraphQL list, from its first page on. `count` is the number of nodes read so far. */
+export async function allNodes<T>(
+  first: Connection<T>,
+  next: (after: string, count: number) => Promise<Connection<T>>,
+) {
+  const nodes = [...first.nodes];
+  let page = first;
+  while (page.pageInfo.hasNextPage) {
+    page = await next(page.pageInfo.endCursor ?? "", nodes.length);
+    nodes.push(...page.nodes);
+  }
+  return nodes;
+}
+
 /** Every item of a REST list. */
 export const getAll = <T>(github: GitHub, route: `GET /${string}`, parameters: object, item: z.ZodType<T>) =>
   allPages((paging) => get(github, route, { ...parameters, ...paging }, z.array(item)));
 
-/** Every page of a REST list, for lists whose length GitHub caps. */
+/** Every page of a REST list. Octokit's paging plugin would take a cut-off answer, or a 409, for an empty page. */
 export async function allPages<T>(page: (paging: { page: number; per_page: number }) => Promise<T[]>): Promise<T[]> {
   const items: T[] = [];
   for (let number = 1; items.length === (number - 1) * 100; number++) {
-    items.push(...checkShape(z.array(z.custom<T>()), await page({ page: number, per_page: 100 })));
+    items.push(...(await page({ page: number, per_page: 100 })));
   }
   return items;
 }

@@ -16,10 +16,10 @@ export class GraphqlFailure extends Error {
   }
 }
 
-/** What was read no longer holds. Reading again is the cure. */
+/** What was read no longer holds. The caller should read again. */
 export class Stale extends Error {}
 
-/** A failure that is not GitHub's, and that a later try may not meet. Its message is shown as it is. */
+/** A temporary failure that is not GitHub's. Its message is shown as it is. */
 export class Retryable extends Error {}
 
 interface HttpFailure {
@@ -29,6 +29,13 @@ interface HttpFailure {
 }
 
 export const statusOf = (error: unknown): number | undefined => (error as HttpFailure | undefined)?.status;
+
+/** For `.catch`: turns a failure with one of these HTTP statuses into undefined, and throws any other. */
+export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!statuses.includes(statusOf(error) ?? 0)) throw error;
+  };
+}
 
 /** How many milliseconds a rate limit asks for; undefined for any other failure. */
 export function rateLimitWait(error: unknown): number | undefined {
@@ -74,7 +81,7 @@ export interface RetryPolicy {
   longestWait: number;
 }
 
-/** `attempt` gets the number of earlier tries, so that one which writes can look before it repeats itself. */
+/** `attempt` gets the number of earlier tries, so that one which writes can check before it repeats itself. */
 export async function withRetry<T>(retry: RetryPolicy, attempt: (earlier: number) => Promise<T>): Promise<T> {
   for (let earlier = 0; ; earlier++) {
     try {
@@ -100,7 +107,7 @@ const permissions: [RegExp, string][] = [
   [/./, "pull-requests: write"],
 ];
 
-/** Any failure as a message that names the cause and the cure. */
+/** Any failure as a message that names the cause and the fix. */
 export function describeError(error: unknown): string {
   if (error instanceof ConvergeError || error instanceof Retryable) return error.message;
   const wait = rateLimitWait(error);

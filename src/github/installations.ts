@@ -1,13 +1,11 @@
 import { z } from "zod";
-import { allPages, checkShape, type GitHubClient } from "./client.js";
+import { allPages, get, type GitHubClient } from "./client.js";
 
 const Installations = z.array(z.object({ id: z.int(), suspended_at: z.string().nullish() }));
 
 /** The ids of those that are not suspended. `client` is the App's own. */
 export async function listInstallations(client: GitHubClient): Promise<number[]> {
-  const all = await allPages(async (paging) =>
-    checkShape(Installations, (await client.request("GET /app/installations", paging)).data),
-  );
+  const all = await allPages((paging) => get({ client }, "GET /app/installations", paging, Installations));
   return all.filter(({ suspended_at }) => !suspended_at).map(({ id }) => id);
 }
 
@@ -31,10 +29,8 @@ export interface ListedRepository {
 
 /** Those that an installation's `client` can write to. */
 export async function listRepositories(client: GitHubClient): Promise<ListedRepository[]> {
-  const all = await allPages(
-    async (paging) =>
-      checkShape(Repositories, (await client.request("GET /installation/repositories", paging)).data).repositories,
-  );
+  const route = "GET /installation/repositories";
+  const all = await allPages(async (paging) => (await get({ client }, route, paging, Repositories)).repositories);
   // GitHub counts pull requests among the open issues.
   return all
     .filter(({ archived, disabled }) => !archived && !disabled)

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { digest } from "../core/digest.js";
 import type { Status } from "../core/snapshot.js";
 import { gateStatusOn } from "./checks.js";
-import { withSmallerPages, query, type GitHub } from "./client.js";
-import { policyFields, policyOf, RawPolicy } from "./policy.js";
-import { gatedFields } from "./pull-query.js";
-import { connection, RawGated } from "./pull-schema.js";
+import { allNodes, query, withSmallerPages, type GitHub } from "./client.js";
+import { Stale } from "./errors.js";
+import { policyOf, RawPolicy } from "./policy.js";
+import { RawGated } from "./pull-schema.js";
+import { inRepository, pageOf, visibleNodes, withArgs } from "./selection.js";
 
 export interface OpenPull {
   number: number;
@@ -18,6 +19,12 @@ export interface OpenPull {
   status?: Status;
 }
 
+/** A query for a page of the open pull requests. One that GitHub cannot load comes as null. */
+const openPullsQuery = <T>(pull: z.ZodType<T>, order: string) =>
+  z.object({
+    repository: inRepository({ pullRequests: pageOf(pull.nullable(), `states: [OPEN], orderBy: ${order}`) }),
+  });
+
 const RawOpenPull = z.object({
   number: z.number(),
   headRefOid: z.string(),
@@ -25,34 +32,18 @@ const RawOpenPull = z.object({
   isDraft: z.boolean(),
   updatedAt: z.string(),
   mergeQueueEntry: z.object({ position: z.number(), headCommit: RawGated.nullable() }).nullable(),
-  commits: z.object({ nodes: z.array(z.object({ commit: RawGated })) }),
+  commits: withArgs("last: 1", visibleNodes(z.object({ commit: RawGated }))),
 });
-const Answer = z.object({ repository: z.object({ pullRequests: connection(RawOpenPull) }) });
-
-const text = `query OpenPulls($owner: String!, $repo: String!, $size: Int!, $after: String) {
-  repository(owner: $owner, name: $repo) {
-    pullRequests(states: [OPEN], first: $size, after: $after, orderBy: { field: UPDATED_AT, direction: DESC }) {
-      pageInfo { hasNextPage endCursor }
-      nodes {
-        number headRefOid baseRefName isDraft updatedAt mergeQueueEntry { position headCommit { ${gatedFields} } }
-        commits(last: 1) { nodes { commit { ${gatedFields} } } }
-      }
-    }
-  }
-}`;
+const OpenPullsQuery = openPullsQuery(RawOpenPull, "{ field: UPDATED_AT, direction: DESC }");
 
 /** The most recently updated first. One request for each 100. */
-export async function listOpenPulls(github: GitHub): Promise<OpenPull[]> {
-  const pulls: z.infer<typeof RawOpenPull>[] = [];
-  let after: string | null = null;
-  do {
-    const { repository }: z.infer<typeof Answer> = await withSmallerPages((size) =>
-      query(github, text, { size, after }, Answer),
-    );
-    const { nodes, pageInfo } = repository.pullRequests;
-    pulls.push(...nodes);
-    after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
-  } while (after);
+export async function listOpenPulls(github: GitHub, { skipUnreadable = false } = {}): Promise<OpenPull[]> {
+  const readPage = async (after?: string) =>
+    (await withSmallerPages((size) => query(github, "OpenPulls", OpenPullsQuery, { size, after }))).repository
+      .pullRequests;
+  const listed = await allNodes(await readPage(), readPage);
+  const pulls = listed.filter((pull) => pull !== null);
+  if (pulls.length < listed.length && !skipUnreadable) throw new Stale("an open pull request was missing");
 
   return pulls.map(({ mergeQueueEntry: entry, ...pull }) => ({
     number: pull.number,
@@ -73,67 +64,56 @@ export interface Activity {
   pulls: { number: number; head: string; digest: string }[];
 }
 
-const commitFields = `oid
-  status { contexts { context state createdAt } }
-  checkSuites(last: 100) { nodes { status conclusion updatedAt } }
-  statusCheckRollup { contexts(first: 1) { checkRunCountsByState { state count } } }`;
+// These fields are only hashed, so any value will do, and so will null in place of an object.
+const value = z.unknown();
+const hashed = (shape: z.ZodRawShape) => z.object(shape).nullable();
+const lastNodes = (count: number, node: z.ZodRawShape) =>
+  withArgs(`last: ${count}`, hashed({ totalCount: value, nodes: z.array(hashed(node)).nullable() }));
+
+const checkCounts = hashed({ checkRunCountsByState: z.array(hashed({ state: value, count: value })).nullable() });
+const CommitActivity = hashed({
+  oid: value,
+  status: hashed({ contexts: z.array(hashed({ context: value, state: value, createdAt: value })) }),
+  checkSuites: lastNodes(100, { status: value, conclusion: value, updatedAt: value }),
+  statusCheckRollup: hashed({ contexts: withArgs("first: 1", checkCounts) }),
+});
 
 // `updatedAt` is in whole seconds, and CI, a resolved thread and a deletion do not move it.
-const pullFields = `number updatedAt headRefOid baseRefName isDraft title reviewDecision
-  comments(last: 20) { totalCount nodes { updatedAt } }
-  reviews(last: 50) { totalCount nodes { state } }
-  reviewThreads(last: 100) { totalCount nodes { isResolved } }
-  commits(last: 1) { nodes { commit { ${commitFields} } } }
-  mergeQueueEntry { headCommit { ${commitFields} } }`;
+const PullActivity = RawOpenPull.extend({
+  title: value,
+  reviewDecision: value,
+  comments: lastNodes(20, { updatedAt: value }),
+  reviews: lastNodes(50, { state: value }),
+  reviewThreads: lastNodes(100, { isResolved: value }),
+  commits: lastNodes(1, { commit: CommitActivity }),
+  mergeQueueEntry: hashed({ headCommit: CommitActivity }),
+});
 
 // In order of creation, so that activity cannot move a pull request from one page to another.
-const activityQuery = `query Activity($owner: String!, $repo: String!, $first: Int!, $after: String) {
-  ${policyFields}
-  repository(owner: $owner, name: $repo) {
-    pullRequests(states: [OPEN], first: $first, after: $after, orderBy: { field: CREATED_AT, direction: ASC }) {
-      pageInfo { hasNextPage endCursor }
-      nodes { ${pullFields} }
-    }
-  }
-}`;
-
-const Pull = z.looseObject({ number: z.int(), headRefOid: z.string(), mergeQueueEntry: z.unknown() });
-const ActivityAnswer = RawPolicy.extend({
-  repository: z.object({
-    pullRequests: z.object({
-      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-      nodes: z.array(Pull),
-    }),
-  }),
-});
+const ActivityQuery = RawPolicy.extend(openPullsQuery(PullActivity, "{ field: CREATED_AT, direction: ASC }").shape);
 
 /** GitHub charges a point for each hundred lists that a query could return, and this has 8 for each pull request. */
 const pointsFor = (pulls: number) => Math.max(1, Math.round((1 + 8 * pulls) / 100));
 
 /** One query for each 50 open pull requests. `expected` sizes it, as its price is set by what it asks for. */
 export async function readActivity(github: GitHub, expected: number): Promise<{ activity: Activity; points: number }> {
-  const pulls: z.infer<typeof Pull>[] = [];
   let [size, points] = [Math.min(Math.max(expected + 5, 18), 50), 0];
-  let after: string | undefined;
-  function readPage(first: number): Promise<z.infer<typeof ActivityAnswer>> {
-    size = Math.ceil(first);
-    points += pointsFor(size);
-    return query(github, activityQuery, { first: size, after }, ActivityAnswer);
+  let policy: string | undefined;
+  async function readPage(after?: string) {
+    const answer = await withSmallerPages((tried) => {
+      size = Math.ceil(tried);
+      points += pointsFor(size);
+      return query(github, "Activity", ActivityQuery, { size, after });
+    }, size);
+    policy = digest([...policyOf(answer).policy]);
+    return answer.repository.pullRequests;
   }
-
-  for (;;) {
-    const answer = await withSmallerPages(readPage, size);
-    const { nodes, pageInfo } = answer.repository.pullRequests;
-    pulls.push(...nodes);
-    after = pageInfo.endCursor ?? undefined;
-    if (!pageInfo.hasNextPage) {
-      return { activity: { policy: digest([...policyOf(answer).policy]), pulls: digestsOf(pulls) }, points };
-    }
-  }
+  const pulls = (await allNodes(await readPage(), readPage)).filter((pull) => pull !== null);
+  return { activity: { policy, pulls: digestsOf(pulls) }, points };
 }
 
 /** A verdict also depends on the pull requests that share its head, and on those in the merge queue with it. */
-function digestsOf(pulls: z.infer<typeof Pull>[]): Activity["pulls"] {
+function digestsOf(pulls: z.infer<typeof PullActivity>[]): Activity["pulls"] {
   const queue = digest(pulls.filter(({ mergeQueueEntry }) => mergeQueueEntry));
   const onHead = new Map<string, number[]>();
   for (const { headRefOid, number } of pulls) onHead.set(headRefOid, [...(onHead.get(headRefOid) ?? []), number]);

@@ -22,7 +22,7 @@ const shares = {
 export type Priority = keyof typeof shares;
 
 /**
- * A write is refused, never delayed, because a green that waited may be wrong by the time it is sent. This has the
+ * A write is refused, never delayed, because a green status that waited may be wrong by the time it is sent. This has the
  * shape of GitHub's own refusal, so the caller waits, reads again and plans anew.
  */
 export class WriteLimit extends Retryable {
@@ -40,7 +40,7 @@ export class WriteLimit extends Retryable {
 }
 
 /** The times of recent writes, oldest first. `update` is atomic. */
-export interface WriteLog {
+interface WriteLog {
   read(): Promise<number[]>;
   update(change: (times: number[]) => number[]): Promise<unknown>;
 }
@@ -87,7 +87,7 @@ export function openPacer(limits = writeLimits, log = memoryLog()) {
       const isNotGreen = state !== undefined && state !== "success";
       let wait = 0;
       await log.update((times) => {
-        // `error` is how a run that cannot finish takes a green back.
+        // A run that cannot finish replaces a green status with `error`, which is never refused.
         wait = state === "error" ? 0 : waitOf(times, isNotGreen ? "urgent" : priority);
         return wait > 0 ? times : [...times, Date.now()].slice(-Math.max(limits.minute, limits.hour));
       });

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { isBot, type Permission, type Snapshot } from "../core/snapshot.js";
 import { get, type GitHub } from "./client.js";
-import { isRetryable, statusOf } from "./errors.js";
+import { ignoreStatus, isRetryable, statusOf } from "./errors.js";
 
 const RawPermission = z.object({ permission: z.enum(["admin", "write", "read", "none"]) });
 
@@ -13,14 +13,9 @@ export async function readPermissions(github: GitHub, logins: string[]): Promise
 }
 
 async function readPermission(github: GitHub, username: string): Promise<Permission> {
-  try {
-    const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
-    const { permission } = await get(github, route, { username }, RawPermission);
-    return permission === "read" ? "none" : permission;
-  } catch (error) {
-    if (statusOf(error) === 404) return "none";
-    throw error;
-  }
+  const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
+  const answer = await get(github, route, { username }, RawPermission).catch(ignoreStatus(404));
+  return !answer || answer.permission === "read" ? "none" : answer.permission;
 }
 
 export interface Push {
@@ -30,7 +25,7 @@ export interface Push {
   at: number;
 }
 
-const Activity = z.object({
+const RawPush = z.object({
   activity_type: z.string(),
   before: z.string(),
   after: z.string(),
@@ -39,7 +34,7 @@ const Activity = z.object({
 });
 
 /** A pull request that was merged into the branch had a review of its own. */
-const byHand = ["push", "force_push", "branch_creation"];
+const directPushes = ["push", "force_push", "branch_creation"];
 
 /**
  * The last 100 changes to the head branch, and whether they reach the head. A commit's author is whatever its maker
@@ -53,13 +48,13 @@ export async function readPushes(
   const parameters = { owner, repo, ref: `refs/heads/${intent.branch}`, per_page: 100 };
   const all = !repo
     ? []
-    : await get(github, "GET /repos/{owner}/{repo}/activity", parameters, z.array(Activity)).catch((error: unknown) => {
+    : await get(github, "GET /repos/{owner}/{repo}/activity", parameters, z.array(RawPush)).catch((error: unknown) => {
         if (isRetryable(error) || ![403, 404].includes(statusOf(error) ?? 0)) throw error;
         return [];
       });
   return {
     pushes: all.flatMap(({ activity_type: type, actor, before, after, timestamp }) =>
-      actor && byHand.includes(type) ? { by: actor.login, before, after, at: Date.parse(timestamp) } : [],
+      actor && directPushes.includes(type) ? { by: actor.login, before, after, at: Date.parse(timestamp) } : [],
     ),
     isComplete: all.length < 100 && all.some(({ after }) => after === head),
   };

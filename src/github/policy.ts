@@ -9,35 +9,34 @@ import {
   type Policy,
 } from "../core/policy.js";
 import { query, type GitHub } from "./client.js";
+import { aliasOf, fragment } from "./selection.js";
 
-const folders = { root: "", github: ".github", workflows: ".github/workflows" };
-
-const fileFields = (paths: string[]) =>
-  paths.map((path, index) => `f${index}: object(expression: "HEAD:${path}") { ... on Blob { text } }`).join("\n");
+const atHead = <T extends z.ZodType>(path: string, object: T) =>
+  aliasOf(`object(expression: "HEAD:${path}")`, object.nullable());
 
 /** A binary file has no text. */
-const filesShape = (paths: string[]) =>
-  z.object(
-    Object.fromEntries(paths.map((_, index) => [`f${index}`, z.object({ text: z.string().nullish() }).nullable()])),
-  );
+const File = fragment("Blob", { text: z.string().nullish() });
+const Folder = fragment("Tree", { entries: z.array(z.object({ name: z.string() })).nullish() });
 
-const Folder = z.object({ entries: z.array(z.object({ name: z.string() })).nullish() }).nullable();
+const filesAt = (paths: string[]) =>
+  z.object(Object.fromEntries(paths.map((path, index) => [`f${index}`, atHead(path, File)])));
 
-const ownerField = `shared: repository(owner: $owner, name: ".github") { ${fileFields(configPaths)} }`;
+const thisRepository = "repository(owner: $owner, name: $repo)";
 
 /** The fields of a query, at its top, that read the default branch's rules. */
-export const policyFields = `${ownerField}
-  files: repository(owner: $owner, name: $repo) { ${fileFields(policyPaths)} }
-  folders: repository(owner: $owner, name: $repo) { ${Object.entries(folders)
-    .map(([name, path]) => `${name}: object(expression: "HEAD:${path}") { ... on Tree { entries { name } } }`)
-    .join("\n")} }`;
-
 export const RawPolicy = z.object({
-  shared: filesShape(configPaths).nullable(),
-  files: filesShape(policyPaths),
-  folders: z.object({ root: Folder, github: Folder, workflows: Folder }),
+  shared: aliasOf('repository(owner: $owner, name: ".github")', filesAt(configPaths)).nullable(),
+  files: aliasOf(thisRepository, filesAt(policyPaths)),
+  folders: aliasOf(
+    thisRepository,
+    z.object({
+      root: atHead("", Folder),
+      github: atHead(".github", Folder),
+      workflows: atHead(".github/workflows", Folder),
+    }),
+  ),
 });
-export type RawPolicy = z.infer<typeof RawPolicy>;
+type RawPolicy = z.infer<typeof RawPolicy>;
 
 const textsOf = (files: RawPolicy["shared"], paths: string[]) =>
   new Map(
@@ -47,7 +46,8 @@ const textsOf = (files: RawPolicy["shared"], paths: string[]) =>
     }),
   );
 
-export const namesIn = (folder: z.infer<typeof Folder>): string[] => folder?.entries?.map(({ name }) => name) ?? [];
+export const namesIn = (folder: z.infer<typeof Folder> | null): string[] =>
+  folder?.entries?.map(({ name }) => name) ?? [];
 
 function ownerConfigOf(shared: RawPolicy["shared"]): { state: OwnerConfig; text?: string } {
   const text = configText(textsOf(shared, configPaths));
@@ -67,6 +67,5 @@ export function policyOf({ shared, files, folders }: RawPolicy): { policy: Polic
 }
 
 export async function readOwnerConfig(github: GitHub): Promise<{ state: OwnerConfig; text?: string }> {
-  const text = `query($owner: String!) { ${ownerField} }`;
-  return ownerConfigOf((await query(github, text, {}, RawPolicy.pick({ shared: true }))).shared);
+  return ownerConfigOf((await query(github, "OwnerConfig", RawPolicy.pick({ shared: true }))).shared);
 }

@@ -1,120 +1,45 @@
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
 import { limits } from "../core/limits.js";
-import { statusContext } from "../core/snapshot.js";
-import { withSmallerPages, query, type GitHub } from "./client.js";
+import { allNodes, query, withSmallerPages, type GitHub } from "./client.js";
 import { Stale } from "./errors.js";
-import { policyFields, RawPolicy } from "./policy.js";
-import { RawCommit, RawPull, type Connection } from "./pull-schema.js";
+import { RawPolicy } from "./policy.js";
+import { RawCommit, RawPull } from "./pull-schema.js";
+import { fragment, inRepository, withArgs, type Connection } from "./selection.js";
 
-const actor = "__typename login";
-const post = `fullDatabaseId url body createdAt lastEditedAt viewerDidAuthor authorAssociation author { ${actor} } editor { ${actor} }`;
-const comment = `${post} reactionGroups { viewerHasReacted }`;
-const source = "app { databaseId slug } workflowRun { databaseId event workflow { id name } }";
-const status = "context state description targetUrl createdAt";
+type Variables = { number: number; size?: number; after?: string };
 
-export const gatedFields = `oid status { context(name: "${statusContext}") { ${status} } }`;
+const inPull = <T>(fields: z.ZodType<T>) => inRepository({ pullRequest: withArgs("number: $number", fields) });
 
-const paged = (name: string, fields: string) =>
-  `${name}(first: $size, after: $after) { pageInfo { hasNextPage endCursor } nodes { ${fields} } }`;
-
-const lists = {
-  comments: paged("comments", comment),
-  reviews: paged("reviews", `${post} state submittedAt commit { oid }`),
-  reviewThreads: paged(
-    "reviewThreads",
-    `id path line isOutdated isResolved resolvedBy { login }
-    comments(first: 100) { totalCount nodes { ${comment} pullRequestReview { fullDatabaseId } } }`,
-  ),
-  checkSuites: paged("checkSuites", `status conclusion createdAt ${source}`),
-  statusCheckRollup: `statusCheckRollup { ${paged(
-    "contexts",
-    `__typename
-    ... on CheckRun {
-      databaseId name title status conclusion startedAt isRequired(pullRequestNumber: $number)
-      checkSuite { ${source} }
-      annotations(first: 50) { totalCount nodes { path annotationLevel message location { start { line } end { line } } } }
-    }
-    ... on StatusContext { ${status} isRequired(pullRequestNumber: $number) creator { ${actor} } }`,
-  )} }`,
-};
-
-const commitFields = `oid message committedDate ${lists.statusCheckRollup} ${lists.checkSuites}
-  associatedPullRequests(first: 20) { nodes { state headRefOid url } }`;
-
-const firstPage = `query Pull($owner: String!, $repo: String!, $number: Int!, $size: Int!, $after: String) {
-  ${policyFields}
-  repository(owner: $owner, name: $repo) {
-    pullRequest(number: $number) {
-      id url title body state createdAt isDraft isCrossRepository changedFiles additions deletions
-      mergeable mergeStateStatus reviewDecision authorAssociation author { ${actor} }
-      headRepository { nameWithOwner } headRefName headRefOid baseRefName baseRefOid
-      baseRef {
-        refUpdateRule { requiresConversationResolution }
-        target { oid ... on Commit { statusCheckRollup { contexts(first: 30) { nodes {
-          ... on CheckRun { checkSuite { app { slug } } }
-          ... on StatusContext { context }
-        } } } } }
-      }
-      autoMergeRequest { enabledAt }
-      mergeQueueEntry { headCommit { ${gatedFields} } }
-      labels(first: 100) { nodes { name } }
-      retargets: timelineItems(last: 1, itemTypes: [BASE_REF_CHANGED_EVENT]) { nodes { ... on BaseRefChangedEvent { createdAt } } }
-      forcePushes: timelineItems(last: 5, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
-        nodes { ... on HeadRefForcePushedEvent { beforeCommit { ${gatedFields} } } }
-      }
-      history: commits(last: $size) { nodes { commit { ${gatedFields} parents { totalCount } author { user { login } } } } }
-      commits(last: 1) { totalCount nodes { commit { ${commitFields} } } }
-      ${lists.comments} ${lists.reviews} ${lists.reviewThreads}
-    }
-  }
-}`;
-
-const RawAnswer = RawPolicy.extend({ repository: z.object({ pullRequest: RawPull }) });
+const RawAnswer = RawPolicy.extend({ repository: inPull(RawPull) });
 export type RawAnswer = z.infer<typeof RawAnswer>;
 
-interface Page {
-  number: number;
-  size?: number;
-  after?: string;
+/** `fields` is a part of `RawPull`. */
+export async function queryPull<T>(github: GitHub, variables: Variables, fields: z.ZodType<T>): Promise<T> {
+  return (await query(github, "PullFields", z.object({ repository: inPull(fields) }), variables)).repository
+    .pullRequest;
 }
 
-async function queryRepository<T>(github: GitHub, fields: string, page: Page, it: z.ZodType<T>): Promise<T> {
-  // GraphQL refuses a variable that is declared and not used.
-  const declared = ["$number: Int!", "$size: Int!", "$after: String"].filter((each) =>
-    fields.includes(each.split(":")[0] ?? ""),
-  );
-  const text = `query($owner: String!, $repo: String!, ${declared.join(", ")}) { repository(owner: $owner, name: $repo) { it: ${fields} } }`;
-  return (await query(github, text, { ...page }, z.object({ repository: z.object({ it }) }))).repository.it;
-}
-
-const onPull = (fields: string) => `pullRequest(number: $number) { ${fields} }`;
-const onCommit = (sha: string, fields: string) => `object(oid: ${JSON.stringify(sha)}) { ... on Commit { ${fields} } }`;
-
-/** `fields` names plain fields, with spaces between them. */
-export function queryPull(github: GitHub, number: number, fields: string): Promise<RawPull> {
-  const mask = Object.fromEntries(fields.split(" ").map((name) => [name, true]));
-  return queryRepository(github, onPull(fields), { number }, RawPull.pick(mask as { id: true })) as Promise<RawPull>;
-}
+export const currentHead = async (github: GitHub, number: number): Promise<string> =>
+  (await queryPull(github, { number }, RawPull.pick({ headRefOid: true }))).headRefOid;
 
 /** One request, unless a list is longer than a page. */
 export const queryWholePull = (github: GitHub, number: number): Promise<{ answer: RawAnswer; commit: RawCommit }> =>
   withSmallerPages(async (size) => {
-    const answer = await query(github, firstPage, { number, size }, RawAnswer);
+    const answer = await query(github, "Pull", RawAnswer, { number, size });
     const pull = answer.repository.pullRequest;
-    const more = <K extends "comments" | "reviews" | "reviewThreads">(name: K, what: string) =>
-      complete<unknown>(what, pull[name], async (after) => {
-        const shape = z.record(z.literal(name), RawPull.shape[name]);
-        return (await queryRepository(github, onPull(lists[name]), { number, size, after }, shape))[name];
+    const completeList = (name: "comments" | "reviews" | "reviewThreads", what: string = name) =>
+      addLaterPages<unknown>(what, pull[name], async (after) => {
+        return (await queryPull(github, { number, size, after }, z.object({ [name]: RawPull.shape[name] })))[name];
       });
 
     // The list of commits is capped, and can lag behind a push.
     const listed = pull.commits.nodes.find(({ commit }) => commit.oid === pull.headRefOid)?.commit;
     const [commit] = await Promise.all([
-      wholeCommit(github, pull.headRefOid, { number, size }, listed),
-      more("comments", "comments"),
-      more("reviews", "reviews"),
-      more("reviewThreads", "threads"),
+      readWholeCommit(github, pull.headRefOid, { number, size }, listed),
+      completeList("comments"),
+      completeList("reviews"),
+      completeList("reviewThreads", "threads"),
     ]);
     if (pull.reviewThreads.nodes.some((thread) => thread.comments.totalCount > 100))
       throw tooMany("100 comments in one thread");
@@ -123,37 +48,44 @@ export const queryWholePull = (github: GitHub, number: number): Promise<{ answer
 
 /** A commit with all its checks, as they bear on pull request `number`. */
 export const queryCommit = (github: GitHub, number: number, sha: string): Promise<RawCommit> =>
-  withSmallerPages((size) => wholeCommit(github, sha, { number, size }));
+  withSmallerPages((size) => readWholeCommit(github, sha, { number, size }));
 
-async function wholeCommit(github: GitHub, sha: string, page: Page, first?: RawCommit): Promise<RawCommit> {
-  const commit = first ?? (await queryRepository(github, onCommit(sha, commitFields), page, RawCommit));
-  const next = <T>(fields: string, after: string, shape: z.ZodType<T>) =>
-    queryRepository(github, onCommit(sha, fields), { ...page, after }, shape);
+async function readWholeCommit(github: GitHub, sha: string, variables: Variables, first?: RawCommit) {
+  async function read<Shape extends z.ZodRawShape>(shape: Shape, after?: string) {
+    const fields: z.ZodType<z.infer<z.ZodObject<Shape>>> = fragment("Commit", shape);
+    const repository = inRepository({ object: withArgs(`oid: ${JSON.stringify(sha)}`, fields) });
+    return (await query(github, "Commit", z.object({ repository }), { ...variables, after })).repository.object;
+  }
+  const commit = first ?? (await read(RawCommit.shape));
+  const { checkSuites, statusCheckRollup } = RawCommit.shape;
   await Promise.all([
-    complete("check suites", commit.checkSuites, async (after) => {
-      return (await next(lists.checkSuites, after, RawCommit.pick({ checkSuites: true }))).checkSuites;
-    }),
-    complete("checks", commit.statusCheckRollup?.contexts, async (after) => {
-      const shape = RawCommit.pick({ statusCheckRollup: true });
-      return (await next(lists.statusCheckRollup, after, shape)).statusCheckRollup?.contexts;
+    addLaterPages(
+      "check suites",
+      commit.checkSuites,
+      async (after) => (await read({ checkSuites }, after)).checkSuites,
+    ),
+    addLaterPages("checks", commit.statusCheckRollup?.contexts, async (after) => {
+      return (await read({ statusCheckRollup }, after)).statusCheckRollup?.contexts;
     }),
   ]);
   return commit;
 }
 
-type List<T> = Connection<T> | null | undefined;
+type MaybePage<T> = Connection<T> | null | undefined;
 
-async function complete<T>(what: string, list: List<T>, pageAfter: (cursor: string) => Promise<List<T>>) {
-  for (let last = list; list && last?.pageInfo.hasNextPage;) {
-    if (list.nodes.length >= limits.pages * 100) throw tooMany(`${limits.pages * 100} ${what}`);
-    last = await pageAfter(last.pageInfo.endCursor ?? "");
-    if (!last?.nodes.length) throw new Stale(`a page of ${what} was missing`);
-    list.nodes.push(...last.nodes);
-  }
+async function addLaterPages<T>(
+  what: string,
+  first: MaybePage<T>,
+  pageAfter: (cursor: string) => Promise<MaybePage<T>>,
+) {
+  if (!first) return;
+  first.nodes = await allNodes(first, async (after, count) => {
+    if (count >= limits.pages * 100) throw tooMany(`${limits.pages * 100} ${what}`);
+    const page = await pageAfter(after);
+    if (!page?.nodes.length) throw new Stale(`a page of ${what} was missing`);
+    return page;
+  });
 }
 
 const tooMany = (what: string) =>
   new ConvergeError(`This pull request has over ${what}, more than Converge reads. Delete some, or open a new one.`);
-
-export const currentHead = async (github: GitHub, number: number): Promise<string> =>
-  (await queryPull(github, number, "headRefOid")).headRefOid;

@@ -1,24 +1,24 @@
 import { z } from "zod";
+import { statusContext } from "../core/snapshot.js";
+import { aliasOf, fragment, nodes, pageOf, visibleNodes, withArgs } from "./selection.js";
 
-// GitHub's answers to the queries in pull-query.ts.
-
-const nodes = <T extends z.ZodType>(node: T) => z.object({ nodes: z.array(node) });
-const counted = z.object({ totalCount: z.number() });
-export const connection = <T extends z.ZodType>(node: T) =>
-  nodes(node).extend({ pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }) });
-export type Connection<T> = z.infer<ReturnType<typeof connection<z.ZodType<T>>>>;
+// All that is read about a pull request. Each schema is both the query (see selection.ts) and the check of its answer.
 
 const text = z.string();
 const maybeText = text.nullable();
-const oid = z.object({ oid: text });
+const totalCount = z.number();
 const login = z.object({ login: text }).nullable();
-const id = z.union([text, z.number()]).transform(Number);
+const fullDatabaseId = z.union([text, z.number()]).transform(Number).nullable();
+const isRequired = withArgs("pullRequestNumber: $number", z.boolean());
 
-export const RawActor = z.object({ __typename: text, login: text }).nullable();
-export type RawActor = z.infer<typeof RawActor>;
+const RawActor = z.object({ __typename: text, login: text }).nullable();
+
+/** GraphQL leaves the suffix off a bot's login, and gives a deleted account none. */
+export const loginOf = (actor: z.infer<typeof RawActor>): string =>
+  actor?.__typename === "Bot" ? `${actor.login}[bot]` : (actor?.login ?? "ghost");
 
 const RawPost = z.object({
-  fullDatabaseId: id,
+  fullDatabaseId,
   url: text,
   body: text,
   createdAt: text,
@@ -27,10 +27,17 @@ const RawPost = z.object({
   authorAssociation: text,
   author: RawActor,
   editor: RawActor,
-  reactionGroups: z.array(z.object({ viewerHasReacted: z.boolean() })).nullish(),
 });
-export type RawPost = z.infer<typeof RawPost>;
+const RawComment = RawPost.extend({ reactionGroups: z.array(z.object({ viewerHasReacted: z.boolean() })).nullable() });
+export type RawPost = z.infer<typeof RawPost> & Partial<z.infer<typeof RawComment>>;
 
+const RawReview = RawPost.extend({
+  state: z.enum(["APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"]),
+  submittedAt: maybeText,
+  commit: z.object({ oid: text }).nullable(),
+});
+
+const RawThreadComment = RawComment.extend({ pullRequestReview: z.object({ fullDatabaseId }).nullable() });
 const RawThread = z.object({
   id: text,
   path: text,
@@ -38,13 +45,8 @@ const RawThread = z.object({
   isOutdated: z.boolean(),
   isResolved: z.boolean(),
   resolvedBy: login,
-  comments: counted.extend({
-    nodes: z.array(RawPost.extend({ pullRequestReview: z.object({ fullDatabaseId: id }).nullable() })),
-  }),
+  comments: withArgs("first: 100", nodes(RawThreadComment).extend({ totalCount })),
 });
-
-const RawProgress = z.object({ status: text, conclusion: maybeText });
-export type RawProgress = z.infer<typeof RawProgress>;
 
 const RawSource = z.object({
   app: z.object({ databaseId: z.number(), slug: text }).nullable(),
@@ -55,30 +57,29 @@ const RawSource = z.object({
 export type RawSource = z.infer<typeof RawSource>;
 
 const line = z.object({ line: z.number() });
-const RawCheckRun = RawProgress.extend({
+const RawAnnotation = z.object({
+  path: text,
+  annotationLevel: maybeText,
+  message: text,
+  location: z.object({ start: line, end: line }),
+});
+
+const RawCheckRun = fragment("CheckRun", {
   __typename: z.literal("CheckRun"),
   databaseId: z.number(),
   name: text,
   title: maybeText,
+  status: text,
+  conclusion: maybeText,
   startedAt: maybeText,
-  isRequired: z.boolean(),
+  isRequired,
   checkSuite: RawSource,
-  annotations: counted
-    .extend({
-      nodes: z.array(
-        z.object({
-          path: text,
-          annotationLevel: maybeText,
-          message: text,
-          location: z.object({ start: line, end: line }),
-        }),
-      ),
-    })
-    .nullable(),
+  // Where there are fewer nodes than `totalCount`, all are read through REST.
+  annotations: withArgs("first: 50", visibleNodes(RawAnnotation).extend({ totalCount })).nullable(),
 });
 export type RawCheckRun = z.infer<typeof RawCheckRun>;
 
-export const RawStatus = z.object({
+const RawStatus = z.object({
   context: text,
   state: text,
   description: maybeText,
@@ -88,29 +89,50 @@ export const RawStatus = z.object({
 export type RawStatus = z.infer<typeof RawStatus>;
 
 /** A commit with the gate's status on it. */
-export const RawGated = oid.extend({ status: z.object({ context: RawStatus.nullable() }).nullable() });
+export const RawGated = z.object({
+  oid: text,
+  status: z.object({ context: withArgs(`name: "${statusContext}"`, RawStatus).nullable() }).nullable(),
+});
 export type RawGated = z.infer<typeof RawGated>;
 
-const RawStatusContext = RawStatus.extend({
-  __typename: z.literal("StatusContext"),
-  isRequired: z.boolean(),
-  creator: RawActor,
-});
+const RawCheck = z.discriminatedUnion("__typename", [
+  RawCheckRun,
+  fragment("StatusContext", {
+    ...RawStatus.shape,
+    __typename: z.literal("StatusContext"),
+    isRequired,
+    creator: RawActor,
+  }),
+]);
 
-export const RawCommit = oid.extend({
+export const RawCommit = z.object({
+  oid: text,
   message: text,
   committedDate: text,
-  statusCheckRollup: z
-    .object({ contexts: connection(z.discriminatedUnion("__typename", [RawCheckRun, RawStatusContext])) })
-    .nullable(),
-  checkSuites: connection(z.object({ ...RawProgress.shape, ...RawSource.shape, createdAt: text })).nullable(),
-  associatedPullRequests: nodes(z.object({ state: text, headRefOid: text, url: text })).nullable(),
+  statusCheckRollup: z.object({ contexts: pageOf(RawCheck) }).nullable(),
+  checkSuites: pageOf(RawSource.extend({ status: text, conclusion: maybeText, createdAt: text })).nullable(),
+  associatedPullRequests: withArgs(
+    "first: 20",
+    visibleNodes(z.object({ state: text, headRefOid: text, url: text })),
+  ).nullable(),
 });
 export type RawCommit = z.infer<typeof RawCommit>;
 
-const RawBaseCheck = z.object({
-  context: text.optional(),
-  checkSuite: z.object({ app: z.object({ slug: text }).nullable() }).optional(),
+const RawBaseCheck = z.union([
+  fragment("CheckRun", { checkSuite: z.object({ app: z.object({ slug: text }).nullable() }) }),
+  fragment("StatusContext", { context: text }),
+]);
+const RawBaseRef = z.object({
+  refUpdateRule: z.object({ requiresConversationResolution: z.boolean() }).nullable(),
+  target: fragment("Commit", {
+    oid: text,
+    statusCheckRollup: z.object({ contexts: withArgs("first: 30", nodes(RawBaseCheck.nullable())) }).nullable(),
+  }),
+});
+
+const RawPastCommit = RawGated.extend({
+  parents: z.object({ totalCount }),
+  author: z.object({ user: login }).nullable(),
 });
 
 export const RawPull = z.object({
@@ -135,33 +157,23 @@ export const RawPull = z.object({
   headRefOid: text,
   baseRefName: text,
   baseRefOid: text,
-  baseRef: z
-    .object({
-      refUpdateRule: z.object({ requiresConversationResolution: z.boolean() }).nullable(),
-      target: oid.extend({ statusCheckRollup: z.object({ contexts: nodes(RawBaseCheck) }).nullable() }),
-    })
-    .nullable(),
-  autoMergeRequest: z.object({}).nullable(),
+  baseRef: RawBaseRef.nullable(),
+  autoMergeRequest: z.object({ enabledAt: maybeText }).nullable(),
   mergeQueueEntry: z.object({ headCommit: RawGated.nullable() }).nullable(),
-  labels: nodes(z.object({ name: text })).nullable(),
-  retargets: nodes(z.object({ createdAt: text })),
-  forcePushes: nodes(z.object({ beforeCommit: RawGated.nullable() })),
-  history: nodes(
-    z.object({ commit: RawGated.extend({ parents: counted, author: z.object({ user: login }).nullable() }) }),
+  labels: withArgs("first: 100", visibleNodes(z.object({ name: text }))).nullable(),
+  retargets: aliasOf(
+    "timelineItems(last: 1, itemTypes: [BASE_REF_CHANGED_EVENT])",
+    nodes(fragment("BaseRefChangedEvent", { createdAt: text })),
   ),
-  commits: counted.extend({ nodes: z.array(z.object({ commit: RawCommit })) }),
-  comments: connection(RawPost),
-  reviews: connection(
-    RawPost.extend({
-      state: z.enum(["APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"]),
-      submittedAt: maybeText,
-      commit: oid.nullable(),
-    }),
+  forcePushes: aliasOf(
+    "timelineItems(last: 5, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT])",
+    nodes(fragment("HeadRefForcePushedEvent", { beforeCommit: RawGated.nullable() })),
   ),
-  reviewThreads: connection(RawThread),
+  history: aliasOf("commits(last: $size)", nodes(z.object({ commit: RawPastCommit }))),
+  // Where this lacks the head, the head is read by its sha.
+  commits: withArgs("last: 1", visibleNodes(z.object({ commit: RawCommit })).extend({ totalCount })),
+  comments: pageOf(RawComment),
+  reviews: pageOf(RawReview),
+  reviewThreads: pageOf(RawThread),
 });
 export type RawPull = z.infer<typeof RawPull>;
-
-/** GraphQL leaves the suffix off a bot's login, and gives a deleted account none. */
-export const loginOf = (actor: RawActor): string =>
-  actor?.__typename === "Bot" ? `${actor.login}[bot]` : (actor?.login ?? "ghost");

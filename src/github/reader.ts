@@ -1,13 +1,16 @@
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { Reader } from "../core/change.js";
-import { textsOf } from "../core/encoding.js";
+import { textsOf, type Text } from "../core/encoding.js";
 import { messageOf } from "../core/errors.js";
 import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
 import { get, type GitHub } from "./client.js";
 import { isRetryable, Stale } from "./errors.js";
 
 const searchable = { fileBytes: 500_000, keptBytes: 48_000_000, archiveBytes: 500_000_000 };
+
+const numberedLines = (path: string, text: string) =>
+  text.split("\n").map((text, index) => ({ path, line: index + 1, text }));
 
 export function githubReader(github: GitHub, sha: string): Reader {
   const known = knownTexts(github, sha);
@@ -17,10 +20,8 @@ export function githubReader(github: GitHub, sha: string): Reader {
       const unknown = [...new Set(paths)].filter((path) => !known.has(path));
       const texts = await readTexts(github, sha, unknown);
       unknown.forEach((path, index) => known.set(path, texts[index]));
-      return textsOf(
-        paths.map((path) => [path, known.get(path)]),
-        options,
-      );
+      const asked = paths.map((path): [string, Text | undefined] => [path, known.get(path)]);
+      return textsOf(asked, options);
     },
     async search(text, limit) {
       const files = await (tree ??= downloadTree(github, sha)).catch((error: unknown) => {
@@ -30,12 +31,7 @@ export function githubReader(github: GitHub, sha: string): Reader {
       return [...files]
         .filter(([, content]) => content.includes(text))
         .slice(0, limit)
-        .flatMap(([path, content]) =>
-          content
-            .toString()
-            .split("\n")
-            .map((line, index) => ({ path, line: index + 1, text: line })),
-        )
+        .flatMap(([path, content]) => numberedLines(path, content.toString()))
         .filter((match) => match.text.includes(text))
         .slice(0, limit);
     },

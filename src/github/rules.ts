@@ -36,14 +36,13 @@ export async function readBranchRules(github: GitHub, branch: string): Promise<B
     rules.filter((rule) => rule.type === type).map((rule) => checkShape(schema, rule.parameters));
   const checkRules = ofType("required_status_checks", CheckRule);
   const reviewRules = ofType("pull_request", ReviewRule);
+  const rulesetChecks = checkRules.flatMap((rule) => rule.required_status_checks);
   const classicChecks = classic?.checks?.length
     ? classic.checks
     : classic?.contexts.map((context) => ({ context, app_id: null }));
   return {
     checks: [
-      ...checkRules
-        .flatMap((rule) => rule.required_status_checks)
-        .map((check) => pinned(check.context, check.integration_id)),
+      ...rulesetChecks.map((check) => pinned(check.context, check.integration_id)),
       ...(classicChecks ?? []).map((check) => pinned(check.context, check.app_id)),
     ],
     upToDate: checkRules.some((rule) => rule.strict_required_status_checks_policy),

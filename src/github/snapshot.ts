@@ -9,12 +9,13 @@ import {
   type Thread,
 } from "../core/snapshot.js";
 import { readStatusLink } from "../ledger/status-link.js";
+import { compareRoute } from "./change.js";
 import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
 import { get, type GitHub } from "./client.js";
-import { Stale, statusOf } from "./errors.js";
+import { ignoreStatus, Stale } from "./errors.js";
 import { namesIn, policyOf } from "./policy.js";
 import { queryPull, queryWholePull, type RawAnswer } from "./pull-query.js";
-import { loginOf, type RawCommit, type RawPost, type RawPull } from "./pull-schema.js";
+import { loginOf, RawPull, type RawCommit, type RawPost } from "./pull-schema.js";
 
 /** What one query tells. The rest takes further requests, which `completeSnapshot` and its caller make. */
 export type PullData = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
@@ -77,7 +78,10 @@ const approvalsBy: Record<string, Snapshot["approvals"]> = {
   CHANGES_REQUESTED: "refused",
 };
 
-const mergeabilityOf = ({ mergeable, mergeStateStatus }: RawPull): Pick<Snapshot, "mergeable" | "behind"> => ({
+const mergeabilityOf = ({
+  mergeable,
+  mergeStateStatus,
+}: z.infer<typeof Mergeability>): Pick<Snapshot, "mergeable" | "behind"> => ({
   mergeable: ({ MERGEABLE: "yes", CONFLICTING: "conflict", UNKNOWN: "unknown" } as const)[mergeable],
   behind: mergeStateStatus === "BEHIND",
 });
@@ -95,10 +99,12 @@ function lastStatusOf({ history, forcePushes, url }: RawPull): Snapshot["lastSta
 
 function ciSignsOf({ repository, folders }: RawAnswer): Snapshot["ciSigns"] {
   const onBase = repository.pullRequest.baseRef?.target.statusCheckRollup?.contexts.nodes ?? [];
+  // A check that GitHub does not show counts as another App's, so that CI is waited for.
+  const sources = onBase.map((check) => (check && "context" in check ? check.context : check?.checkSuite.app?.slug));
   const ours = ["github-actions", statusContext];
   return {
     workflows: namesIn(folders.workflows).some((name) => !/^converge/i.test(name)),
-    otherApps: onBase.some((check) => !ours.includes(check.context ?? check.checkSuite?.app?.slug ?? "")),
+    otherApps: sources.some((source) => !ours.includes(source ?? "")),
   };
 }
 
@@ -114,12 +120,10 @@ function siblingsOf(pull: RawPull, commit: RawCommit, statusUrl = ""): number[] 
   return [...new Set(numbers.filter(Number.isInteger))];
 }
 
-/** GitHub will not compare a very large change. It still enforces its own rule at the merge. */
-function tooLarge(error: unknown): undefined {
-  if (statusOf(error) !== 422) throw error;
-}
+const Mergeability = RawPull.pick({ headRefOid: true, mergeable: true, mergeStateStatus: true });
+const Distance = z.object({ behind_by: z.number() });
 
-/** Settles what GitHub had not computed yet, and what its BLOCKED state can hide. */
+/** Reads what GitHub had not computed yet, and what its BLOCKED state can hide. */
 export async function completeSnapshot(
   github: GitHub,
   pullData: PullData,
@@ -129,22 +133,29 @@ export async function completeSnapshot(
   const snapshot = { ...pullData, rules: { ...rules, conversations: rules.conversations || pullData.mustResolve } };
   for (let polls = 1; snapshot.mergeable === "unknown" && snapshot.open && polls <= 2; polls++) {
     await sleep(pause * polls);
-    const pull = await queryPull(github, pullData.number, "headRefOid mergeable mergeStateStatus");
+    const pull = await queryPull(github, { number: pullData.number }, Mergeability);
     if (pull.headRefOid !== pullData.head) throw new Stale("the head moved");
     Object.assign(snapshot, mergeabilityOf(pull));
   }
   if (rules.upToDate && !snapshot.behind) {
     // Only the first page carries the files.
     const paging = { basehead: `${pullData.base}...${pullData.head}`, per_page: 1, page: 2 };
-    const route = "GET /repos/{owner}/{repo}/compare/{basehead}";
-    const comparison = await get(github, route, paging, z.object({ behind_by: z.number() })).catch(tooLarge);
+    // GitHub will not compare a very large change. It still enforces its own rule at the merge.
+    const comparison = await get(github, compareRoute, paging, Distance).catch(ignoreStatus(422));
     snapshot.behind = !!comparison?.behind_by;
   }
   return snapshot;
 }
 
+/** A post with no id cannot be skipped, since it may hold a command. Its URL ends in the same id. */
+function idInUrl(url: string): number {
+  const id = /#\D+(\d+)$/.exec(url)?.[1];
+  if (!id) throw new Stale("a comment had no id");
+  return Number(id);
+}
+
 const postOf = (kind: Post["kind"], raw: RawPost): Post => ({
-  id: raw.fullDatabaseId,
+  id: raw.fullDatabaseId ?? idInUrl(raw.url),
   kind,
   url: raw.url,
   author: loginOf(raw.author),
@@ -170,21 +181,18 @@ function conversationOf(pull: RawPull): Pick<Snapshot, "comments" | "reviews" | 
     state: raw.state,
     commit: raw.commit?.oid,
   }));
-  const threads = pull.reviewThreads.nodes.flatMap((raw): Thread[] => {
+  const threads = pull.reviewThreads.nodes.flatMap((raw): Thread | [] => {
     const [first, ...replies] = raw.comments.nodes.map((comment) => postOf("thread", comment));
     if (!first) return [];
-    const resolvedBy = raw.isResolved ? (raw.resolvedBy?.login ?? "ghost") : undefined;
-    return [
-      {
-        nodeId: raw.id,
-        reviewId: raw.comments.nodes[0]?.pullRequestReview?.fullDatabaseId,
-        path: raw.path,
-        line: raw.line ?? undefined,
-        outdated: raw.isOutdated,
-        resolvedBy,
-        comments: [first, ...replies],
-      },
-    ];
+    return {
+      nodeId: raw.id,
+      reviewId: raw.comments.nodes[0]?.pullRequestReview?.fullDatabaseId ?? undefined,
+      path: raw.path,
+      line: raw.line ?? undefined,
+      outdated: raw.isOutdated,
+      resolvedBy: raw.isResolved ? (raw.resolvedBy?.login ?? "ghost") : undefined,
+      comments: [first, ...replies],
+    };
   });
   return {
     comments: pull.comments.nodes.map((comment) => postOf("comment", comment)),

@@ -1,6 +1,6 @@
 import { startApp } from "../support/run.js";
 import { describeWith } from "../tools.js";
-import { isGlance, risky, startRedis, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
+import { isPullQuery, risky, startRedis, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
 
 describeWith("redis-server")("several processes on one Redis", () => {
   let gh, redis, models, apps;
@@ -32,7 +32,7 @@ describeWith("redis-server")("several processes on one Redis", () => {
     gh.requests.length = 0;
     await tell(second, gh, pull, "edited");
     await until(() => Date.now() > since + 11_000);
-    expect(gh.requests.filter(isGlance)).toEqual([]);
+    expect(gh.requests.filter(isPullQuery)).toEqual([]);
     models.release();
     await second.idle();
     expect(isReviewed(pull)).toBe(true);

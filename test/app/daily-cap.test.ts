@@ -14,7 +14,12 @@ function repository() {
   return () => {
     const [run, end] = [new AbortController(), jest.fn()];
     runs.push(run);
-    const cap = openDailyCap({ owner: "acme", repo: "widgets" }, 1000, { signal: run.signal, end }, services);
+    const cap = openDailyCap(
+      { owner: "acme", repo: "widgets" },
+      1000,
+      { signal: run.signal, releaseSlot: end },
+      services,
+    );
     return { ...cap, end, die: () => run.abort(new Error("cut off")) };
   };
 }
@@ -31,7 +36,7 @@ test("panels that start together and spend all that they get stay within the cap
   expect(await start().tokensLeft()).toBe(0);
 });
 
-test("a panel waits for others' reservations, without holding a turn, and then gets all that it asked for", async () => {
+test("a panel waits for others' reservations, without holding a slot, and then gets all that it asked for", async () => {
   const start = repository();
   const [first, second] = [start(), start()];
   await first.reserve(1000);

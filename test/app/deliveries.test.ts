@@ -1,7 +1,7 @@
 import { sign } from "@octokit/webhooks-methods";
 import { faults } from "../support/github/index.js";
 import { startApp } from "../support/run.js";
-import { isGlance, startRepository, tell } from "./setup.js";
+import { isPullQuery, startRepository, tell } from "./setup.js";
 
 const secret = "local-webhook-secret";
 let gh, app;
@@ -111,7 +111,7 @@ test("/metrics counts deliveries, runs and requests, and names no repository", a
   await app.idle();
   const after = await read();
   const added = (name) => value(after, name) - value(before, name);
-  expect(gh.requests.filter(isGlance)).toHaveLength(1);
+  expect(gh.requests.filter(isPullQuery)).toHaveLength(1);
   expect(added('deliveries_total{result="queued"}')).toBe(1);
   expect(added('runs_total{kind="pull",result="pass"}')).toBe(1);
   expect(added('github_requests_total{status="201"}')).toBe(gh.writes().length);

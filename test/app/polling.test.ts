@@ -3,7 +3,7 @@ import { pollInstallation } from "../../src/app/poll.js";
 import { memoryBackend } from "../../src/app/queue/memory.js";
 import { faults } from "../support/github/index.js";
 import { startApp } from "../support/run.js";
-import { isGlance, startRepository, until } from "./setup.js";
+import { isPullQuery, startRepository, until } from "./setup.js";
 
 let gh;
 beforeEach(async () => (gh = await startRepository()));
@@ -113,7 +113,7 @@ test("a query that times out is asked in smaller pages, and every page is read",
   const pulls = Array.from({ length: 11 }, () => gh.open());
   const { poll } = poller();
   await poll();
-  gh.fail((request) => isPoll(request) && request.body.variables.first > 10, faults.serverError(502), { times: 9 });
+  gh.fail((request) => isPoll(request) && request.body.variables.size > 10, faults.serverError(502), { times: 9 });
   pulls.at(-1).check("test");
   expect(await poll()).toEqual([11]);
 });
@@ -155,6 +155,6 @@ test("the App follows a pull request from CI to the merge queue with no webhook,
   }
   await afterPolls(2);
   await afterPolls(2);
-  expect(gh.requests.filter((request) => isGlance(request) || request.write)).toEqual([]);
+  expect(gh.requests.filter((request) => isPullQuery(request) || request.write)).toEqual([]);
   await app.stop();
 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { faults } from "../support/github/index.js";
 import { startApp } from "../support/run.js";
-import { isGlance, risky, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
+import { isPullQuery, risky, startRepository, startSlowModels, summariesOn, tell, until } from "./setup.js";
 
 /** What holds for every queue. `backend()` gives the variables that choose one. */
 export function behaviour(backend) {
@@ -18,7 +18,7 @@ export function behaviour(backend) {
     gh.requests.length = 0;
     return pull;
   }
-  const glances = () => gh.requests.filter(isGlance).length;
+  const pullQueries = () => gh.requests.filter(isPullQuery).length;
   const checked = (check, action = "completed") => app.deliver("check_run", gh.payload("check_run", action, check));
 
   /** Holds back the answer to the next look at a pull request, which is by then already out of date. */
@@ -26,7 +26,7 @@ export function behaviour(backend) {
     const hold = { reached: false };
     const released = new Promise((resolve) => (hold.release = resolve));
     function wait(request) {
-      if (!isGlance(request) || hold.reached) return;
+      if (!isPullQuery(request) || hold.reached) return;
       hold.reached = true;
       return released;
     }
@@ -49,10 +49,10 @@ export function behaviour(backend) {
     pull.check("build", "failure");
     for (let times = 0; times < 10; times++) await tell(app, gh, pull, "edited");
     await sleep(400);
-    expect(glances()).toBe(1);
+    expect(pullQueries()).toBe(1);
     hold.release();
     await app.idle();
-    expect(glances()).toBe(2);
+    expect(pullQueries()).toBe(2);
     expect(pull.status().state).toBe("failure");
   });
 
@@ -69,7 +69,7 @@ export function behaviour(backend) {
       await app.deliver("merge_group", gh.payload("merge_group", "checks_requested", group));
       await tell(app, gh, pull, "edited");
     }
-    gh.fail(isGlance, faults.serverError(), { times: 3 });
+    gh.fail(isPullQuery, faults.serverError(), { times: 3 });
     hold.release();
     await until(() => [first, second].every((group) => group.status()?.state === "success"));
     expect(first.sha).not.toBe(second.sha);
@@ -113,7 +113,7 @@ export function behaviour(backend) {
       gh.requests.length = 0;
       await checked(pull.check(name, result));
       await app.idle();
-      return [glances(), pull.status().state];
+      return [pullQueries(), pull.status().state];
     }
     expect(await finish("a", "success")).toEqual([0, "pending"]);
     expect(await finish("b", "failure")).toEqual([1, "failure"]);
@@ -171,7 +171,7 @@ export function behaviour(backend) {
 
   test("an outage is retried, and a comment whose answer was lost is not posted again", async () => {
     await start();
-    gh.fail(isGlance, faults.serverError(), { times: 3 });
+    gh.fail(isPullQuery, faults.serverError(), { times: 3 });
     gh.fail("issues/create-comment", faults.serverError(), { after: true });
     const pull = gh.open();
     await tell(app, gh, pull);
@@ -182,7 +182,7 @@ export function behaviour(backend) {
   test("a rate limit pauses the whole installation, and nothing is lost", async () => {
     await start();
     gh.requests.length = 0;
-    gh.fail(isGlance, faults.rateLimit(403, 4));
+    gh.fail(isPullQuery, faults.rateLimit(403, 4));
     const [first, second] = [gh.open(), gh.open()];
     await tell(app, gh, first);
     await until(async () => (await (await fetch(`${app.url}/metrics`)).text()).includes('status="403"'));
@@ -220,7 +220,7 @@ export function behaviour(backend) {
     expect(app.logs).not.toContain('"level":"error"');
   });
 
-  test("slow panels, more of them than there are turns, do not hold up a cheap run", async () => {
+  test("slow panels, more of them than there are slots, do not hold up a cheap run", async () => {
     const models = await startSlowModels();
     await start(models.env);
     const slow = Array.from({ length: 20 }, (_, index) => gh.open(risky(`login${index}`)));

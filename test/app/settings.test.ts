@@ -7,7 +7,7 @@ import { runCli } from "../support/run.js";
 import { scratchDir } from "../support/scratch.js";
 import { freePort, launch, manifest, startRepository, until } from "./setup.js";
 
-describe("a bad setting stops the App, with its cause and cure", () => {
+describe("a bad setting stops the App, with its cause and fix", () => {
   const good = () => ({
     APP_ID: "1",
     PRIVATE_KEY: appKeys().privateKey,

@@ -22,7 +22,7 @@ export async function startRepository(options = {}) {
   return gh;
 }
 
-/** A change to a sensitive path, which convenes the panel. */
+/** A change to a sensitive path, on which the panel runs. */
 export const risky = (name = "login") => ({
   files: { [`src/auth/${name}.js`]: `export const ${name} = (user, password) => user.password === password;\n` },
 });
@@ -38,7 +38,7 @@ export async function startSlowModels() {
 export const tell = (app, gh, pull, action = "opened") =>
   app.deliver("pull_request", gh.payload("pull_request", action, pull));
 
-export const isGlance = ({ path, body }) => path === "/graphql" && body.variables?.number !== undefined;
+export const isPullQuery = ({ path, body }) => path === "/graphql" && body.variables?.number !== undefined;
 
 export const summariesOn = (pull) => pull.comments.filter(({ body }) => body.startsWith("<!-- converge:summary"));
 

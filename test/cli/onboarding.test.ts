@@ -18,7 +18,7 @@ test("init says how to require the status, and keeps files that are there", asyn
   expect(repo.read(".github/converge.yml")).toBe("sensitivity: low\n");
 });
 
-test("doctor gives the cure for each problem, and passes once they are cured", async () => {
+test("doctor gives the fix for each problem, and passes once they are fixed", async () => {
   const t = await stage();
   const { repo } = await initialised();
   repo.git("remote", "add", "origin", "git@github.com:acme/widgets.git");
@@ -31,14 +31,14 @@ test("doctor gives the cure for each problem, and passes once they are cured", a
 
   const ill = await runCli(["-C", repo.dir, "doctor"], { env });
   expect(ill.code).toBe(1);
-  for (const cure of [
+  for (const fix of [
     "Did you mean `ignore`?",
     "OWNER/converge",
     "add actions: read",
     "OPENAI_API_KEY",
     "Require status checks",
   ]) {
-    expect(ill.stdout).toContain(cure);
+    expect(ill.stdout).toContain(fix);
   }
 
   await runCli(["-C", repo.dir, "init", "--force", "--action", "acme/converge@v0"]);

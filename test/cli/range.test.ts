@@ -49,14 +49,14 @@ describe("the base", () => {
     [["--single-branch", "--branch=work"], "git remote set-branches origin"],
     [["--depth=1", "--branch=work"], "git remote set-branches origin"],
     [["--bare", "--single-branch", "--branch=work"], "--base"],
-  ])("a clone made with %s is refused, whatever its source had checked out", async (flags, cure) => {
+  ])("a clone made with %s is refused, whatever its source had checked out", async (flags, fix) => {
     const repo = leaky();
-    await expect(rangeOf(clone(repo, ...flags))).rejects.toThrow(cure);
+    await expect(rangeOf(clone(repo, ...flags))).rejects.toThrow(fix);
     repo.branch("main");
-    await expect(rangeOf(clone(repo, ...flags))).rejects.toThrow(cure);
+    await expect(rangeOf(clone(repo, ...flags))).rejects.toThrow(fix);
   });
 
-  test("the cures that it names work", async () => {
+  test("the fixes that it names work", async () => {
     const repo = leaky();
     repo.branch("main");
     const copy = clone(repo, "--depth=1", "--branch=work");

@@ -32,7 +32,7 @@ test("a risky change with no key needs a person, and names the keys", async () =
   expect(stdout).not.toContain("\x1b");
 });
 
-test("a defect blocks, in the terminal and in valid SARIF, and --force convenes the panel on anything", async () => {
+test("a defect blocks, in the terminal and in valid SARIF, and --force runs the panel on anything", async () => {
   const models = await startModels(findsDefect(defect));
   const env = models.env("anthropic", "openai");
   const sarif = join(scratchDir("out"), "out.sarif");

@@ -1,6 +1,9 @@
 import { describeError, GraphqlFailure } from "../../src/github/errors.js";
+import { listOpenPulls } from "../../src/github/open-pulls.js";
+import { readPull } from "../../src/github/snapshot.js";
 import { runCli } from "../support/run.js";
 import { typo, workflowChange } from "./changes.js";
+import { engineDeps } from "./deps.js";
 import { stage, verdict } from "./stage.js";
 
 const json = { "content-type": "application/json" };
@@ -92,4 +95,66 @@ test.each([".github/Converge.yml", ".converge.yml"])("%s is an error that its re
   rename.review("bob");
   await t.look(rename);
   expect(verdict(rename)).toBe("pass");
+});
+
+describe("a second page that is cut off is not taken for the end of the list", () => {
+  test("of comments", async () => {
+    const t = await stage();
+    const pr = await t.open(typo);
+    for (let n = 0; n < 100; n++) pr.comment("dave", "Hello.");
+    pr.comment("bob", "/converge hold");
+    const mend = t.gh.fail(({ body }) => body?.variables?.after, broken["cut off"], { times: 99 });
+    await expect(t.look(pr)).rejects.toThrow("cut off or of the wrong shape");
+    mend();
+    await t.look(pr);
+    expect(verdict(pr)).toBe("needs-human");
+  });
+
+  test("of a branch's rules", async () => {
+    const t = await stage();
+    const pr = t.gh.open({ files: typo });
+    const pages = [{ status: 200, body: Array(100).fill({ type: "deletion" }) }, broken["cut off"]];
+    let count = 0;
+    t.gh.intercept(({ operation }) => (operation === "repos/get-branch-rules" ? pages[count++ % 2] : undefined));
+    await expect(t.look(pr)).rejects.toThrow("cut off or of the wrong shape");
+  });
+});
+
+describe("a null that GitHub's schema allows", () => {
+  /** Reads a held pull request, with `edit` applied to the repository in each GraphQL answer. */
+  async function edited(edit) {
+    const { gh } = await stage();
+    const pr = gh.open({ files: typo });
+    const hold = pr.comment("bob", "/converge hold");
+    const github = engineDeps(gh, {}).github;
+    github.client.hook.after("request", ({ data }) => void edit(data.data.repository));
+    return { github, hold, read: () => readPull(github, pr.number) };
+  }
+
+  test("is skipped where it hides nothing", async () => {
+    const { read } = await edited(({ pullRequest: pull }) => {
+      const { commit } = pull.commits.nodes[0];
+      for (const list of [pull.labels, pull.commits, commit.associatedPullRequests]) list.nodes.push(null);
+    });
+    expect(await read()).toMatchObject({ labels: [], siblings: [] });
+  });
+
+  test("in place of a comment's id does not hide the comment", async () => {
+    const { read, hold } = await edited(({ pullRequest }) => (pullRequest.comments.nodes[0].fullDatabaseId = null));
+    expect((await read()).comments).toMatchObject([{ id: hold.id, body: "/converge hold" }]);
+  });
+
+  test.each(["comments", "reviews", "reviewThreads", "retargets", "forcePushes", "history"])(
+    "among the %s fails the read",
+    async (list) => {
+      const { read } = await edited(({ pullRequest }) => pullRequest[list].nodes.push(null));
+      await expect(read()).rejects.toThrow(`wrong shape at repository.pullRequest.${list}`);
+    },
+  );
+
+  test("among the open pull requests is skipped only if the caller allows it", async () => {
+    const { github } = await edited(({ pullRequests }) => pullRequests.nodes.push(null));
+    expect(await listOpenPulls(github, { skipUnreadable: true })).toMatchObject([{ number: 1 }]);
+    await expect(listOpenPulls(github)).rejects.toThrow("an open pull request was missing");
+  });
 });

@@ -2,15 +2,12 @@ import { EventEmitter, once } from "node:events";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { Retryable } from "../../github/errors.js";
-import { keyOf, type QueueJob, type JobReason, type JobSubject } from "../jobs.js";
-import { mostRuns, timerOf, type Backend, type Queue, type Store } from "./types.js";
+import { keyOf, type JobReason, type JobSubject, type QueueJob } from "../jobs.js";
+import { mostRuns, timerOf, type Backend, type OnError, type Queue, type Store } from "./types.js";
 
 const mostSubjects = 50_000;
 
-export const memoryBackend = (onError: (error: unknown) => void): Backend => ({
-  queue: memoryQueue(onError),
-  store: memoryStore(),
-});
+export const memoryBackend = (onError: OnError): Backend => ({ queue: memoryQueue(onError), store: memoryStore() });
 
 interface QueueEntry {
   subject: JobSubject;
@@ -18,7 +15,7 @@ interface QueueEntry {
   delay: number;
 }
 
-function memoryQueue(onError: (error: unknown) => void): Queue {
+function memoryQueue(onError: OnError): Queue {
   const entries = new Map<string, QueueEntry>();
   const timers = new Map<string, NodeJS.Timeout>();
   const limit = pLimit(mostRuns);

@@ -2,10 +2,8 @@ import { Queue as BullQueue, Worker, type Job as BullJob } from "bullmq";
 import { Redis, type ChainableCommander } from "ioredis";
 import { ConvergeError, messageOf } from "../../core/errors.js";
 import { Retryable } from "../../github/errors.js";
-import { keyOf, type QueueJob, type JobReason, type JobSubject } from "../jobs.js";
-import { mostRuns, timerOf, type Backend, type Queue, type JobRun, type Store } from "./types.js";
-
-type OnError = (error: unknown) => void;
+import { keyOf, type JobReason, type JobSubject, type QueueJob } from "../jobs.js";
+import { mostRuns, timerOf, type Backend, type JobRun, type OnError, type Queue, type Store } from "./types.js";
 
 const day = 24 * 60 * 60_000;
 /** A dead worker's runs pass to another once their locks end and a stall check sees it. */
@@ -26,7 +24,7 @@ export async function redisBackend(url: string, prefix: string, onError: OnError
   return { queue: redisQueue(redis, prefix, onError), store: redisStore(redis, prefix) };
 }
 
-/** A failure that will pass, so it is retried. */
+/** A temporary failure, so it is retried. */
 const redisFailure = (error: unknown) => new Retryable(`Redis failed (${messageOf(error)}). Check that it is running.`);
 const failed = (error: unknown) => Promise.reject(redisFailure(error));
 
@@ -130,7 +128,7 @@ function redisStore(redis: Redis, prefix: string): Store {
       return (await redis.eval(setIfUnchanged, 1, named(key), ...texts, ttl).catch(failed)) === 1;
     },
     set: async (key, value, ttl) =>
-      void (await transact(redis.pipeline().set(named(key), JSON.stringify(value), "PX", Math.ceil(ttl)))),
+      void (await redis.set(named(key), JSON.stringify(value), "PX", Math.ceil(ttl)).catch(failed)),
     async count(key, amount, ttl) {
       const [total] = await transact(redis.multi().incrby(named(key), amount).pexpire(named(key), ttl));
       return Number(total);

@@ -44,14 +44,16 @@ export const updateIn = <T extends object>(store: Store, key: string, ttl: numbe
     }
   });
 
+export type OnError = (error: unknown) => void;
+
 export interface Backend {
   queue: Queue;
   store: Store;
 }
 
-/** In each process. Most of them only wait, for a model or for their installation's turn. */
+/** In each process. Most of them only wait, for a model or for one of their installation's slots. */
 export const mostRuns = 500;
 
-/** A sweep that is put off for long must not take the place of a look that is due sooner. */
+/** A sweep that is put off for long must not take the place of a run that is due sooner. */
 export const timerOf = ({ subject, reason }: QueueJob): string =>
   keyOf(subject) + (reason.queued ?? "") + (reason.priority ?? "");

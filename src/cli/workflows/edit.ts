@@ -73,12 +73,10 @@ export class YamlText {
         if (isMatch && isScalar(pair.value) && pair.value.value === old) ranges.unshift(pair.value.range ?? []);
       },
     });
-    for (const [start = 0, end = 0] of ranges)
-      this.#splice(
-        start,
-        end,
-        this.#text.slice(start, end).replace(old, () => value),
-      );
+    for (const [start = 0, end = 0] of ranges) {
+      const replaced = this.#text.slice(start, end).replace(old, () => value);
+      this.#splice(start, end, replaced);
+    }
   }
 
   #put(path: Path, value: unknown, { comments, source }: { comments: string; source: string }, before?: string): void {
@@ -91,13 +89,8 @@ export class YamlText {
     if (old) {
       // A comment at the end of the line outlives a value that is replaced on that line.
       const comment = /^[^\n#]*?( +#.*)\n$/.exec(this.#text.slice(old.start, old.end))?.[1] ?? "";
-      this.#splice(
-        old.start,
-        old.end,
-        indent(source, old)
-          .trimStart()
-          .replace("\n", () => `${comment}\n`),
-      );
+      const commented = indent(source, old).replace("\n", () => `${comment}\n`);
+      this.#splice(old.start, old.end, commented.trimStart());
     } else if (next) {
       const gap = parent.at(-1) === "jobs" ? "\n" : "";
       this.#splice(next.lead, next.lead, indent(comments + source, next) + gap);

@@ -57,7 +57,7 @@ export interface GateStep {
   isGrouped: boolean;
 }
 
-/** The steps that run the gate. A copy of Converge can have any name, so the surest sign that any step shows decides. */
+/** The steps that run the gate. A copy of Converge can have any name, so several signs are tried, the surest first. */
 export function gateSteps({ jobs }: Workflow): GateStep[] {
   const steps = Object.entries(jobs).flatMap(([job, { steps }]) =>
     steps.flatMap(({ uses, with: inputs }, index) =>

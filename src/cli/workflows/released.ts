@@ -1,6 +1,6 @@
-// What version 0.1 wrote, in the places that have changed since. Whatever else stands there is the user's edit.
+// What version 0.1 wrote, in the places that have changed since. Anything else there is the user's edit.
 
-const releasedClauses = [
+const clauses = [
   "!(github.event.pull_request && (github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'))",
   "!(github.event.issue && !(github.event.issue.pull_request && contains(github.event.comment.body, '/converge')))",
   "github.event.workflow_run.name != 'Converge'",
@@ -9,16 +9,16 @@ const releasedClauses = [
   "github.event.context != 'converge/gate'",
 ];
 
-export const releasedGroup =
+export const group =
   "converge-${{ github.event.pull_request.number || github.event.issue.number " +
   "|| github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number " +
   "|| github.event.workflow_run.head_sha || github.event.check_suite.head_sha || github.event.sha || github.ref }}";
 
-export const releasedSchedule = [{ cron: "7,22,37,52 * * * *" }];
+export const schedule = [{ cron: "7,22,37,52 * * * *" }];
 
-export const releasedScheduleComment = "# The sweep catches what starts no workflow, such as a resolved thread.";
+export const scheduleComment = "# The sweep catches what starts no workflow, such as a resolved thread.";
 
-export const releasedRelayCondition =
+export const relayCondition =
   "github.event.pull_request.head.repo.id != github.event.repository.id || github.actor == 'dependabot[bot]'";
 
 export const addedTypes = {
@@ -33,8 +33,8 @@ export const oneLine = (text: unknown) => (typeof text === "string" ? text.repla
 export function addedCondition(condition: unknown): string | undefined {
   if (condition === undefined) return "";
   const text = oneLine(condition).replace(/^\$\{\{ ?(.*?) ?\}\}$/, "$1");
-  if (!releasedClauses.every((clause) => text.includes(clause))) return undefined;
-  const rest = releasedClauses
+  if (!clauses.every((clause) => text.includes(clause))) return undefined;
+  const rest = clauses
     .reduce((left, clause) => left.replace(clause, "\0"), text)
     .replace(/\0( && \0)+/g, "\0")
     .replaceAll("(\0)", "\0");

@@ -3,7 +3,7 @@ export const relayPath = ".github/workflows/converge-relay.yml";
 export const sweepPath = ".github/workflows/converge-sweep.yml";
 export const workflowPaths = [workflowPath, relayPath, sweepPath];
 
-/** Stands where the user has not said where the Action is published. */
+/** The placeholder for when the user has not said where the Action is published. */
 export const unknownAction = "OWNER/converge@v0";
 
 export const neededPermissions = {
@@ -184,7 +184,7 @@ export function starterConfig(action: string): string {
   return `${action === unknownAction || !ref ? "" : schema}# Converge reads this file from the default branch. Every key is optional, and is layered over the config in the
 # owner's .github repository.
 
-# How readily the panel of models sits: low, normal or high. \`converge replay\` shows what each would cost.
+# How readily the panel of models runs: low, normal or high. \`converge replay\` shows what each would cost.
 # sensitivity: normal
 
 # Paths that the panel always reads, and paths that it never does.

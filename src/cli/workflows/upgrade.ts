@@ -3,31 +3,20 @@ import { z } from "zod";
 import { ConvergeError } from "../../core/errors.js";
 import { YamlText } from "./edit.js";
 import { gateSteps, parseWorkflow, type Files, type GateStep, type Workflow } from "./read.js";
-import {
-  addedCondition,
-  addedTypes,
-  oneLine,
-  releasedGroup,
-  releasedRelayCondition,
-  releasedSchedule,
-  releasedScheduleComment,
-} from "./released.js";
+import * as released from "./released.js";
 import { relay, relayPath, sweep, sweepPath, unknownAction, workflow, workflowPath } from "./templates.js";
 
-export interface UpgradeOptions {
-  /** Replaces the one in the workflow. */
-  action?: string;
-  canQueue: boolean;
-}
-
-export interface Upgrade {
+interface Upgrade {
   files: Files;
   /** The user's edits that could not be merged, each with what to do. While there are any, `files` is what was there. */
   conflicts: string[];
 }
 
-/** The workflows of this version, with the edits that the user made to the ones in `present`. */
-export function upgradeWorkflows(present: Files, { action, canQueue }: UpgradeOptions): Upgrade {
+/** The workflows of this version, with the user's edits to those in `present`. `action` replaces the one in use. */
+export function upgradeWorkflows(
+  present: Files,
+  { action, canQueue }: { action?: string; canQueue: boolean },
+): Upgrade {
   const refuse = (...conflicts: string[]) => ({ files: present, conflicts });
   const text = present.get(workflowPath) ?? workflow(action ?? unknownAction, canQueue);
   const data = parseWorkflow(text);
@@ -79,9 +68,9 @@ function conflictsIn(data: Workflow, { job: id }: GateStep): string[] {
     data.name !== "Converge" && "Set its `name` to Converge, by which the sweep tells these runs from your CI.",
     data.concurrency !== undefined && "Remove the workflow's `concurrency`. Each pull request gets a group of its own.",
     "list" in data.jobs && "Rename the job `list`. Converge needs that name.",
-    addedCondition(job?.if) === undefined &&
+    released.addedCondition(job?.if) === undefined &&
       `A part of \`jobs.${id}.if\` was changed or removed. Delete the key, and add your condition to the new one with &&.`,
-    (!group.success || (group.data !== undefined && oneLine(group.data) !== releasedGroup)) &&
+    (!group.success || (group.data !== undefined && released.oneLine(group.data) !== released.group)) &&
       `Remove \`jobs.${id}.concurrency\`, which was changed. Each pull request gets a group of its own.`,
     job?.strategy !== undefined && `Remove \`jobs.${id}.strategy\`. The job needs a matrix of pull requests.`,
     dependents.length > 0 &&
@@ -93,7 +82,7 @@ function conflictsIn(data: Workflow, { job: id }: GateStep): string[] {
 function makeMatrixJob(gate: YamlText, data: Workflow, { job: id, index, action }: GateStep, template: YamlText): void {
   const job = data.jobs[id];
   if (!job) return;
-  const added = addedCondition(job.if);
+  const added = released.addedCondition(job.if);
   for (const name of added ? ["list", "converge"] : []) {
     template.set(["jobs", name, "if"], `${String(template.get(["jobs", name, "if"]))}\n&& ${added}`);
   }
@@ -135,7 +124,7 @@ function shareInputs(gate: YamlText, { job, index }: GateStep): void {
 
 /** A trigger that lists no `types` already has them all, and one that the user removed stays away. */
 function addNewTypes(file: YamlText, template: YamlText): void {
-  for (const [trigger, added] of Object.entries(addedTypes)) {
+  for (const [trigger, added] of Object.entries(released.addedTypes)) {
     const path = ["on", trigger, "types"];
     const typesIn = (source: YamlText) => [source.get(path) ?? []].flat().map(String);
     const present = typesIn(file);
@@ -150,8 +139,8 @@ function moveSchedule(gate: YamlText, sweepFile: YamlText): void {
   const path = ["on", "schedule"];
   const schedule = gate.get(path);
   if (!schedule) return;
-  if (!isDeepStrictEqual(schedule, releasedSchedule)) sweepFile.copy(gate, path);
-  gate.remove(path, releasedScheduleComment);
+  if (!isDeepStrictEqual(schedule, released.schedule)) sweepFile.copy(gate, path);
+  gate.remove(path, released.scheduleComment);
 }
 
 /** GitHub refuses to call a workflow that asks for more than its caller has. */
@@ -169,7 +158,7 @@ function raisePermissions(data: Workflow, sweepFile: YamlText): void {
 function upgradeRelay(file: YamlText, isGateOld: boolean): void {
   const template = new YamlText(relayPath, relay);
   const condition = ["jobs", "relay", "if"];
-  const isReleased = oneLine(file.get(condition)) === releasedRelayCondition;
+  const isReleased = released.oneLine(file.get(condition)) === released.relayCondition;
   if (isReleased) file.copy(template, condition);
   if (isReleased || isGateOld) addNewTypes(file, template);
 }
