@@ -1,7 +1,6 @@
 import { z } from "zod";
-import type { Effort } from "./settings.js";
 import type { Prompt } from "./types.js";
-import type { Endpoint } from "./vendors.js";
+import type { Effort, Endpoint } from "./vendors.js";
 
 // What the two adapters, anthropic.ts and chat.ts, have in common.
 

@@ -3,13 +3,11 @@ import { ConvergeError, messageOf } from "../core/errors.js";
 import { clip } from "../text/words.js";
 import type { VendorReply } from "./adapter.js";
 import type { Redaction } from "./redaction.js";
-import type { ModelAnswer, Model } from "./types.js";
+import type { ModelAnswer, Vendor } from "./types.js";
 import { variable } from "./vendors.js";
 
-export const noAnswer = (model: Model, problem: string): ModelAnswer<never> => ({
-  ok: false,
-  problem: `${model.name} ${problem}`,
-});
+/** `problem` continues a sentence that begins with the model's name, which the budget puts before it. */
+export const noAnswer = (problem: string): ModelAnswer<never> => ({ ok: false, problem });
 
 /** A fence around the whole answer is only packaging, and so is a local model's thinking before it. */
 function jsonOf(text: string, redaction: Redaction): unknown {
@@ -46,58 +44,52 @@ function withOmitted(json: unknown, schema: ZodType): unknown {
 }
 
 export function answerFrom<T>(
-  model: Model,
+  vendor: Vendor,
   reply: VendorReply,
   schema: ZodType<T>,
   redaction: Redaction,
 ): ModelAnswer<T> {
   const cause = redaction.message(reply.cause ?? "");
-  if (reply.ending === "failed") return rejection(model, reply.status, cause);
+  if (reply.ending === "failed") return rejection(vendor, reply.status, cause);
   const because = cause ? ` (${quoteVendor(cause)})` : "";
-  const advice = (kind: string) => `Try again, or set ${variable(model.vendor, "MODEL")} to ${kind}.`;
-  if (reply.ending === "refused") return noAnswer(model, `refused to answer${because}. ${advice("another model")}`);
-  if (reply.ending === "cut-off")
-    return noAnswer(model, "was cut off at its output limit. Raise CONVERGE_MAX_OUTPUT_TOKENS.");
-  if (reply.ending === "overflow")
-    return noAnswer(model, `ran out of context. ${advice("a model with a larger window")}`);
+  const advice = (kind: string) => `Try again, or set ${variable(vendor, "MODEL")} to ${kind}.`;
+  if (reply.ending === "refused") return noAnswer(`refused to answer${because}. ${advice("another model")}`);
+  if (reply.ending === "cut-off") return noAnswer("was cut off at its output limit. Raise CONVERGE_MAX_OUTPUT_TOKENS.");
+  if (reply.ending === "overflow") return noAnswer(`ran out of context. ${advice("a model with a larger window")}`);
 
   const shapeAdvice = advice("a model with structured output");
-  if (!reply.text.trim()) return noAnswer(model, `gave an empty answer${because}. ${shapeAdvice}`);
+  if (!reply.text.trim()) return noAnswer(`gave an empty answer${because}. ${shapeAdvice}`);
   const json = jsonOf(reply.text, redaction);
-  if (json === undefined) return noAnswer(model, `answered in prose, not JSON${because}. ${shapeAdvice}`);
+  if (json === undefined) return noAnswer(`answered in prose, not JSON${because}. ${shapeAdvice}`);
   const parsed = schema.safeParse(withOmitted(json, schema));
   if (parsed.success) return { ok: true, value: parsed.data };
   const field = parsed.error.issues[0]?.path.join(".") || "the root";
-  return noAnswer(model, `answered in the wrong shape, at ${field}${because}. ${shapeAdvice}`);
+  return noAnswer(`answered in the wrong shape, at ${field}${because}. ${shapeAdvice}`);
 }
 
-function rejection(model: Model, status: number | undefined, cause: string): ModelAnswer<never> {
-  const key = variable(model.vendor, "API_KEY");
-  const url = variable(model.vendor, "BASE_URL");
-  const name = variable(model.vendor, "MODEL");
+function rejection(vendor: Vendor, status: number | undefined, cause: string): ModelAnswer<never> {
+  const key = variable(vendor, "API_KEY");
+  const url = variable(vendor, "BASE_URL");
+  const name = variable(vendor, "MODEL");
   // The vendor's own words are left out where they may quote part of the key. Gemini rejects one with a 400.
   const isAboutKey = status === 401 || /api.key/i.test(cause);
   if (isAboutKey && (status ?? 0) <= 403 && status !== 402)
-    return noAnswer(model, `was not reached: the key was rejected (HTTP ${status ?? 200}). Check ${key}.`);
+    return noAnswer(`was not reached: the key was rejected (HTTP ${status ?? 200}). Check ${key}.`);
   const said = [status && `HTTP ${status}`, !isAboutKey && quoteVendor(cause)].filter(Boolean).join(": ");
 
   if (status === 402 || /credit balance|insufficient.quota|billing/i.test(cause))
-    return noAnswer(model, `is out of credit or quota (${said}). Check the billing of the account behind ${key}.`);
-  if (status === 403) return noAnswer(model, `is closed to this key (${said}). Check ${key}, or change ${name}.`);
+    return noAnswer(`is out of credit or quota (${said}). Check the billing of the account behind ${key}.`);
+  if (status === 403) return noAnswer(`is closed to this key (${said}). Check ${key}, or change ${name}.`);
   if (status === 404 || /not a valid model|model.not.found/i.test(cause))
-    return noAnswer(model, `is unknown to ${model.vendor} (${said}). Check ${name} and ${url}.`);
-  if (status === 429)
-    return noAnswer(model, `is rate limited (${said}). Try again later, or raise the account's rate limit.`);
-  if (!status || status === 408 || status >= 500) return noAnswer(model, `is unavailable (${said}). Try again later.`);
-  return noAnswer(model, `rejected the request (${said}). Set ${name} to another model.`);
+    return noAnswer(`is unknown to ${vendor} (${said}). Check ${name} and ${url}.`);
+  if (status === 429) return noAnswer(`is rate limited (${said}). Try again later, or raise the account's rate limit.`);
+  if (!status || status === 408 || status >= 500) return noAnswer(`is unavailable (${said}). Try again later.`);
+  return noAnswer(`rejected the request (${said}). Set ${name} to another model.`);
 }
 
 /** A call that was not sent, or got no reply. */
-export function failureFrom(model: Model, error: unknown, redaction: Redaction): ModelAnswer<never> {
-  if (error instanceof ConvergeError) return noAnswer(model, `was not asked. ${redaction.message(error.message)}`);
+export function failureFrom(vendor: Vendor, error: unknown, redaction: Redaction): ModelAnswer<never> {
+  if (error instanceof ConvergeError) return noAnswer(`was not asked. ${redaction.message(error.message)}`);
   const said = quoteVendor(redaction.message(messageOf(error)));
-  return noAnswer(
-    model,
-    `could not be reached (${said}). Check ${variable(model.vendor, "BASE_URL")} and the network.`,
-  );
+  return noAnswer(`could not be reached (${said}). Check ${variable(vendor, "BASE_URL")} and the network.`);
 }

@@ -1,16 +1,8 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
-import {
-  Content,
-  TokenCount,
-  errorIn,
-  lenient,
-  LenientText,
-  unwrap,
-  type VendorRequest,
-  type VendorReply,
-} from "./adapter.js";
+import type { VendorRequest, VendorReply } from "./adapter.js";
+import { Content, TokenCount, errorIn, lenient, LenientText, unwrap } from "./adapter.js";
 
 const endings = new Map<string | undefined, VendorReply["ending"]>([
   ["refusal", "refused"],

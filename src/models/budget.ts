@@ -7,9 +7,8 @@ import { answerFrom, failureFrom, noAnswer } from "./answer.js";
 import type { Dialect, VendorReply, VendorRequest } from "./adapter.js";
 import { leastOutput, send } from "./call.js";
 import { redactionFor } from "./redaction.js";
-import type { ModelSettings } from "./settings.js";
 import type { Allowance, ModelAnswer, Budget, Model, Prompt } from "./types.js";
-import { variable, type Endpoint } from "./vendors.js";
+import { variable, type Endpoint, type ModelSettings } from "./vendors.js";
 
 const concurrency = 8;
 
@@ -41,10 +40,9 @@ export function createBudget(endpoints: Endpoint[], settings: ModelSettings, all
     used = addUsage(used, { modelCalls: 1, inputTokens, outputTokens });
   }
 
-  function stopped(model: Model): ModelAnswer<never> | undefined {
-    if (allowance.signal?.aborted) return noAnswer(model, "did not answer: the run was interrupted. Try again.");
-    if (outOfTime())
-      return noAnswer(model, "did not answer within the time limit. Try again, or raise panel.maxMinutes.");
+  function stopped(): ModelAnswer<never> | undefined {
+    if (allowance.signal?.aborted) return noAnswer("did not answer: the run was interrupted. Try again.");
+    if (outOfTime()) return noAnswer("did not answer within the time limit. Try again, or raise panel.maxMinutes.");
     return undefined;
   }
 
@@ -80,28 +78,25 @@ export function createBudget(endpoints: Endpoint[], settings: ModelSettings, all
     return { reply, isShrunk: maxOutputTokens < call.maxOutputTokens };
   }
 
-  async function attempt<T>(model: Model, call: VendorRequest & Prompt<T>): Promise<ModelAnswer<T>> {
+  async function attempt<T>(call: VendorRequest & Prompt<T>): Promise<ModelAnswer<T>> {
     // In the order asked, so that a second try takes nothing from a first one that waits.
     const started = await oneAtATime(start, call);
     if (!started)
-      return (
-        stopped(model) ?? noAnswer(model, "was not asked: the token budget cannot cover it. Raise panel.tokenBudget.")
-      );
+      return stopped() ?? noAnswer("was not asked: the token budget cannot cover it. Raise panel.tokenBudget.");
     const reply = await started.reply;
-    const answer = answerFrom<T>(model, reply, call.schema, redaction);
+    const answer = answerFrom<T>(call.endpoint.vendor, reply, call.schema, redaction);
     if (reply.ending !== "cut-off") return answer;
-    if (started.isShrunk)
-      return noAnswer(model, "was cut off at the end of the token budget. Raise panel.tokenBudget.");
-    return call.effort === "low" ? answer : attempt<T>(model, { ...call, effort: "low" });
+    if (started.isShrunk) return noAnswer("was cut off at the end of the token budget. Raise panel.tokenBudget.");
+    return call.effort === "low" ? answer : attempt<T>({ ...call, effort: "low" });
   }
 
   async function ask<T>(model: Model, prompt: Prompt<T>): Promise<ModelAnswer<T>> {
     const endpoint = endpoints.find(({ vendor }) => vendor === model.vendor);
-    if (!endpoint) return noAnswer(model, `has no key. Set ${variable(model.vendor, "API_KEY")}.`);
-    if ("problem" in settings) return noAnswer(model, `was not asked. ${settings.problem}`);
+    if (!endpoint) return noAnswer(`has no key. Set ${variable(model.vendor, "API_KEY")}.`);
+    if ("problem" in settings) return noAnswer(`was not asked. ${settings.problem}`);
     // Many models behind a compatible server do not think, and reject an effort.
     const effort = settings.effort ?? (model.vendor === "compatible" ? "default" : "medium");
-    return attempt<T>(model, {
+    return attempt<T>({
       ...(await redaction.prompt(prompt)),
       maxOutputTokens: prompt.maxOutputTokens ?? settings.maxOutputTokens,
       effort: effort === "default" ? undefined : effort,
@@ -112,8 +107,11 @@ export function createBudget(endpoints: Endpoint[], settings: ModelSettings, all
   }
 
   return {
-    ask: (model, prompt) =>
-      limitCalls(() => ask(model, prompt)).catch((error) => stopped(model) ?? failureFrom(model, error, redaction)),
+    async ask(model, prompt) {
+      const failure = (error: unknown) => stopped() ?? failureFrom(model.vendor, error, redaction);
+      const answer = await limitCalls(() => ask(model, prompt)).catch(failure);
+      return answer.ok ? answer : noAnswer(`${model.name} ${answer.problem}`);
+    },
     scrub: allowance.scrub,
     usage: () => used,
     tokensLeft,

@@ -45,10 +45,7 @@ function fallBack(call: VendorRequest, dialect: Dialect, { status = 0, cause = "
 }
 
 /** Throws only where no reply came. The dialect that it gives back is the one that worked, or else the one given. */
-export async function send(
-  call: VendorRequest,
-  known: Dialect = {},
-): Promise<{ reply: VendorReply; dialect: Dialect }> {
+export async function send(call: VendorRequest, known: Dialect = {}) {
   for (let dialect = known; ;) {
     const reply = await sendOnce(call, dialect);
     if (reply.ending !== "failed") return { reply, dialect };

@@ -2,17 +2,8 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
 import { digest } from "../core/digest.js";
-import {
-  Content,
-  TokenCount,
-  errorIn,
-  lenient,
-  LenientText,
-  unwrap,
-  type VendorRequest,
-  type Dialect,
-  type VendorReply,
-} from "./adapter.js";
+import type { VendorRequest, Dialect, VendorReply } from "./adapter.js";
+import { Content, TokenCount, errorIn, lenient, LenientText, unwrap } from "./adapter.js";
 import type { Endpoint } from "./vendors.js";
 
 class Client extends OpenAI {

@@ -31,6 +31,7 @@ export interface DebateResult {
 }
 
 type DebateTools = ModelTools & { models: Model[] };
+type DebateState = DebateTopic & DebateTools;
 
 /** What code knows about a problem before any model has seen it. */
 interface DifficultyInput {
@@ -79,6 +80,8 @@ const roles = {
   plan: "You are the Judge. The speakers have agreed. Write their conclusion, and the steps that follow from it, in order.",
 };
 
+type Role = keyof typeof roles;
+
 const plans = ["the Theorist's plan", "the Tactician's plan", "the Skeptic's plan"];
 const samePlan = "both: they are the same plan in other words";
 
@@ -91,34 +94,27 @@ interface Speech {
 
 const Remarks = z.object({ argument: z.string(), need });
 
-function promptFor({ subject, question }: DebateTopic, role: keyof typeof roles, history: object[]) {
+function promptFor({ subject, question }: DebateTopic, role: Role, history: object[]) {
   const task = [question, history.length > 0 && `Said so far:\n${asData(history)}`, roles[role]];
   return { name: "debate", system: rules, context: subject, task: task.filter(Boolean).join("\n\n") };
 }
 
-async function speak(
-  topic: DebateTopic,
-  tools: DebateTools,
-  speaker: keyof typeof roles,
-  model: Model | undefined,
-  history: object[],
-): Promise<Speech[]> {
-  const choices =
-    topic.choices ?? (speaker === "first" ? ["my plan"] : speaker === "Skeptic" ? [...plans, samePlan] : plans);
+async function speak(state: DebateState, role: Role, model: Model | undefined, history: object[]): Promise<Speech[]> {
+  const choices = state.choices ?? (role === "first" ? ["my plan"] : role === "Skeptic" ? [...plans, samePlan] : plans);
   const schema = Remarks.extend({ choice: z.enum(choices), confidence: z.number() });
   // Only the agent that is asked first can expect to speak again.
-  const question = { ...promptFor(topic, speaker, history), schema, cache: model === tools.models[0] };
-  const opinion = model && (await consult(tools, model, question));
+  const prompt = { ...promptFor(state, role, history), schema, cache: model === state.models[0] };
+  const opinion = model && (await consult(state, model, prompt));
   if (!opinion?.ok) return [];
   const { argument, choice, confidence } = opinion.value;
   // A number on another scale, such as 0.9 or 40, neither decides nor yields.
   const isOnScale = confidence >= 1 && confidence <= 10;
-  return [{ speaker, argument: clip(argument, 2000), choice, confidence: isOnScale ? confidence : sure - 1 }];
+  return [{ speaker: role, argument: clip(argument, 2000), choice, confidence: isOnScale ? confidence : sure - 1 }];
 }
 
-async function judge(topic: DebateTopic, tools: DebateTools, role: "crux" | "plan", history: object[]) {
-  const model = tools.models.at(-1);
-  const opinion = model && (await consult(tools, model, { ...promptFor(topic, role, history), schema: Remarks }));
+async function judge(state: DebateState, role: "crux" | "plan", history: object[]) {
+  const model = state.models.at(-1);
+  const opinion = model && (await consult(state, model, { ...promptFor(state, role, history), schema: Remarks }));
   return opinion?.ok ? clip(opinion.value.argument, 3000) : undefined;
 }
 
@@ -138,16 +134,15 @@ function sharedPlan({ choices }: DebateTopic, [theorist, tactician, skeptic]: Sp
 }
 
 /** The first two speak without seeing each other; the Skeptic answers both. */
-async function runDebateRound(topic: DebateTopic, tools: DebateTools, history: object[]): Promise<Speech[]> {
-  const [theorist, tactician, skeptic] = inTurn(tools.models, 3);
+async function runDebateRound(state: DebateState, history: object[]): Promise<Speech[]> {
+  const [theorist, tactician, skeptic] = inTurn(state.models, 3);
   const openings = await Promise.all([
-    speak(topic, tools, "Theorist", theorist, history),
-    speak(topic, tools, "Tactician", tactician, history),
+    speak(state, "Theorist", theorist, history),
+    speak(state, "Tactician", tactician, history),
   ]);
   const both = openings.flat();
-  return both.length < 2 || sharedPlan(topic, both)
-    ? both
-    : [...both, ...(await speak(topic, tools, "Skeptic", skeptic, [...history, ...both]))];
+  if (both.length < 2 || sharedPlan(state, both)) return both;
+  return [...both, ...(await speak(state, "Skeptic", skeptic, [...history, ...both]))];
 }
 
 /** Two are sure of one answer, and the third agrees or is hardly confident. */
@@ -159,8 +154,8 @@ function winnerOf(speeches: Speech[]): Speech | undefined {
   });
 }
 
-async function argue(topic: DebateTopic, tools: DebateTools): Promise<Omit<DebateResult, "difficulty">> {
-  const rule = { cap: topic.cap, stagnation: { gain: 1, rounds: 1 } };
+async function argue(state: DebateState): Promise<Omit<DebateResult, "difficulty">> {
+  const rule = { cap: state.cap, stagnation: { gain: 1, rounds: 1 } };
   const history: object[] = [];
   // The score counts changes of mind, so that a round in which nobody moved is stagnation.
   const scores = [0];
@@ -168,23 +163,23 @@ async function argue(topic: DebateTopic, tools: DebateTools): Promise<Omit<Debat
   let before: Speech[] = [];
   let crux: string | undefined;
   for (;;) {
-    const speeches = await runDebateRound(topic, tools, history);
+    const speeches = await runDebateRound(state, history);
     history.push(...speeches);
     moves += speeches.filter(({ choice }, seat) => choice !== before[seat]?.choice).length;
     scores.push(moves);
     before = speeches;
 
     const isFull = speeches.length === 3;
-    const winner = sharedPlan(topic, speeches) ?? (isFull ? winnerOf(speeches) : undefined);
+    const winner = sharedPlan(state, speeches) ?? (isFull ? winnerOf(speeches) : undefined);
     const deferred = !isFull && !winner;
-    const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(tools)) });
+    const end = whyStop(rule, { scores, deferred, agreed: winner !== undefined, ...(await limitsOf(state)) });
     const rounds = scores.length - 1;
     if (end === "consensus" && winner) {
-      const plan = (isFull ? await judge(topic, tools, "plan", history) : undefined) ?? winner.argument;
+      const plan = (isFull ? await judge(state, "plan", history) : undefined) ?? winner.argument;
       return { end, rounds, decision: { choice: winner.choice, plan } };
     }
     if (end && end !== "cap" && end !== "stagnation") return { end, rounds, crux };
-    crux = (await judge(topic, tools, "crux", history)) ?? crux;
+    crux = (await judge(state, "crux", history)) ?? crux;
     if (end) return { end, rounds, crux };
     history.push({ speaker: "Judge", argument: crux });
   }
@@ -198,8 +193,9 @@ export async function debate(topic: DebateTopic, tools: DebateTools): Promise<De
   const difficulty = difficultyOf(topic.problem);
   if (topic.cap < 1) return { end: "off", difficulty, rounds: 0 };
   if (difficulty < hardDifficulty) return { end: "easy", difficulty, rounds: 0 };
-  const [first] = await speak(topic, tools, "first", tools.models[0], []);
+  const state = { ...tools, ...topic };
+  const [first] = await speak(state, "first", tools.models[0], []);
   if (first?.confidence === 10 && first.choice !== topic.needsDebate)
     return { end: "certain", difficulty, rounds: 0, decision: { choice: first.choice, plan: first.argument } };
-  return { ...(await argue(topic, tools)), difficulty };
+  return { ...(await argue(state)), difficulty };
 }

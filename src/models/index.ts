@@ -1,8 +1,7 @@
 import { createBudget } from "./budget.js";
 import { modelOf } from "./choose.js";
-import { modelSettingsFrom } from "./settings.js";
 import type { Models } from "./types.js";
-import { endpointsFrom, listOf } from "./vendors.js";
+import { endpointsFrom, listOf, modelSettingsFrom } from "./vendors.js";
 
 /** The models that the operator's environment gives access to. No SDK loads until a call needs it. */
 export function modelsFrom(env: NodeJS.ProcessEnv): Models {

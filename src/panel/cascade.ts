@@ -36,12 +36,6 @@ interface Vote {
   verdict: VerifyAnswer;
 }
 
-interface CascadeState {
-  record: PanelRecord;
-  readings: Reading[];
-  votes: Vote[];
-}
-
 /** The files that are unread, or whose critics lacked code that they asked for. */
 const unclearFiles = ({ files }: RoundContext, { read, lacking = [] }: PanelRecord) =>
   files.filter(({ key }) => !read.includes(key) || lacking.includes(key));
@@ -96,25 +90,19 @@ async function ruleOn(round: RoundContext, finding: Finding, critic: Critic, ear
   return [{ vote, finding: applyRuling(round, finding, refuted) }];
 }
 
-async function askCritic(
-  round: RoundContext,
-  critic: Critic,
-  { record, readings, votes }: CascadeState,
-): Promise<CascadeState> {
+/** One attempt. It adds to `readings` and `votes`, on which later attempts build. */
+async function attempt(round: RoundContext, critic: Critic, record: PanelRecord, readings: Reading[], votes: Vote[]) {
   const [found, ...answers] = await Promise.all([
     runCritics(round, [critic], unclearFiles(round, record)),
     ...unsettled(round, record).map((finding) => ruleOn(round, finding, critic, votes)),
   ]);
   const rulings = answers.flat();
+  readings.push(...found.readings);
+  votes.push(...rulings.map(({ vote }) => vote));
   const ruled = rulings.map(({ finding }) => finding);
   const known = mergeFindings(record.findings, ruled);
   const findings = mergeFindings(known, await adjudicate(round, tally(found.raised, known, round.dismissed)));
-  const all = [...readings, ...found.readings];
-  return {
-    record: markRead(round, { ...record, findings }, all),
-    readings: all,
-    votes: [...votes, ...rulings.map(({ vote }) => vote)],
-  };
+  return markRead(round, { ...record, findings }, readings);
 }
 
 /** One new role at a time reads what is unread and rules on what is unsettled, until the stop rule ends it. */
@@ -129,24 +117,25 @@ export async function runCascade(round: RoundContext, record: PanelRecord, readi
   );
 
   const scores: number[] = [];
-  let state: CascadeState = { record, readings, votes: [] };
+  const votes: Vote[] = [];
+  const allReadings = [...readings];
   for (const critic of critics) {
-    const { score, clears } = scoreSoFar(round, state.record);
+    const { score, clears } = scoreSoFar(round, record);
     // A high score is not the target while the change is not covered.
     scores.push(clears ? score : Math.min(score, autonomyThreshold - 0.01));
     const limits = await limitsOf(round);
     const end = whyStop(rule, {
       ...limits,
       scores,
-      outOfTokens: limits.outOfTokens || !canAfford(round, unclearFiles(round, state.record)),
-      agreed: isBlocked(round, state.record.findings),
-      deferred: scores.length > 2 && state.votes.length > 1 && state.votes.every((vote) => !isSure(vote)),
+      outOfTokens: limits.outOfTokens || !canAfford(round, unclearFiles(round, record)),
+      agreed: isBlocked(round, record.findings),
+      deferred: scores.length > 2 && votes.length > 1 && votes.every((vote) => !isSure(vote)),
     });
     if (end) {
       round.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${stopReasonTexts[end]}.`);
       break;
     }
-    state = await askCritic(round, critic, state);
+    record = await attempt(round, critic, record, allReadings, votes);
   }
-  return state.record;
+  return record;
 }
