@@ -44,6 +44,10 @@ function fallBack(call: VendorRequest, dialect: Dialect, { status = 0, cause = "
   return vendor === "compatible" && hasEffort ? { ...dialect, noEffort: true } : undefined;
 }
 
+/** Whether the request was too large for its prompt's length, and not because of the output limit alone. */
+const blamesPrompt = ({ status, cause = "" }: VendorReply) =>
+  status === 413 || /context|input|prompt|tokens per min/i.test(cause);
+
 /** Throws only where no reply came. The dialect that it gives back is the one that worked, or else the one given. */
 export async function send(call: VendorRequest, known: Dialect = {}) {
   for (let dialect = known; ;) {
@@ -51,6 +55,9 @@ export async function send(call: VendorRequest, known: Dialect = {}) {
     if (reply.ending !== "failed") return { reply, dialect };
     const next = reply.outputTokens ? undefined : fallBack(call, dialect, reply);
     if (!next) return { reply, dialect: known };
-    dialect = next;
+    // A limit that was lowered to make room for one long prompt must not cut off the answers to shorter ones.
+    if (next.mostOutput && next.mostOutput !== dialect.mostOutput && blamesPrompt(reply))
+      call = { ...call, maxOutputTokens: next.mostOutput };
+    else dialect = next;
   }
 }

@@ -34,6 +34,17 @@ describe.each([
   });
 });
 
+test.each([
+  ["anthropic", 400, "input length and `max_tokens` exceed context limit: 180000 + 32000 > 200000"],
+  ["compatible", 400, "'max_tokens' is too large: 32000. This model's maximum context length is 40960 tokens."],
+  ["openai", 413, "Request too large on tokens per min (TPM)"],
+])("%s: a limit that was halved for one long prompt is whole again for the next", async (vendor, status, cause) => {
+  const tight = (call) => (call.text.includes("Long.") && limitOf(call) > 8000 ? httpError(status, cause) : opinion);
+  const { ask, server } = await connect(vendor, tight);
+  expect([(await ask({ ...usual, context: "Long." })).ok, (await ask(usual)).ok]).toEqual([true, true]);
+  expect(server.calls.map(limitOf)).toEqual([32_000, 16_000, 8000, 32_000]);
+});
+
 test("an answer that is cut off twice is missing, and names the setting", async () => {
   const { ask, server } = await connect("openai", () => cutOff());
   expect((await ask(usual)).problem).toContain("CONVERGE_MAX_OUTPUT_TOKENS");
