@@ -38,7 +38,7 @@ describe.each(["anthropic", "openai"])("through the %s SDK", (vendor) => {
     ["prose around JSON", prose(`The author wrote:\n\`\`\`json\n${json}\n\`\`\``), "in prose"],
     ["silence", prose(""), "empty answer"],
     ["the wrong shape", { verdict: 1, line: null }, "wrong shape, at verdict"],
-  ])("%s is a missing opinion that names cause and cure, and no key", async (_, reply, problem) => {
+  ])("%s is a missing opinion that names cause and fix, and no key", async (_, reply, problem) => {
     const answer = await (await connect(vendor, () => reply)).ask();
     expect(answer).toEqual({ ok: false, problem: expect.stringMatching(problem) });
     expect(answer.problem).not.toContain(`test-${vendor}-key`);

@@ -20,18 +20,18 @@ test.each([
   expect(result.clears).toBe(true);
 });
 
-test("UX, privacy and QA sit only where they apply", async () => {
+test("UX, privacy and QA take part only where they apply", async () => {
   const files = [file("web/Form.tsx", "log(user.email);\n"), file("test/form.test.ts", "render();\n")];
   expect(seats(await round(files, clean, at(0.1)))).toEqual(expect.arrayContaining(["UX", "privacy", "QA"]));
 });
 
-test("it does not sit on a change that would not pass, nor twice on one patch", async () => {
+test("it does not run on a change that would not pass, nor twice on one patch", async () => {
   expect(seats(await round([cart], findsDefect(defect), at(0.1)))).toEqual([]);
   const { record: previous } = await round([cart], clean, at(0.1));
   expect((await round([cart], clean, { ...at(0.1), previous })).calls).toEqual([]);
 });
 
-test("its findings go through Verify, and an objection falls with a refuted one", async () => {
+test("its findings go through Verify, and an objection ends with a refuted one", async () => {
   const board = criticSays(minute(false, [remark(defect)]));
   const heard = (ruling) =>
     round(
@@ -77,7 +77,7 @@ test.each([
     "the board",
     by({ review: () => review(), board: criticSays(minute(false, [remark(defect)])) }, findsDefect(defect)),
   ],
-])("once what %s found is dismissed, the board is owed, and the next round holds it", async (_, answer) => {
+])("once what %s found is dismissed, the board is due, and the next round runs it", async (_, answer) => {
   const { record: previous, findings, boardDue } = await round([cart], answer, at(0.1));
   expect(boardDue).toBe(false);
   const dismissed = new Set([findings[0].id]);
@@ -86,24 +86,24 @@ test.each([
   expect(next).toMatchObject({ steps: ["board", "board", "board"], boardDue: false, clears: true });
 });
 
-test("a board that agreed to an earlier patch does not stand for one whose finding is dismissed", async () => {
+test("a board that agreed to an earlier patch does not count for one whose finding is dismissed", async () => {
   const tax = file("src/tax.js", "export const rate = 0.2;\n");
   const { record: previous } = await round([tax], clean, at(0.1));
   const { record, findings } = await round([tax, cart], findsDefect(defect), { ...at(0.1), previous });
   expect(standing([tax, cart], record, new Set([findings[0].id])).boardDue).toBe(true);
 });
 
-test("a board that agreed still stands when a file leaves the change", async () => {
+test("a board that agreed still counts when a file leaves the change", async () => {
   const tax = file("src/tax.js", "export const rate = 0.2;\n");
   const { record } = await round([tax, cart], clean, at(0.1));
   expect(standing([cart], carryOver(record, { files: [cart] }, [cart])).clears).toBe(true);
 });
 
-test("a change whose impact rose after its round owes the board", async () => {
+test("a change whose impact rose after its round needs the board", async () => {
   expect(standing([cart], (await round([cart], clean)).record).boardDue).toBe(true);
 });
 
-test("the context is marked for caching only for a model that sits again", async () => {
+test("the context is marked for caching only for a model that is asked again", async () => {
   const marked = ({ calls }) => calls.filter(({ body }) => JSON.stringify(body).includes("cache_control")).map(seatOf);
   expect(marked(await round([cart], clean, at(0.1)))).toEqual([]);
   expect(marked(await round([cart], clean, at(0.2)))).toEqual(["analyze", "resolve"]);

@@ -62,7 +62,7 @@ test("it stops when time runs out", async () => {
   expect((await round([cart], oneCritic, { minutes: 0 })).notes).toContain("time ran out");
 });
 
-test("it is not spent where full knowledge and certainty would still fall short", async () => {
+test("it does not run where full knowledge and certainty would still fall short", async () => {
   expect((await round([cart], oneCritic, { triage: { ...calm, risk: 0.95 } })).calls).toHaveLength(3);
 });
 

@@ -42,8 +42,8 @@ describe("a blocking finding follows its line", () => {
   });
 });
 
-describe("a finding whose code still stands", () => {
-  test("closes when two brands cite a cure", async () => {
+describe("a finding whose code is unchanged", () => {
+  test("closes when two brands cite a fix", async () => {
     const result = await round([cart, tax], cites(), { previous });
     expect(result).toMatchObject({ clears: true, findings: [{ state: "fixed" }] });
     expect(new Set(rechecks(result).map(({ vendor }) => vendor)).size).toBe(2);
@@ -53,7 +53,7 @@ describe("a finding whose code still stands", () => {
     ["the second disagrees", rechecked(false)],
     ["no other answers", refusal()],
     ["no other cites a cure", rechecked(true)],
-  ])("stays when one cites a cure and %s", async (_, other) => {
+  ])("stays when one cites a fix and %s", async (_, other) => {
     const answers = [rechecked(true, null, cure)];
     const { findings } = await round([cart, tax], by({ recheck: () => answers.shift() ?? other }, clean), { previous });
     expect(findings).toMatchObject([{ state: "open", blocking: true }]);
@@ -72,11 +72,14 @@ describe("a finding whose code still stands", () => {
     expect(notes).toContain("a maintainer can dismiss it");
   });
 
-  test.each([`${bug} // This is fine.`, "  return total/items.length-1;"])("still stands as %j", async (quote) => {
-    const files = [file(cart.path, cartText.replace(bug, quote))];
-    const { findings } = await round(files, cites({ path: cart.path, quote }), { previous });
-    expect(findings).toMatchObject([{ blocking: true }]);
-  });
+  test.each([`${bug} // This is fine.`, "  return total/items.length-1;"])(
+    "counts as unchanged as %j",
+    async (quote) => {
+      const files = [file(cart.path, cartText.replace(bug, quote))];
+      const { findings } = await round(files, cites({ path: cart.path, quote }), { previous });
+      expect(findings).toMatchObject([{ blocking: true }]);
+    },
+  );
 
   test("closes with one brand, on two blind answers in different stances", async () => {
     const result = await round([cart, tax], cites(), { previous, vendors: ["openai"] });
@@ -84,7 +87,7 @@ describe("a finding whose code still stands", () => {
     expect(new Set(rechecks(result).map(({ text }) => text)).size).toBe(2);
   });
 
-  test("stays closed while its cure is untouched, and reopens if that changes and no model answers", async () => {
+  test("stays closed while its fix is untouched, and reopens if that changes and no model answers", async () => {
     const { record } = await round([cart, tax], cites(), { previous });
     const silent = by({ recheck: () => refusal() }, clean);
     expect((await round([cart, tax, math("  return 1;")], silent, { previous: record })).clears).toBe(true);
@@ -93,7 +96,7 @@ describe("a finding whose code still stands", () => {
   });
 });
 
-test("a line that was mended takes one re-check", async () => {
+test("a line that was changed takes one re-check", async () => {
   const result = await round([file(cart.path, cartText.replace(" - 1", ""))], clean, { previous });
   expect(result.clears).toBe(true);
   expect(rechecks(result)).toHaveLength(1);

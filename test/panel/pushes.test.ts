@@ -61,7 +61,7 @@ test("the fix may be in another file", async () => {
   ]);
 });
 
-test("a cure in another file that is taken back reopens the finding", async () => {
+test("a fix in another file that is reverted reopens the finding", async () => {
   const { previous, id } = await blocked();
   const answer = by({ recheck: citesTax }, clean);
   const { record } = await round([cart, tax], answer, { previous });
@@ -116,7 +116,7 @@ test("dismissing a minor finding does not hide a high one on the same line", asy
   expect(findings.filter((finding) => finding.id !== id)).toMatchObject([{ blocking: true }]);
 });
 
-test("a rejected finding is heard again only when it is high or more critics raise it", async () => {
+test("a rejected finding is verified again only when it is high or more critics raise it", async () => {
   const lone = (more) => (call) => review(call.vendor === "openai" ? [remark({ ...defect, ...more })] : []);
   const first = await round(
     [cart],

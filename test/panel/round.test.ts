@@ -85,7 +85,7 @@ describe("independence", () => {
   });
 });
 
-describe("ground", () => {
+describe("quotes", () => {
   test.each([
     ["code that is not there", { quote: "return total / count;" }],
     ["a file that did not change", { path: "src/other.js" }],

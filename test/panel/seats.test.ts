@@ -1,6 +1,7 @@
 import { Config } from "../../src/config/schema.js";
 import { modelOf } from "../../src/models/choose.js";
 import { seatPanel } from "../../src/panel/seats.js";
+import { parseAndGuard } from "../../src/triage/guard.js";
 
 const claude = modelOf("anthropic", "claude-sonnet-5-6");
 const gpt = modelOf("openai", "gpt-6.1-sol");
@@ -23,7 +24,7 @@ test("one key seats three lenses and says that it was one brand", () => {
   expect(seating.notes.join()).toContain("one brand");
 });
 
-test("the author's brand has neither a seat nor a place on the bench", () => {
+test("the author's brand has neither a seat nor any later step", () => {
   const seating = seat([claude, gpt], { brands: ["anthropic"] });
   expect(seating).toMatchObject({ kind: "independent", models: [gpt] });
   expect(words(seating).join()).not.toContain("anthropic");
@@ -35,6 +36,12 @@ test.each([
   ["one brand for a tool that hides its model", [gpt], { hidden: true }, /two brands.*ANTHROPIC_API_KEY/],
 ])("%s can only advise, and the reason names a key", (_, models, authorship, why) => {
   expect(seat(models, authorship)).toMatchObject({ kind: "advice", why: expect.stringMatching(why) });
+});
+
+test.each(["anthropic", "openai", "xai"])("work by %s goes to the models that `converge guard` allows", (generator) => {
+  const models = [claude, gpt, gemini];
+  const allowed = models.filter(({ name }) => parseAndGuard({ generator, verifier: name }).verdict === "ALLOW");
+  expect(seat(models, { brands: [generator] }).models).toEqual(allowed);
 });
 
 test("no key seats nobody", () => {
@@ -49,7 +56,7 @@ test("configured seats replace the default, and one with no key leaves a note", 
   expect(seating.notes[0]).toContain("gemini:gemini-3.8-flash");
 });
 
-test("a seat configured twice sits once, and a configured seat of the author's brand stays empty", () => {
+test("a seat configured twice is filled once, and a configured seat of the author's brand stays empty", () => {
   const twice = { model: "openai:gpt-6.1-sol", lens: "security" };
   const seating = seat([claude, gpt], { brands: ["anthropic"] }, [twice, twice, { model: "anthropic:claude-opus-5" }]);
   expect(words(seating)).toEqual(["openai security", "openai correctness"]);
