@@ -86,9 +86,9 @@ const framingNames: Record<Lesson["framing"], string> = {
 /** Nothing about a lesson changes without the learner being told. */
 export function changesBetween(before: Lesson, after: Lesson): string[] {
   const announcements = {
-    framing: `The same point has come up again, so here is another way in: ${framingNames[after.framing]}.`,
-    level: `The level goes from ${before.level} to ${after.level}; \`--level=${before.level}\` takes it back.`,
-    style: `The style goes from ${before.style} to ${after.style}; \`--style=${before.style}\` takes it back.`,
+    framing: `The same point has come up again, so here it is explained another way: ${framingNames[after.framing]}.`,
+    level: `The level changes from ${before.level} to ${after.level}; \`--level=${before.level}\` undoes that.`,
+    style: `The style changes from ${before.style} to ${after.style}; \`--style=${before.style}\` undoes that.`,
   };
   return (["framing", "level", "style"] as const)
     .filter((key) => before[key] !== after[key])

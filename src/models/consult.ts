@@ -24,13 +24,13 @@ of path, path:10-90 or a symbol, and you will be asked again.`;
 const mostLookUps = 2;
 
 export const stopReasonTexts: Record<StopReason, string> = {
-  target: "the score was reached",
+  target: "the change now has the confidence that it needs",
   cap: "it had no attempts left",
-  stagnation: "two attempts running gained too little",
-  consensus: "the seats agreed on a defect",
+  stagnation: "the last two attempts added too little",
+  consensus: "a blocking finding was confirmed",
   interrupted: "a push or a hold came in",
   tokens: "the token budget ran out",
-  deferred: "every role asked for a person",
+  deferred: "none of them could tell whether the finding is real",
   time: "time ran out",
 };
 

@@ -15,8 +15,8 @@ const notReal = "it is not";
 
 function endInWords(end: DebateResult["end"]): string {
   if (end === "interrupted" || end === "tokens" || end === "time") return `stopped, as ${stopReasonTexts[end]},`;
-  if (end === "deferred") return "stopped, as a speaker gave no answer,";
-  return end === "consensus" ? "agreed" : "ended with no confident agreement";
+  if (end === "deferred") return "stopped, as a model gave no answer,";
+  return end === "consensus" ? "reached agreement" : "ended undecided";
 }
 
 async function debateFinding(round: RoundContext, finding: Finding): Promise<Finding> {
@@ -41,7 +41,8 @@ async function debateFinding(round: RoundContext, finding: Finding): Promise<Fin
     },
     { ...round, models },
   );
-  if (rounds > 0) round.notes.add(`The debate on ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
+  if (rounds > 0)
+    round.notes.add(`The debate on finding ${finding.id} ${endInWords(end)} after ${plural(rounds, "round")}.`);
   if (decision) {
     const outcome = decision.choice === real ? "confirmed" : "refuted";
     const by = end === "certain" ? (models[0]?.name ?? byDebate) : byDebate;
@@ -57,7 +58,7 @@ export async function adjudicate(round: RoundContext, pending: PendingFinding[])
   const verified = await verify(round, pending);
   const contested = verified.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
   if (contested.length === 0 || round.seating.kind === "advice" || (await round.interrupted())) return verified;
-  round.progress("Weighing the contested findings");
+  round.progress("Debating the contested findings");
   return Promise.all(
     verified.map(async (finding) => (contested.includes(finding) ? debateFinding(round, finding) : finding)),
   );

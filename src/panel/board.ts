@@ -96,7 +96,7 @@ async function runStages(round: RoundContext, record: PanelRecord, part: Part, s
       // An objection does not count once Verify has refuted the findings behind it.
       const isRefuted = answer.raised.length > 0 && verified.every((finding) => finding.state === "rejected");
       if (answer.ready || isRefuted) ready++;
-      else round.notes.add(`The board's ${role} seat objected: ${minute}`);
+      else round.notes.add(`The board's ${role} critic objected: ${minute}`);
       minutes.push({ seat: role, minute: clip(minute, 500) });
     }
     scores.push(ready);
@@ -105,7 +105,7 @@ async function runStages(round: RoundContext, record: PanelRecord, part: Part, s
   const isComplete = minutes.length === seats;
   const silent = isComplete ? "" : `, and ${seats - minutes.length} gave no answer`;
   round.notes.add(
-    `The board sat in ${plural(scores.length - 1, "stage")}; ${ready} of ${seats} seats would merge${silent}.`,
+    `The board, a last review of high-impact changes, ran ${plural(scores.length - 1, "stage")}: ${ready} of ${seats} critics would merge${silent}.`,
   );
   const agreement = 1 - (minutes.length - ready) / seats;
   // If a maintainer dismisses what it found, the board must run again, as something else may stop the change.
@@ -125,7 +125,7 @@ export async function runBoard(round: RoundContext, record: PanelRecord): Promis
   const hasAgreed = last?.agreement === 1;
   if (last && fresh.length === 0 && (hasAgreed || !last.stale))
     return { ...record, board: { ...last, stale: undefined } };
-  round.progress("The board is sitting");
+  round.progress("The board is reviewing");
   const seen = filesIn(riskiest).map((file) => file.key);
   return runStages(round, record, hasAgreed ? fresh : riskiest, seen);
 }

@@ -108,7 +108,7 @@ async function attempt(round: RoundContext, critic: Critic, record: PanelRecord,
 /** One new role at a time reads what is unread and rules on what is unsettled, until the stop rule ends it. */
 export async function runCascade(round: RoundContext, record: PanelRecord, readings: Reading[]): Promise<PanelRecord> {
   if (!isWorthwhile(round, record)) return record;
-  round.progress("Asking further reviewers");
+  round.progress("Asking further critics");
   const hasAnswered = ({ brand }: { brand: string }) => Number(readings.some((reading) => reading.brand === brand));
   const models = round.seating.models.toSorted((a, b) => hasAnswered(b) - hasAnswered(a));
   const pool = Object.entries(roles);
@@ -132,7 +132,8 @@ export async function runCascade(round: RoundContext, record: PanelRecord, readi
       deferred: scores.length > 2 && votes.length > 1 && votes.every((vote) => !isSure(vote)),
     });
     if (end) {
-      round.notes.add(`The cascade stopped after ${plural(scores.length - 1, "attempt")}: ${stopReasonTexts[end]}.`);
+      const stopped = `Asking further critics (the cascade) stopped after ${plural(scores.length - 1, "attempt")}`;
+      round.notes.add(`${stopped}: ${stopReasonTexts[end]}.`);
       break;
     }
     record = await attempt(round, critic, record, allReadings, votes);

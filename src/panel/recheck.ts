@@ -88,14 +88,14 @@ async function recheckUnchanged(round: RoundContext, finding: Finding, models: M
     answers++;
     if (!answer.fixed) return { finding: stillOpen(round, finding, answer.quote), isDecided: true };
     const file = citedFile(round, finding, answer);
-    if (!file) round.notes.add(`${model.name} called ${finding.id} fixed, but cited no cure that is in the change.`);
+    if (!file) round.notes.add(`${model.name} called finding ${finding.id} fixed, but could not point to the fix.`);
     else if (cited.push(file) === 2) {
       const keys = [...cited, fileAt(round, finding.path) ?? file].map(({ key }) => key);
       return { finding: markFixed(finding), isDecided: true, fixKeys: [...new Set(keys)] };
     }
   }
   round.notes.add(
-    `The code of ${finding.id} is unchanged, and two models did not cite a cure; if it is fixed, a maintainer can dismiss it.`,
+    `Finding ${finding.id} stays open: its code is unchanged, and fewer than two models found a fix elsewhere. If it is fixed, a maintainer can dismiss it.`,
   );
   return { finding: stillOpen(round, finding), isDecided: answers === models.length };
 }
@@ -109,7 +109,9 @@ async function recheck(round: RoundContext, finding: Finding, fixKeys?: string[]
     : { finding: stillOpen(round, finding), isDecided: false };
   const models = recheckersOf(round, finding);
   if (!models[0] || (round.seating.kind === "advice" && undecided.finding.blocking)) {
-    round.notes.add(`No independent model could re-check ${finding.id}; if it is fixed, a maintainer can dismiss it.`);
+    round.notes.add(
+      `No independent model could re-check finding ${finding.id}. If it is fixed, a maintainer can dismiss it.`,
+    );
     return undecided;
   }
   if (round.seating.kind === "advice" && isFixIntact) return undecided;

@@ -34,7 +34,7 @@ function configuredSeats(available: Model[], config: Config): { requests: SeatRe
   for (const { model: spec, lens } of config.panel.seats) {
     const model = resolveModel(available, spec);
     if (model) requests.push({ model, lens });
-    else notes.push(`The configured seat ${spec} stayed empty: no key for it is set.`);
+    else notes.push(`${spec} is in panel.seats, but did not review: no key for it is set.`);
   }
   return { requests, notes };
 }
@@ -50,15 +50,20 @@ function seatsFrom(requests: SeatRequest[], models: Model[]): Seat[] {
 function whyOnlyAdvice(independent: Model[], authorship: Authorship): string | undefined {
   const brands = brandsOf(independent.filter((model) => model.trusted));
   if (independent.length === 0)
-    return `Every model at hand is of the author's own brand (${authorship.brands.join(", ")})`;
-  if (brands.length === 0) return "The only independent models at hand are small or unknown";
-  if (authorship.hidden && brands.length < 2) return "The author's tool hides its model, so two brands must review";
+    return `Every available model is of the author's own brand (${authorship.brands.join(", ")})`;
+  if (brands.length === 0) return "The only independent models are small or unknown, so they cannot pass a change";
+  if (authorship.hidden && brands.length < 2)
+    return "The author's AI tool does not name its model, so two brands must review";
   return undefined;
 }
 
 /** No brand reviews its own work, and only trusted models can clear a change. */
 export function seatPanel(available: Model[], authorship: Authorship, config: Config): Seating {
-  if (available.length === 0) return { kind: "none", why: `No model key is set. ${keyHint(authorship.brands)}` };
+  if (available.length === 0)
+    return {
+      kind: "none",
+      why: `Model review needs an API key. ${keyHint(authorship.brands)}`,
+    };
 
   const { requests, notes } = configuredSeats(available, config);
   const pool = requests.length > 0 ? requests.map(({ model }) => model) : available;
@@ -70,9 +75,10 @@ export function seatPanel(available: Model[], authorship: Authorship, config: Co
   const seats = seatsFrom(granted, models);
 
   for (const { model } of requests.filter((request) => !granted.includes(request)))
-    notes.push(`The configured seat ${model.name} stayed empty: its brand wrote this change.`);
+    notes.push(`${model.name} is in panel.seats, but did not review: its brand wrote this change.`);
   const brands = brandsOf(seats.map(({ model }) => model));
-  if (brands.length === 1) notes.push(`The critics were all of one brand (${brands.join()}), each with its own lens.`);
+  if (brands.length === 1)
+    notes.push(`The critics were all of one brand (${brands.join()}), each with a different focus.`);
 
   const reason = whyOnlyAdvice(independent, authorship);
   if (!reason) return { kind: "independent", seats, models, notes };

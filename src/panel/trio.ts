@@ -83,7 +83,7 @@ export function locateRemarks(round: RoundContext, remarks: Remark[], by: Critic
   const highFirst = remarks.toSorted((a, b) => Number(b.severity === "high") - Number(a.severity === "high"));
   const claims = highFirst.slice(0, mostRemarks).map((remark) => locateRemark(remark, round.files));
   if (claims.includes(undefined))
-    round.notes.add("Remarks that quoted no real code or gave no way to fail were dropped.");
+    round.notes.add("Findings were dropped that quoted code not in the diff, or did not say what fails.");
   return claims.flatMap((claim) => (claim ? [{ claim, by }] : []));
 }
 

@@ -107,7 +107,7 @@ async function verifyOne(round: RoundContext, one: PendingFinding): Promise<Find
 /** Each finding goes to the brand that raised it least, to be refuted. With no ruling it stays open, unverified. */
 export async function verify(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
   if (pending.length > 0) round.progress("Verifying the findings");
-  if (pending.length > mostFindings) round.notes.add(`Only the first ${mostFindings} findings went to Verify.`);
+  if (pending.length > mostFindings) round.notes.add(`Only the first ${mostFindings} findings were verified.`);
   const verified = await Promise.all(pending.slice(0, mostFindings).map((one) => verifyOne(round, one)));
   const waiting = pending.slice(mostFindings).map(({ finding }) => finding);
   return [...verified, ...waiting.filter((finding) => finding.severity === "high")];

@@ -94,7 +94,7 @@ test("the same misunderstanding twice changes the framing, and says so", async (
   expect([first.changes, other.changes]).toEqual([[], []]);
   expect(other.prompt).toContain("by how the code works");
   expect(again.prompt).toMatch(/Do not repeat it\.\nFrame it as a trace/);
-  expect(again.shown).toContain("another way in: one input, step by step");
+  expect(again.shown).toContain("explained another way: one input, step by step");
   expect(unnoticed.prompt).toContain("by an analogy");
 });
 
@@ -104,7 +104,7 @@ test("level and style adapt, announced, and the level carries over to the next f
   const { say } = await sitting();
   const turn = await say("what is a floor?", wrong(null, pushy));
   expect(turn).toMatchObject({ level: "beginner", style: "socratic" });
-  expect(turn.shown).toMatch(/level goes from intermediate to beginner.*style goes from tour to socratic/);
+  expect(turn.shown).toMatch(/level changes from intermediate to beginner.*style changes from tour to socratic/);
   expect(await say("", { finding: { ...finding, id: "ffffffff" } })).toMatchObject({
     level: "beginner",
     style: "tour",

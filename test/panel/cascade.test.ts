@@ -8,13 +8,13 @@ const contested = (ruling) => by({ verify: (call) => verdict(roleOf(call) ? ruli
 
 test("it stops when the score is reached by reading what was unread", async () => {
   const { notes, clears } = await round([cart], oneCritic);
-  expect(notes).toContain("after 1 attempt: the score was reached");
+  expect(notes).toContain("after 1 attempt: the change now has the confidence");
   expect(clears).toBe(true);
 });
 
 test("it stops when the score is reached by two roles refuting a contested finding", async () => {
   const { notes, findings } = await round([cart], contested("refuted"));
-  expect(notes).toContain("after 2 attempts: the score was reached");
+  expect(notes).toContain("after 2 attempts: the change now has the confidence");
   expect(findings).toMatchObject([{ state: "rejected" }]);
 });
 
@@ -33,12 +33,12 @@ test("it stops after seven attempts, each in a new role", async () => {
 });
 
 test("it stops when two attempts running gain too little", async () => {
-  expect((await round([cart], () => refusal())).notes).toContain("after 2 attempts: two attempts running gained");
+  expect((await round([cart], () => refusal())).notes).toContain("after 2 attempts: the last two attempts added");
 });
 
 test("it stops when a critic and two roles agree on a defect", async () => {
   const { notes, findings } = await round([cart], contested("confirmed"));
-  expect(notes).toContain("after 2 attempts: the seats agreed");
+  expect(notes).toContain("after 2 attempts: a blocking finding was confirmed");
   expect(findings).toMatchObject([{ blocking: true }]);
 });
 
@@ -54,7 +54,7 @@ test("it stops when the tokens run out", async () => {
 
 test("it stops when every role asks for a person", async () => {
   const { notes, covered } = await round([cart], contested("unsure"));
-  expect(notes).toContain("after 2 attempts: every role asked for a person");
+  expect(notes).toContain("after 2 attempts: none of them could tell");
   expect(covered).toBe(false);
 });
 

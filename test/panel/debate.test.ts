@@ -140,7 +140,7 @@ describe("in a round", () => {
       { verify: () => verdict("unsure"), debate: () => refusal() },
       findsDefect({ ...defect, title: "A race" }),
     );
-    expect((await round([cart], answer)).notes).toContain("a speaker gave no answer");
+    expect((await round([cart], answer)).notes).toContain("a model gave no answer");
   });
 
   test("no agreement goes to a person, and not on to the cascade", async () => {
