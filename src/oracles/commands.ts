@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../config/schema.js";
-import type { Change, Reader } from "../core/change.js";
 import { findingId, type Finding } from "../core/finding.js";
 import type { Execution, Overlay, Sandbox } from "../core/sandbox.js";
-import { hiddenSorries, sorryWarning } from "./lean.js";
+import { hiddenSorries, sorryWarning, type CheckedChange } from "./lean.js";
+import { toFindings, type Draft } from "./oracle.js";
 import type { Scrub } from "./secrets/redact.js";
 
 /** Compile comes first, as the others may need what it builds. */
@@ -55,28 +55,20 @@ export async function runCommands(
   );
 }
 
-const failureFindings = (results: CommandResult[]): Finding[] =>
-  results
-    .filter((result) => !result.passed)
-    .map(({ name, command, ending, output }) => ({
-      id: commandId(name),
-      source: "command",
-      path: "",
-      line: 0,
-      severity: "high",
-      blocking: true,
-      title: `The ${name} command \`${command}\` ${ending}`,
-      detail: output.trim() ? `\`\`\`\n${tailOf(output, detailCharacters)}\n\`\`\`` : "It printed nothing.",
-      state: "open",
-    }));
-
-type CheckedChange = { change: Change; reader: Reader };
+const failureDraft = ({ name, command, ending, output }: CommandResult): Draft => ({
+  subject: name,
+  path: "",
+  line: 0,
+  blocking: true,
+  title: `The ${name} command \`${command}\` ${ending}`,
+  detail: output.trim() ? `\`\`\`\n${tailOf(output, detailCharacters)}\n\`\`\`` : "It printed nothing.",
+});
 
 /** The commands that failed, and the proofs that a build let through unfinished. */
 export async function findingsIn(results: CommandResult[], source?: CheckedChange): Promise<Finding[]> {
   const warnings = results.flatMap(({ matches }) => matches.map(stripVTControlCharacters));
   const sorries = source && warnings.length > 0 ? await hiddenSorries(warnings, source) : [];
-  return [...failureFindings(results), ...sorries];
+  return toFindings("command", [...results.filter(({ passed }) => !passed).map(failureDraft), ...sorries]);
 }
 
 export const commandFindings = async (

@@ -1,6 +1,5 @@
 import { addedLines, type Change, type Reader } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
-import { toFindings } from "./oracle.js";
+import type { Draft } from "./oracle.js";
 import { withoutProse } from "./languages.js";
 import { headTexts } from "./texts.js";
 
@@ -19,26 +18,22 @@ function warningPlace(warning: string): { printed: string; line: number } {
   return { printed, line: Number(line) };
 }
 
+export type CheckedChange = { change: Change; reader: Reader };
+
 /**
  * The declarations that the change edits, and that Lean says use `sorry` although the word is not there, as when
  * `apply?` finds no proof. A `sorry` that is written out is an old one, or a leftover that has its own finding.
  */
-export async function hiddenSorries(
-  warnings: string[],
-  { change, reader }: { change: Change; reader: Reader },
-): Promise<Finding[]> {
+export async function hiddenSorries(warnings: string[], { change, reader }: CheckedChange): Promise<Draft[]> {
   const places = warnings.map(warningPlace);
   // The build may run in a folder below the top.
   const linesIn = (path: string) =>
     places.flatMap(({ printed, line }) => (`/${path}`.endsWith(`/${printed}`) ? line : []));
   const files = change.files.filter(({ path, status }) => status !== "removed" && linesIn(path).length > 0);
-  const texts = await headTexts(
-    files.map(({ path }) => path),
-    files,
-    reader,
-  );
+  const paths = files.map(({ path }) => path);
+  const texts = await headTexts(paths, files, reader);
 
-  const drafts = files.flatMap((file) => {
+  return files.flatMap((file) => {
     const code = withoutProse(file.path, texts.get(file.path) ?? "").split("\n");
     const added = new Set(addedLines(file).map(({ line }) => line));
     return [...new Set(linesIn(file.path))].flatMap((line) => {
@@ -60,5 +55,4 @@ export async function hiddenSorries(
       };
     });
   });
-  return toFindings("command", drafts);
 }

@@ -1,6 +1,7 @@
 import { addedLines, type ChangedFile, type Line } from "../core/change.js";
 import { isFixture, isTest } from "../triage/paths.js";
 import { isCode, isDocument, isScript, withoutProse } from "./languages.js";
+import { isLean } from "./lean.js";
 import type { Draft, Oracle } from "./oracle.js";
 import { hasNewText } from "./texts.js";
 
@@ -64,9 +65,8 @@ function draftsFor(file: ChangedFile, head?: string): Draft[] {
 
 /** `all` holds every line of the file. */
 function leftoversIn(path: string, lines: CodeLine[], all: string[]): Leftover[] {
-  return [conflictMarkers, focusedTests, unfinishedProofs, silencedProofs, bidiControls].flatMap((find) =>
-    find(path, lines, all),
-  );
+  const finders = [conflictMarkers, focusedTests, unfinishedProofs, silencedProofs, bidiControls];
+  return finders.flatMap((find) => find(path, lines, all));
 }
 
 /** The markers of the edit format that coding agents use. Git writes a revision's name there. */
@@ -118,18 +118,14 @@ function focusedTests(path: string, lines: CodeLine[], all: string[]): Leftover[
 
 /** The lines from the start of the declaration down to `line`. */
 function declarationAt(line: number, all: string[]): string {
+  const startsDeclaration = /^\s*(\S+ ){0,3}(theorem|lemma|def|instance|example|abbrev)\b/;
   let start = line - 1;
-  while (
-    start > 0 &&
-    !/^\s*(\S+ ){0,3}(theorem|lemma|def|instance|example|abbrev)\b/.test(all[start] ?? "") &&
-    line - start < 200
-  )
-    start--;
+  while (start > 0 && line - start < 200 && !startsDeclaration.test(all[start] ?? "")) start--;
   return all.slice(start, line - 1).join("\n");
 }
 
 function unfinishedProofs(path: string, lines: CodeLine[], all: string[]): Leftover[] {
-  if (!path.endsWith(".lean")) return [];
+  if (!isLean(path)) return [];
   return lines
     .filter(({ code }) => sorry.test(code))
     .map(({ line, text }) => ({
@@ -147,7 +143,7 @@ function unfinishedProofs(path: string, lines: CodeLine[], all: string[]): Lefto
 function silencedProofs(path: string, lines: CodeLine[], all: string[]): Leftover[] {
   if (!/\.lean$|(^|\/)lakefile\.toml$/.test(path)) return [];
   // The option's name may be quoted in TOML, and its value may be on the next line.
-  const textOf = (line?: CodeLine) => (path.endsWith(".lean") ? line?.code : line?.text.replace(/#.*/, "")) ?? "";
+  const textOf = (line?: CodeLine) => (isLean(path) ? line?.code : line?.text.replace(/#.*/, "")) ?? "";
   return lines
     .filter(
       (line, index) =>

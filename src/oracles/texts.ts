@@ -4,9 +4,8 @@ import type { ChangedFile, Reader } from "../core/change.js";
 /** The text of `wanted` at the head, in one read. An added file's text is already in its hunks. */
 export async function headTexts(wanted: string[], files: ChangedFile[], reader: Reader): Promise<Map<string, string>> {
   const unique = new Set(wanted);
-  const inHunks = files.filter(
-    ({ path, status, opaque, type }) => unique.has(path) && status === "added" && !opaque && !type,
-  );
+  const isInHunks = ({ status, opaque, type }: ChangedFile) => status === "added" && !opaque && !type;
+  const inHunks = files.filter((file) => unique.has(file.path) && isInHunks(file));
   for (const { path } of inHunks) unique.delete(path);
   const texts = new Map(unique.size > 0 ? await reader.read([...unique]) : []);
   for (const { path, hunks } of inHunks) {

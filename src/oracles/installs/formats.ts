@@ -1,23 +1,9 @@
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import { contentLines, entries, type ReadFormat } from "./declared.js";
-import { bunLock, npmLock, packageJson, packageYaml, pnpmLock, pnpmWorkspace, yamlOptions, yarnLock } from "./npm.js";
-import {
-  addresses,
-  addressesIn,
-  cargoConfig,
-  cargoLock,
-  cargoManifest,
-  composerJson,
-  composerLock,
-  gemfile,
-  gemLock,
-  goModule,
-  goSum,
-  imageRegistries,
-  mixManifest,
-} from "./others.js";
-import { pipfile, pipfileLock, pyproject, pythonLock, requirements, uvConfig } from "./python.js";
+import * as npm from "./npm.js";
+import * as others from "./others.js";
+import * as python from "./python.js";
 
 /** Words in the name of a setting that says where packages come from, whom to trust, or what to run. */
 const riskySetting =
@@ -48,7 +34,7 @@ function iniEntries(content: string): [string, string[]][] {
 const iniSettings: ReadFormat = (content) => ({ settings: iniEntries(content).filter(isRisky) });
 
 const yamlSettings: ReadFormat = (content) => ({
-  settings: entries(parseYaml(content, yamlOptions)).filter(isRisky),
+  settings: entries(parseYaml(content, npm.yamlOptions)).filter(isRisky),
 });
 
 const tomlSettings: ReadFormat = (content) => ({
@@ -83,40 +69,40 @@ const named = (names: string) =>
   new RegExp(`(^|/)(${names.replaceAll(".", "\\.").replaceAll("*", "[^/]*").replace(/\s+/g, "|")})$`, "i");
 
 const lists: [string, ReadFormat][] = [
-  ["package-lock.json npm-shrinkwrap.json", npmLock],
-  ["pnpm-lock.yaml", pnpmLock],
-  ["yarn.lock", yarnLock],
-  ["bun.lock bun.lockb", bunLock],
-  ["package.json", packageJson],
-  ["package.yaml", packageYaml],
-  ["pnpm-workspace.yaml", pnpmWorkspace],
-  ["uv.lock poetry.lock pdm.lock pylock*.toml", pythonLock],
-  ["Pipfile.lock", pipfileLock],
-  ["Pipfile", pipfile],
-  ["pyproject.toml", pyproject],
-  ["*requirements*.(txt|in) constraints*.txt requirements/*.(txt|in)", requirements],
+  ["package-lock.json npm-shrinkwrap.json", npm.npmLock],
+  ["pnpm-lock.yaml", npm.pnpmLock],
+  ["yarn.lock", npm.yarnLock],
+  ["bun.lock bun.lockb", npm.bunLock],
+  ["package.json", npm.packageJson],
+  ["package.yaml", npm.packageYaml],
+  ["pnpm-workspace.yaml", npm.pnpmWorkspace],
+  ["uv.lock poetry.lock pdm.lock pylock*.toml", python.pythonLock],
+  ["Pipfile.lock", python.pipfileLock],
+  ["Pipfile", python.pipfile],
+  ["pyproject.toml", python.pyproject],
+  ["*requirements*.(txt|in) constraints*.txt requirements/*.(txt|in)", python.requirements],
   ["setup.py setup.cfg", matchingLines("hooks or sources", /cmdclass|dependency_links|index.url|\w ?@ ?[\w+]+:\/\//)],
-  ["Cargo.lock", cargoLock],
-  ["Cargo.toml", cargoManifest],
-  ["Gemfile*.lock *.gemfile.lock gems.locked", gemLock],
-  ["Gemfile *.gemfile gems.rb", gemfile],
+  ["Cargo.lock", others.cargoLock],
+  ["Cargo.toml", others.cargoManifest],
+  ["Gemfile*.lock *.gemfile.lock gems.locked", others.gemLock],
+  ["Gemfile *.gemfile gems.rb", others.gemfile],
   ["*.gemspec", matchingLines("extensions", /\.extensions\b/)],
-  ["go.mod go.work", goModule],
-  ["go.sum go.work.sum", goSum],
-  ["composer.lock", composerLock],
-  ["composer.json", composerJson],
-  ["deno.lock mix.lock pubspec.lock Podfile.lock Package.resolved flake.lock", addresses],
-  ["(gradle|maven)-wrapper.properties", addressesIn(/^\s*\w+Url\b.*/gm)],
-  ["pom.xml", addressesIn(/<(pluginR|r)epository>[^]{0,2000}?<\/url>/g)],
-  ["*.gradle *.gradle.kts", addressesIn(/\b(maven|ivy)\s*[({][^})]{0,500}|\bapply\W+from\b.*/g)],
-  ["Podfile Package.swift", addressesIn(/^\s*(source|pod)\b.*|:(git|podspec)\b.*|\burl:.*/gm)],
-  ["pubspec(_overrides)?.yaml", addressesIn(/^ +(git|url|hosted):.*/gm)],
-  ["mix.exs", mixManifest],
-  ["deno.jsonc? import_map.json", addressesIn(/"(imports|scopes)"\s*:[^}]*/g)],
-  ["environment.ya?ml", addressesIn(/^\s*-.*/gm)],
-  ["tox.ini", addressesIn(/^[^#\n]*(index.?(url|server)|find.links|git\+).*/gim)],
+  ["go.mod go.work", others.goModule],
+  ["go.sum go.work.sum", others.goSum],
+  ["composer.lock", others.composerLock],
+  ["composer.json", others.composerJson],
+  ["deno.lock mix.lock pubspec.lock Podfile.lock Package.resolved flake.lock", others.addresses],
+  ["(gradle|maven)-wrapper.properties", others.addressesIn(/^\s*\w+Url\b.*/gm)],
+  ["pom.xml", others.addressesIn(/<(pluginR|r)epository>[^]{0,2000}?<\/url>/g)],
+  ["*.gradle *.gradle.kts", others.addressesIn(/\b(maven|ivy)\s*[({][^})]{0,500}|\bapply\W+from\b.*/g)],
+  ["Podfile Package.swift", others.addressesIn(/^\s*(source|pod)\b.*|:(git|podspec)\b.*|\burl:.*/gm)],
+  ["pubspec(_overrides)?.yaml", others.addressesIn(/^ +(git|url|hosted):.*/gm)],
+  ["mix.exs", others.mixManifest],
+  ["deno.jsonc? import_map.json", others.addressesIn(/"(imports|scopes)"\s*:[^}]*/g)],
+  ["environment.ya?ml", others.addressesIn(/^\s*-.*/gm)],
+  ["tox.ini", others.addressesIn(/^[^#\n]*(index.?(url|server)|find.links|git\+).*/gim)],
   ["rust-toolchain(.toml)?", matchingLines("the toolchain's path", /^path\s*=/)],
-  ["(Docker|Container)file(.(?!md$)*)? *.Dockerfile", imageRegistries],
+  ["(Docker|Container)file(.(?!md$)*)? *.Dockerfile", others.imageRegistries],
   [".gitmodules", submodules],
 ];
 
@@ -124,8 +110,8 @@ const configs: [string, ReadFormat][] = [
   [".npmrc .yarnrc .?pip.(conf|ini) .pypirc .lfsconfig", iniSettings],
   [".yarnrc.yml .bundle/config .gemrc .condarc", yamlSettings],
   [".?bunfig.toml poetry.toml pdm.toml", tomlSettings],
-  ["uv.toml", uvConfig],
-  [".cargo/config(.toml)?", cargoConfig],
+  ["uv.toml", python.uvConfig],
+  [".cargo/config(.toml)?", others.cargoConfig],
   ["nuget.config .mvn/settings.xml", matchingLines("package sources", /<(add|clear|package|url|mirrorOf)\b|value=/)],
 ];
 

@@ -6,7 +6,7 @@ import { isFixture, kindOf, matcher } from "../../triage/paths.js";
 import { isCode } from "../languages.js";
 import type { Oracle, SignOffPath } from "../oracle.js";
 import { parse } from "../parsers.js";
-import { baseText, foldersAbove } from "../texts.js";
+import { baseText, foldersAbove, hasNewText } from "../texts.js";
 import type { InstallerEdit } from "./compare.js";
 import { leavesRepository } from "./declared.js";
 import { formatOf } from "./formats.js";
@@ -75,12 +75,8 @@ function linkChange(file: ChangedFile, texts: Texts): string | undefined {
 function actionOf(file: ChangedFile, texts: Texts): string | undefined {
   if (isAction(file.path)) {
     // Other tools have files of this name.
-    const isOther =
-      file.status !== "removed" &&
-      file.hunks.length > 0 &&
-      texts.has(file.path) &&
-      !/\bruns\b|\\/.test(texts.get(file.path) ?? "");
-    return isOther ? undefined : "a local action";
+    const text = hasNewText(file) ? texts.get(file.path) : undefined;
+    return text === undefined || /\bruns\b|\\/.test(text) ? "a local action" : undefined;
   }
   const action = actionsAbove(file).find((path) => {
     const text = texts.get(path) ?? "";
