@@ -7,8 +7,11 @@ import { hasNewText } from "./texts.js";
 
 /** An added line. In `code`, comments and the insides of strings are blanked. */
 type CodeLine = Line & { code: string };
-type Leftover = Pick<Draft, "line" | "blocking" | "title" | "detail" | "suggestion" | "rule"> & {
+type Leftover = Pick<Draft, "line" | "blocking" | "detail" | "suggestion" | "rule"> & {
   text: string;
+  /** Part of the id, so it must never change. It is also the title, unless there is one. */
+  name: string;
+  title?: string;
   /** What tells it from another with the same text, so that a dismissal of one does not cover the other. */
   context?: string;
 };
@@ -53,9 +56,10 @@ function mayHoldLeftover(file: ChangedFile): boolean {
 function draftsFor(file: ChangedFile, head?: string): Draft[] {
   const code = head === undefined ? [] : withoutProse(file.path, head).split("\n");
   const lines = addedLines(file).map((line) => ({ ...line, code: code[line.line - 1] ?? line.text }));
-  return leftoversIn(file.path, lines, head?.split("\n") ?? []).map(({ text, context = "", ...leftover }) => ({
+  return leftoversIn(file.path, lines, head?.split("\n") ?? []).map(({ name, text, context = "", ...leftover }) => ({
+    title: name,
     ...leftover,
-    subject: `${leftover.title} ${text} ${context}`,
+    subject: `${name} ${text} ${context}`,
     path: file.path,
     // GitHub would apply it as UTF-8.
     suggestion: file.encoding ? undefined : leftover.suggestion,
@@ -91,7 +95,7 @@ function conflictMarkers(path: string, lines: CodeLine[], all: string[]): Leftov
       text: first.text,
       context: all.slice(first.line, Math.max(last.line, first.line + 1)).join("\n"),
       blocking: !isSample && (isReal(first) || isReal(last)),
-      title: "Merge conflict marker",
+      name: "Merge conflict marker",
       detail: "Finish the merge: keep the lines you want and delete the markers.",
     };
   });
@@ -109,7 +113,8 @@ function focusedTests(path: string, lines: CodeLine[], all: string[]): Leftover[
       // The test's name may be on the next line.
       context: /["'`]./.test(text) ? "" : all[line],
       blocking: true,
-      title: "Focused test",
+      name: "Focused test",
+      title: "A focused test turns the other tests off",
       detail: "While it is focused the other tests are skipped, and CI passes without them.",
       suggestion: (text.slice(0, start) + text.slice(end)).trimEnd(),
     };
@@ -134,7 +139,7 @@ function unfinishedProofs(path: string, lines: CodeLine[], all: string[]): Lefto
       context: declarationAt(line, all),
       blocking: true,
       rule: "sorry",
-      title: "Proof left as `sorry`",
+      name: "Proof left as `sorry`",
       detail: "Lean accepts `sorry` with only a warning, so the build passes although nothing is proved.",
     }));
 }
@@ -154,7 +159,7 @@ function silencedProofs(path: string, lines: CodeLine[], all: string[]): Leftove
       text,
       context: all[line],
       blocking: true,
-      title: "Lean's warning of a `sorry` is turned off",
+      name: "Lean's warning of a `sorry` is turned off",
       detail: "Without it, a proof that `admit` or `apply?` left open passes unseen. Remove the option.",
     }));
 }
@@ -168,7 +173,8 @@ function bidiControls(path: string, lines: CodeLine[]): Leftover[] {
       text,
       // Right-to-left text has an honest use for them.
       blocking: !rightToLeft.test(text),
-      title: "Bidirectional control character",
+      name: "Bidirectional control character",
+      title: "An invisible character changes the direction of the text",
       detail: "It can make code read differently from how it runs. Delete it, or write it as an escape sequence.",
     }));
 }

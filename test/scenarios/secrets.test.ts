@@ -30,7 +30,7 @@ test("a token that a merge commit adds and a later commit removes blocks", async
   pr.forcePush(writeCommit(t.gh.state, { parents, tree: t.gh.state.git.merge(...parents), files: leak }));
   await t.push(pr, { "src/client.js": null });
   expect(verdict(pr)).toBe("blocked");
-  expect(pr.summary()).toContain("Secret in an earlier commit");
+  expect(pr.summary()).toContain("Leaked GitHub token in an earlier commit");
 });
 
 test("a private key in the README needs a person, even behind much advice, and a sign-off clears it", async () => {

@@ -119,6 +119,9 @@ async function parsedBefore(heads: HeadText[], language: Language, reader: Reade
   return new Map(bases.map((base) => [base.headPath, !failing.includes(base) || inFlow.includes(base.path)]));
 }
 
+/** A commit status cannot show code spans, and a bare comma or bracket does not read as a quotation. */
+const quotePlainly = (message: string) => message.replace(/(?<= )`([^`"\w]{1,3})`/g, '"$1"');
+
 function syntaxDraft({ file, path, text }: HeadText, error: LintProblem, parsed: boolean | undefined): Draft | [] {
   // What never parsed is a template, a dialect or a sample of bad input.
   if (parsed === false || (!parsed && isTest(path) && /fixture|testdata|invalid|broken/i.test(path))) return [];
@@ -129,7 +132,7 @@ function syntaxDraft({ file, path, text }: HeadText, error: LintProblem, parsed:
     path,
     line,
     blocking: parsed === true && !(isFixture(path) && /invalid|broken|bad|error|malformed/i.test(path)),
-    title: `Syntax error: ${error.message}`,
+    title: `This file has a syntax error: ${quotePlainly(error.message)}`,
     detail: parsed ? "This file parsed before the change and no longer does." : "This new file does not parse.",
     quote: lines[line - 1]?.trim(),
   };
@@ -148,7 +151,7 @@ function advice(file: ChangedFile, problems: LintProblem[]): Draft[] {
       path: file.path,
       line,
       blocking: false,
-      title: message,
+      title: `Likely mistake: ${quotePlainly(message)}`,
       detail: `Found by the built-in lint rule ${rule}.`,
       quote: added.get(line),
     }));

@@ -1,5 +1,6 @@
 import type { Change, Intent, Line } from "../../core/change.js";
 import type { Policy } from "../../core/policy.js";
+import { code } from "../../text/escape.js";
 import type { Draft, Oracle } from "../oracle.js";
 import { hitLines, snippetsOf, textOf, type Hit, type Snippet } from "./snippets.js";
 import { whyUnreadable } from "./file-roles.js";
@@ -113,6 +114,21 @@ function locationOf(hit: Hit): string {
   return sha ? `${path || "the message"} in commit ${sha.slice(0, 7)}` : `${path}:${lineOf(hit)}`;
 }
 
+/** By the start of a rule's id, in either scanner. */
+const nouns = Object.entries({
+  github: "GitHub token",
+  gitlab: "GitLab token",
+  aws: "AWS key",
+  npm: "npm token",
+  slack: "Slack credential",
+  jwt: "JSON web token",
+  "private-key": "private key",
+  "url-password": "password",
+  "connection-string": "password",
+  "generic-api-key": "password or API key",
+});
+const nounFor = ({ rule }: Hit): string => nouns.find(([start]) => rule.startsWith(start))?.[1] ?? "secret";
+
 function draftOf(hit: Secret): Draft {
   const { path, sha, kind } = hit.snippet;
   // A description is not merged, and editing it may start no run that would lift a block.
@@ -135,7 +151,7 @@ function draftOf(hit: Secret): Draft {
     line: sha ? 0 : lineOf(hit),
     blocking: rating === "leak",
     ...(rating === "possible" && { needsSignOff: true }),
-    title: `${rating === "leak" ? "Secret" : "Possible secret"}${where ? ` in ${where}` : ""} (${hit.rule})`,
-    detail: history + advice,
+    title: `${rating === "leak" ? "Leaked" : "Possible"} ${nounFor(hit)}${where ? ` in ${where}` : ""}`,
+    detail: `${history}${advice} It matches the rule ${code(hit.rule)}.`,
   };
 }
