@@ -353,6 +353,25 @@ describe("a whole change", () => {
     ).toEqual([1, 1, 0]);
   });
 
+  test("points a pre-commit hook at another repository, but not at another revision", async () => {
+    const config = (host, rev) => `repos:\n  - repo: ${host}/hooks\n    rev: ${rev}\n    hooks:\n      - id: format\n`;
+    const to = (text) =>
+      reasons([edited(".pre-commit-config.yaml", config(usual, "v1"), text)], { ".pre-commit-config.yaml": text });
+    expect(await to(config(other, "v1"))).toEqual(["a pre-commit hook from `elsewhere.example.net/hooks`"]);
+    expect(await to(config(usual, "v2"))).toEqual([]);
+  });
+
+  test("adds or edits a Husky hook, but not one that deletes a hook or edits their docs", async () => {
+    const hooks = [added(".husky/pre-push", "npm test\n"), edited("web/.husky/pre-commit", "npm test\n", "./other\n")];
+    expect(await reasons(hooks)).toEqual(["a git hook", "a git hook"]);
+    const others = [
+      deleted(".husky/pre-push", "npm test\n"),
+      added(".husky/README.md", "a\n"),
+      added(".husky/.gitignore", "_\n"),
+    ];
+    expect(await reasons(others)).toEqual([]);
+  });
+
   test("moves or deletes settings, or holds a lock file that cannot be read", async () => {
     const settings = `registry=${other}\n`;
     const files = [renamed("notes.txt", ".npmrc"), deleted("a/.npmrc", settings), binary("bun.lockb", "modified")];

@@ -256,3 +256,27 @@ test("binary data needs a person under the name of a text or a key store, but no
   const { unscanned } = await scanSecrets(changeOf(files), new Map(), noGitleaks());
   expect(unscanned.map((reason) => reason.split(" ")[0])).toEqual(suspect);
 });
+
+describe("one huge line", () => {
+  async function measure(text, policy = new Map()) {
+    const start = process.cpuUsage();
+    const result = await scanSecrets(changeOf([added("a.txt", text)]), policy, noGitleaks());
+    return { ...result, cpu: process.cpuUsage(start).user };
+  }
+
+  test("of secrets costs about as much as the same secrets on a line each", async () => {
+    const tokens = Array.from({ length: 20_000 }, (_, index) => `"${token(String(index))}",`);
+    const [apart, together] = [await measure(tokens.join("\n")), await measure(tokens.join(" "))];
+    expect(together.findings).toHaveLength(5000);
+    expect(together.cpu).toBeLessThan(2 * apart.cpu);
+  }, 60_000);
+
+  test("is searched by a rule of the repository's that a backtracking engine would never finish", async () => {
+    const policy = new Map([[".gitleaks.toml", "[[rules]]\nid = 'acme'\nregex = '(?:a+)+-\\pL[0-9]{6}'\n"]]);
+    const { findings, unscanned } = await measure(
+      `aa-é493817\n${"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa ".repeat(25_000)}`,
+      policy,
+    );
+    expect({ findings, unscanned }).toMatchObject({ findings: [{ line: 1 }], unscanned: [] });
+  }, 60_000);
+});

@@ -1,6 +1,6 @@
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { contentLines, entries, type ReadFormat } from "./declared.js";
+import { at, contentLines, entries, repository, textAt, values, type ReadFormat } from "./declared.js";
 import * as npm from "./npm.js";
 import * as others from "./others.js";
 import * as python from "./python.js";
@@ -49,6 +49,13 @@ const tomlSettings: ReadFormat = (content) => ({
 
 const submodules: ReadFormat = (content) => ({
   settings: iniEntries(content).filter(([key]) => !/\.(shallow|ignore|branch|fetchRecurseSubmodules)$/i.test(key)),
+});
+
+/** Another `rev` of the same repository is a version bump. */
+const preCommitRepositories: ReadFormat = (content) => ({
+  packages: values(at(parseYaml(content, npm.yamlOptions), "repos")).map((entry) => {
+    return { name: "a pre-commit hook", isUnnamed: true, from: repository(textAt(entry, "repo") ?? "") };
+  }),
 });
 
 /** For a program or a template: the lines that match, in any order. */
@@ -104,6 +111,7 @@ const lists: [string, ReadFormat][] = [
   ["rust-toolchain(.toml)?", matchingLines("the toolchain's path", /^path\s*=/)],
   ["(Docker|Container)file(.(?!md$)*)? *.Dockerfile", others.imageRegistries],
   [".gitmodules", submodules],
+  [".pre-commit-config.ya?ml", preCommitRepositories],
 ];
 
 const configs: [string, ReadFormat][] = [

@@ -41,6 +41,7 @@ const installerCode = matcher([
   "**/patches/*[+@]*.patch",
 ]);
 const buildScript = matcher(["build.rs", "binding.gyp", "extconf.rb"]);
+const isGitHook = (path: string) => /(^|\/)\.husky\/(?!(_\/)?\.gitignore$)/.test(path) && kindOf(path) !== "docs";
 const isAction = (path: string) => /(^|\/)action\.ya?ml$/i.test(path);
 
 /** The folders' actions that the file may belong to. At the root, that would be the whole repository. */
@@ -104,6 +105,7 @@ function roleOf(file: ChangedFile, texts: Texts, hooked: Set<string>): string | 
   // A workflow can use an action from any folder.
   if (link ?? isSample(path)) return link ?? actionOf(file, texts);
   if (status !== "removed" && (installerCode(path) || hooked.has(path))) return "code that an install runs";
+  if (status !== "removed" && isGitHook(path)) return "a git hook";
   if (["added", "renamed"].includes(status) && buildScript(path) && !/(^|\/)src\/(.*\/)?build\.rs$/.test(path))
     return "a new build script";
   if (path.startsWith(".github/") && isCode(path)) return "CI";

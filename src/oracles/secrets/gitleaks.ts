@@ -12,6 +12,7 @@ const Leaks = z.array(
     File: z.string(),
     StartLine: z.int(),
     EndLine: z.int(),
+    StartColumn: z.int().default(0),
   }),
 );
 
@@ -36,7 +37,7 @@ export async function gitleaks(program: string, snippets: Snippet[], rules: Gitl
   const files = new Map(snippets.map((snippet, i) => [nameOf(snippet, i), `${padding}${textOf(snippet.lines)}\n`]));
   files.set("gitleaks.toml", stringify(rules));
   const output = await scanInScratch({ program, args: flags, files, foundCode });
-  return parseLeaks(output).flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine }) => {
+  return parseLeaks(output).flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine, StartColumn }) => {
     const snippet = snippets[Number.parseInt(File)];
     if (!snippet) return [];
     const first = Math.max(0, StartLine - firstLine);
@@ -44,7 +45,7 @@ export async function gitleaks(program: string, snippets: Snippet[], rules: Gitl
     const [vendor = ""] = RuleID.split("-");
     const isOwnRule = rules.rules?.some(({ id, regex }) => id === RuleID && regex);
     const byName = !isOwnRule && Match.slice(0, Match.lastIndexOf(Secret)).toLowerCase().includes(vendor);
-    return { snippet, rule: RuleID, secret: Secret, match: Match, byName, first, last };
+    return { snippet, rule: RuleID, secret: Secret, match: Match, byName, first, last, column: StartColumn };
   });
 }
 

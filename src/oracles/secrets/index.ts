@@ -51,18 +51,42 @@ export async function scanSecrets(change: Change, policy: Policy, env: NodeJS.Pr
 
 /** One hit for each secret that a file gains. History counts only for the secrets that the head no longer shows. */
 function withoutRepeats(hits: Secret[]): Secret[] {
-  const kept: Secret[] = [];
-  for (const hit of hits.toSorted(byPrecedence))
-    if (!kept.some((earlier) => isRepeatedBy(earlier, hit))) kept.push(hit);
-  return kept;
+  const related = relatedValues(hits.map(({ secret }) => secret));
+  const keptByValue = new Map(hits.map(({ secret }): [string, Secret[]] => [secret, []]));
+  return hits.toSorted(byPrecedence).filter((hit) => {
+    const candidates = [...(related.get(hit.secret) ?? [])].flatMap((value) => keptByValue.get(value) ?? []);
+    const isRepeat = candidates.some((earlier) => isRepeatedBy(earlier, hit));
+    if (!isRepeat) keptByValue.get(hit.secret)?.push(hit);
+    return !isRepeat;
+  });
 }
 
+/** For each value, those that it contains or that contain it, itself included. An index spares comparing every pair. */
+function relatedValues(values: string[]): Map<string, Set<string>> {
+  const related = new Map(values.map((value) => [value, new Set([value])]));
+  const size = Math.min(8, ...values.map(({ length }) => length));
+  // Secrets of one kind share their start or their end, so each is indexed by its middle.
+  const byMiddle = new Map<string, string[]>();
+  for (const value of related.keys()) {
+    const middle = value.slice(Math.floor((value.length - size) / 2)).slice(0, size);
+    byMiddle.set(middle, [...(byMiddle.get(middle) ?? []), value]);
+  }
+  for (const [value, own] of related) {
+    const pieces = new Set(Array.from({ length: value.length - size + 1 }, (_, at) => value.slice(at, at + size)));
+    for (const inner of [...pieces].flatMap((piece) => byMiddle.get(piece) ?? [])) {
+      if (!value.includes(inner)) continue;
+      own.add(inner);
+      related.get(inner)?.add(value);
+    }
+  }
+  return related;
+}
+
+/** For two hits of which one value contains the other. */
 function isRepeatedBy(earlier: Secret, hit: Secret): boolean {
   const [was, is] = [earlier.snippet, hit.snippet];
   // Two rules can take more or less of one secret.
-  if (was === is && earlier.first <= hit.last && hit.first <= earlier.last) {
-    return earlier.secret.includes(hit.secret) || hit.secret.includes(earlier.secret);
-  }
+  if (was === is && earlier.first <= hit.last && hit.first <= earlier.last) return true;
   if (earlier.secret !== hit.secret) return false;
   // A local branch's description is its commit messages.
   if (is.kind === "description") return true;

@@ -1,5 +1,5 @@
 import { unescape } from "node:querystring";
-import { hitLines, textOf, type Hit } from "./snippets.js";
+import { hitLines, indexNear, textOf, type Hit } from "./snippets.js";
 import { looksRandom } from "./values.js";
 
 export type Redact = (text: string) => string;
@@ -49,7 +49,7 @@ export const secretsIn = (env: NodeJS.ProcessEnv): string[] =>
 
 function encodingsOf(hit: Hit): string[] {
   const text = textOf(hitLines(hit));
-  if (text.includes(hit.secret)) return [];
+  if (indexNear(hit, text, hit.secret) >= 0) return [];
   const runs = text.match(base64Runs) ?? [];
   const holders = runs.filter((run) => fromBase64(run).includes(hit.secret));
   return holders.length > 0 ? holders : (text.match(/[\w+/%\\-]{16,}={0,2}/g) ?? []);

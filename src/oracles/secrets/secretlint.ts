@@ -2,8 +2,16 @@ import { setImmediate } from "node:timers/promises";
 import { lintSource } from "@secretlint/core";
 import { secretLintProfiler } from "@secretlint/profiler";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
-import { lineAt } from "../texts.js";
-import { hitsOf, textOf, type Hit, type Match, type Snippet } from "./snippets.js";
+import {
+  hitsOf,
+  positionAfter,
+  textOf,
+  textStart,
+  type Hit,
+  type Match,
+  type Position,
+  type Snippet,
+} from "./snippets.js";
 import { matchPatterns } from "./patterns.js";
 import { base64Runs, fromBase64 } from "./redact.js";
 
@@ -30,10 +38,10 @@ export async function secretlint(snippets: Snippet[]): Promise<Hit[]> {
     const text = textOf(snippet.lines);
     const once = await decodeAll(text);
     const twice = once === text ? text : await decodeAll(once);
-    for (const { content, firstLine } of [...new Set([text, once, twice])].flatMap(windowsOf)) {
+    for (const { content, origin } of [...new Set([text, once, twice])].flatMap(windowsOf)) {
       const matches = [...(await scan(content, snippet.path)), ...matchPatterns(content, snippet.path)];
       const own = matches.filter(({ start }) => start < windowStep);
-      hits.push(hitsOf(snippet, content, own, firstLine).map(withWrappedLines));
+      hits.push(hitsOf(snippet, content, own, origin).map(withWrappedLines));
       await setImmediate();
     }
   }
@@ -41,12 +49,12 @@ export async function secretlint(snippets: Snippet[]): Promise<Hit[]> {
 }
 
 /** secretlint is quadratic in its matches and runs on our thread, so it gets a little at a time. */
-function windowsOf(text: string): { content: string; firstLine: number }[] {
+function windowsOf(text: string): { content: string; origin: Position }[] {
   const windows = [];
-  for (let start = 0, firstLine = 0; start < text.length; start += windowStep) {
+  for (let start = 0, origin = textStart; start < text.length; start += windowStep) {
     const content = text.slice(start, start + windowStep + longestSecret);
-    windows.push({ content, firstLine });
-    firstLine += lineAt(content, windowStep) - 1;
+    windows.push({ content, origin });
+    origin = positionAfter(origin, content.slice(0, windowStep));
   }
   return windows;
 }

@@ -30,23 +30,42 @@ export interface Hit extends Omit<Match, "start"> {
   snippet: Snippet;
   first: number;
   last: number;
+  /** Roughly where it is in its first line: decoding shifts it, and gitleaks counts bytes. */
+  column: number;
 }
 
 export const textOf = (lines: Line[]): string => lines.map(({ text }) => text.replace(/\r$/, "")).join("\n");
 
 export const hitLines = ({ snippet, first, last }: Hit): Snippet["lines"] => snippet.lines.slice(first, last + 1);
 
-/** Places the matches of a text that starts at the snippet's line `firstLine`. */
-export function hitsOf(snippet: Snippet, text: string, matches: Match[], firstLine = 0): Hit[] {
-  const breaksIn = (part: string) => part.split("\n").length - 1;
-  let [offset, first] = [0, firstLine];
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export const textStart: Position = { line: 0, column: 0 };
+
+export function positionAfter({ line, column }: Position, text: string): Position {
+  const breaks = text.split("\n").length - 1;
+  return { line: line + breaks, column: (breaks > 0 ? 0 : column) + text.length - text.lastIndexOf("\n") - 1 };
+}
+
+/** Places the matches of a text that starts at `origin` in the snippet. */
+export function hitsOf(snippet: Snippet, text: string, matches: Match[], origin = textStart): Hit[] {
+  let [offset, at] = [0, origin];
   return matches
     .toSorted((a, b) => a.start - b.start)
     .map(({ start, ...match }) => {
-      first += breaksIn(text.slice(offset, start));
+      at = positionAfter(at, text.slice(offset, start));
       offset = start;
-      return { ...match, snippet, first, last: first + breaksIn(match.secret) };
+      return { ...match, snippet, first: at.line, last: positionAfter(at, match.secret).line, column: at.column };
     });
+}
+
+/** Finds `part` in the hit's lines. One line can hold thousands of secrets, so the search starts near this one. */
+export function indexNear({ column }: Hit, written: string, part: string): number {
+  const near = written.indexOf(part, column - part.length - 2000);
+  return near < 0 ? written.indexOf(part) : near;
 }
 
 export const margin = 50;
@@ -54,7 +73,7 @@ export const margin = 50;
 /** The text on each side of the secret. Of a secret that was decoded, only the match is known. */
 export function surroundings(hit: Hit): { before: string; after: string } {
   const written = textOf(hitLines(hit));
-  const at = written.indexOf(hit.match);
+  const at = indexNear(hit, written, hit.match);
   const text = at < 0 ? hit.match : written;
   const start = Math.max(0, at) + Math.max(0, hit.match.lastIndexOf(hit.secret));
   const end = start + hit.secret.length;
