@@ -18,12 +18,18 @@ export const approve: Command<{ reason: string }> = {
   apply({ reason }, { input: { ledger, snapshot, diffSummary }, post: { author: by, createdAt } }) {
     const summary = ownSummary(snapshot);
     const isLatest = summary && createdAt >= (summary.edit?.at ?? summary.createdAt);
-    const shown = isLatest ? ledger.heads.at(-1) : ledger.heads.findLast(({ at }) => at + writeDelay <= createdAt);
-    if (!shown || shown.patchHash !== diffSummary.patchHash || shown.base !== snapshot.intent.baseBranch) {
+    const { patchHash } = diffSummary;
+    const base = snapshot.intent.baseBranch;
+    // The last head that was surely shown by then, and any that may have replaced it.
+    const from = isLatest
+      ? ledger.heads.length - 1
+      : ledger.heads.findLastIndex(({ at }) => at + writeDelay <= createdAt);
+    const shown = from < 0 ? [] : ledger.heads.slice(from).filter(({ at }, index) => index === 0 || at <= createdAt);
+    if (shown.length === 0 || shown.some((head) => head.patchHash !== patchHash || head.base !== base)) {
       throw new ConvergeError(
         "The summary did not show this version of the change when you wrote that. Look it over, then approve again.",
       );
     }
-    return addSignOff(ledger, { by, reason, patchHash: shown.patchHash, base: shown.base, at: createdAt });
+    return addSignOff(ledger, { by, reason, patchHash, base, at: createdAt });
   },
 };

@@ -7,5 +7,5 @@ export const hold: Command<{ reason: string }> = {
   rights: "write",
   isRepeatable: true,
   parse: (words) => ({ reason: reasonIn(words) }),
-  apply: ({ reason }, { input, post }) => addHold(input.ledger, { by: post.author, reason }),
+  apply: ({ reason }, { input, post }) => addHold(input.ledger, { by: post.author, reason, at: post.createdAt }),
 };

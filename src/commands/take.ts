@@ -65,7 +65,7 @@ export function takeCommands(
     if (known !== undefined) handled[key] = known;
     if (fresh.length > 0 && (excess <= 0 || (due.some(isHold) && canWrite(input, post.author)))) {
       handled[key] = true;
-      for (const invocation of due) {
+      for (const invocation of excess > 0 ? due.filter(isHold) : due) {
         const result = applyCommand(invocation, { ...input, ledger }, deps);
         ledger = result.ledger;
         handled[key] &&= result.isAccepted;
@@ -82,7 +82,7 @@ export function takeCommands(
     }
 
     // After a lost ledger the status says who held it. A release from before that status does not lift those holds.
-    if (isNew(before) && post.createdAt < (snapshot.lastStatus?.at ?? 0) && (isReplay || post.kind === "review")) {
+    if (isNew(before) && post.createdAt <= (snapshot.lastStatus?.at ?? 0) && (isReplay || post.kind === "review")) {
       const lifted = before.holds.filter(({ by }) => !ledger.holds.some((each) => each.by === by));
       ledger = lifted.reduce(addHold, ledger);
     }

@@ -27,6 +27,8 @@ export const Finding = z.object({
   suggestion: z.string().optional(),
   /** A brand other than the one that wrote the suggestion approved it. */
   suggestionVerified: z.boolean().optional(),
+  /** The brands whose critics wrote a verified suggestion. */
+  suggestedBy: z.array(z.string()).optional(),
   state: z.enum(["open", "fixed", "rejected"]),
   /** How many critics raised it independently. */
   votes: z.number().optional(),

@@ -58,7 +58,7 @@ export const Ledger = z.object({
   reserved: z.number(),
   /** The workflow run that is doing that work, where it is the Action. */
   reservedBy: z.number().optional(),
-  holds: z.array(Signed),
+  holds: z.array(Signed.extend({ at: z.number().optional() })),
   signOffs: z.array(Signed.extend(Version.shape)),
   dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean() })),
   /** Findings whose thread was resolved while they were closed. That does not dismiss one that comes back. */
@@ -131,7 +131,11 @@ export function recordScan(ledger: Ledger, diffSummary: DiffSummary, panel: Pane
     .filter(({ blocking }) => blocking)
     .sort((a, b) => Number(b.source === "secrets") - Number(a.source === "secrets"))
     .slice(0, 20);
-  return set(ledger, { diffSummary, panel, lastScan: blocking.length > 0 ? blocking : undefined });
+  // What the critics read is forgotten with its patch, so a patch that comes back needs a new round.
+  const rounds = ledger.rounds.map((round) =>
+    round.reviewableHash === diffSummary.reviewableHash ? round : { ...round, reviewableHash: "" },
+  );
+  return set(ledger, { diffSummary, panel, rounds, lastScan: blocking.length > 0 ? blocking : undefined });
 }
 
 /** Records that the summary is about to show this head. Sign-offs of any other patch end. */

@@ -15,13 +15,15 @@ export interface StatusNote {
   ciFailed?: boolean;
   /** Who holds it. */
   holds?: string[];
+  /** When the newest hold was given. It makes a new hold write a new status, which is then later than any release. */
+  heldAt?: number;
   /** The other pull requests that share the head. */
   siblings?: number[];
 }
 
 export function statusLink(
   url: string,
-  { waiting, asks, hadCi, ciFailed, holds = [], siblings = [] }: StatusNote,
+  { waiting, asks, hadCi, ciFailed, holds = [], heldAt, siblings = [] }: StatusNote,
 ): string {
   const parts = [
     siblings.length > 0 && `with-${siblings.join("-")}`,
@@ -30,11 +32,12 @@ export function statusLink(
     hadCi && "ci",
     ciFailed && "failed",
     ...holds.map((login) => `hold=${login}`),
+    heldAt && `since=${heldAt}`,
   ].filter(Boolean);
   return parts.length > 0 ? `${url}#${parts.join("&")}` : url;
 }
 
-export function readStatusLink(link = ""): Required<StatusNote> & { url: string } {
+export function readStatusLink(link = ""): Required<Omit<StatusNote, "heldAt">> & { url: string } {
   const [url = "", fragment = ""] = link.split("#");
   const parts = new URLSearchParams(fragment);
   const shared = [...parts.keys()].find((name) => name.startsWith("with-"));

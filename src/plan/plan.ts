@@ -68,6 +68,7 @@ function sharedStatus(own: Judged, siblings: Judged[]): Status {
     hadCi: ledger.heads.slice(-2).some(({ hadCi }) => hadCi),
     ciFailed: ledger.heads.at(-1)?.ciFailed,
     holds: ledger.holds.map(({ by }) => by),
+    heldAt: ledger.holds.at(-1)?.at,
     siblings: others.map((other) => other.snapshot.number),
   });
   return statusFor(report, link, others.length > 0 ? snapshot.number : undefined);

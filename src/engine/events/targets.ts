@@ -24,7 +24,8 @@ const abandoned = 14 * 24 * 60 * minute;
 
 type Lister = Pick<PullDeps, "github" | "retry" | "now">;
 
-const openPulls = ({ github, retry }: Lister) => withRetry(retry, () => listOpenPulls(github));
+const openPulls = ({ github, retry }: Lister) =>
+  withRetry(retry, () => listOpenPulls(github, { skipUnreadable: true }));
 
 /** The pull requests that a hint is about. */
 export async function targetsOf(hint: EventHint, deps: Lister): Promise<Target[]> {

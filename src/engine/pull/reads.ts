@@ -65,11 +65,10 @@ export function readsOf(deps: PullDeps): Reads {
 
   async function scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult> {
     const { head, intent, policy } = pull;
-    const examined = await examinations([...keyOf(pull), [...policy], reports], async () => {
+    return examinations([...keyOf(pull), intent, [...policy], reports], async () => {
       const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
       return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });
-    return { ...examined, intent };
   }
   return { snapshot, change, scanResult };
 }
