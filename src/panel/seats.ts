@@ -62,7 +62,7 @@ export function seatPanel(available: Model[], authorship: Authorship, config: Co
   if (available.length === 0)
     return {
       kind: "none",
-      why: `Model review needs an API key. ${keyHint(authorship.brands)}`,
+      why: `No model key is set. ${keyHint(authorship.brands)}`,
     };
 
   const { requests, notes } = configuredSeats(available, config);
