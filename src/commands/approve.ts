@@ -8,7 +8,7 @@ const writeDelay = 60_000;
 
 export const approve: Command<{ reason: string }> = {
   usage: "<reason>",
-  help: "Sign off the change as the summary shows it.",
+  help: "Sign off the version of the change that the summary shows. An approving review does the same.",
   rights: "sign-off",
   parse(words) {
     if (words.length === 0) throw new ConvergeError("Give a reason: `/converge approve <reason>`.");

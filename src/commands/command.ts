@@ -3,6 +3,7 @@ import type { Report } from "../core/report.js";
 import type { Sandbox } from "../core/sandbox.js";
 import type { Post } from "../core/snapshot.js";
 import type { PullGateInput, PullInput } from "../gate/input.js";
+import { whoMaySignOff } from "../gate/rights.js";
 import type { GitHub } from "../github/client.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Budget, Models } from "../models/types.js";
@@ -82,5 +83,5 @@ export const asFlag = (word: string): string =>
 
 export function needsSignOff({ config }: PullInput): string {
   const named = config.signOff.accounts.length > 0 ? ", among those in `signOff.accounts`" : "";
-  return `That needs sign-off rights: a writer who neither opened this pull request nor pushed to it, or an admin${named}.`;
+  return `That needs sign-off rights: ${whoMaySignOff}${named}.`;
 }

@@ -7,9 +7,9 @@ import { needsSignOff, reasonIn, type Command } from "./command.js";
 
 export const dismiss: Command<{ id: string; reason: string }> = {
   usage: "<id> <reason>",
-  help: "Clear one finding, on the record.",
+  help: "Dismiss one finding. The summary shows who did so, and why.",
   rights: "write",
-  who: "sign-off rights if it blocks",
+  who: "write access; sign-off rights if the finding stops the merge",
   isRepeatable: true,
   parse([id, ...reason]) {
     if (!id || reason.length === 0)
@@ -20,7 +20,8 @@ export const dismiss: Command<{ id: string; reason: string }> = {
     const finding = allFindings(input).find((each) => each.id === id && each.state === "open");
     if (!finding)
       throw new ConvergeError(`No open finding has the id ${code(id.slice(0, 20))}. The summary lists the ids.`);
-    if (!canDismiss(input, by, finding)) throw new ConvergeError(`This finding holds the gate. ${needsSignOff(input)}`);
+    if (!canDismiss(input, by, finding))
+      throw new ConvergeError(`This finding stops the merge. ${needsSignOff(input)}`);
     return addDismissal(input.ledger, { id, major: isMajor(finding), by, reason }, key);
   },
 };

@@ -11,8 +11,8 @@ import { asFlag, type Command } from "./command.js";
 const mostGuestLessons = 8;
 
 export const explain: Command<ExplainOptions & { id?: string; attempt: string }> = {
-  usage: "<id> [your try]",
-  help: "Teach a finding. Also `--style`, `--level`.",
+  usage: "<id> [your answer]",
+  help: "Explain a finding, in its thread. It may ask you a question: repeat the command with your answer. `--style=tour|socratic|exercise|game` and `--level=beginner|intermediate|expert` set how it teaches.",
   rights: "author",
   /** The learner's try is free text, so only the two known flags are taken out of it. */
   parse(words, linesAfter) {
@@ -33,7 +33,9 @@ export const explain: Command<ExplainOptions & { id?: string; attempt: string }>
   apply(_, { input, post }) {
     if (canWrite(input, post.author)) return input.ledger;
     if (input.ledger.guestLessons < mostGuestLessons) return countGuestLesson(input.ledger);
-    throw new ConvergeError(`You have had the ${mostGuestLessons} explanations for an author without write access.`);
+    throw new ConvergeError(
+      `An author without write access gets ${mostGuestLessons} explanations, and you have had them all.`,
+    );
   },
   /** Answers in the finding's thread. Given there, the command needs no id. */
   async run({ id, ...request }, context) {

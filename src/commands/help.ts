@@ -1,9 +1,10 @@
+import { whoMaySignOff } from "../gate/rights.js";
 import { cell, code } from "../text/escape.js";
 import { noArguments, type Command, type Rights } from "./command.js";
 
 const who: Record<Rights, string> = {
   anyone: "anyone",
-  author: "also the author",
+  author: "the author, or write access",
   write: "write access",
   "sign-off": "sign-off rights",
 };
@@ -18,12 +19,10 @@ export const help: Command<undefined> = {
   parse: noArguments,
   reply: (table) =>
     [
-      "| Command | Who | What it does |",
+      "| Command | Who may use it | What it does |",
       "|---|---|---|",
-      ...Object.entries(table)
-        .filter(([, command]) => command !== help)
-        .map(rowOf),
+      ...Object.entries(table).map(rowOf),
       "",
-      "Sign-off rights: a writer who is not the author, or an admin.",
+      `Sign-off rights: ${whoMaySignOff}.`,
     ].join("\n"),
 };

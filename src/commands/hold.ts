@@ -3,7 +3,7 @@ import { reasonIn, type Command } from "./command.js";
 
 export const hold: Command<{ reason: string }> = {
   usage: "[reason]",
-  help: "Keep it from merging.",
+  help: "Put the pull request on hold, so that it cannot pass.",
   rights: "write",
   isRepeatable: true,
   parse: (words) => ({ reason: reasonIn(words) }),

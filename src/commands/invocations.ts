@@ -26,7 +26,10 @@ export const isHold = ({ command }: Parsed): boolean => command === commands.hol
 
 /** Whoever edits a comment need not be its author, so an edited one can only hold. */
 export function invocationsIn(post: Post): Invocation[] {
-  const refusal = { name: "", problem: "An edited comment can only hold. Give the command in a new comment." };
+  const refusal = {
+    name: "",
+    problem: "In an edited comment, only `/converge hold` counts. Give the command in a new comment.",
+  };
   return commandLinesIn(post)
     .map(parseCommand)
     .map((parsed, index) => ({

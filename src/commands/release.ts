@@ -7,7 +7,7 @@ export const release: Command<undefined> = {
   usage: "",
   help: "Lift the hold.",
   rights: "write",
-  who: "who set the hold, or sign-off rights",
+  who: "whoever set the hold, or sign-off rights",
   isRepeatable: true,
   parse: noArguments,
   apply(_, { input, post: { author } }) {

@@ -6,7 +6,7 @@ import { noArguments, type Command } from "./command.js";
 
 export const review: Command<undefined> = {
   usage: "",
-  help: "Convene the panel, even on a low-risk change.",
+  help: "Have the models review the change, even if it is low-risk.",
   rights: "write",
   isRepeatable: true,
   parse: noArguments,

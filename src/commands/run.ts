@@ -7,7 +7,7 @@ import { proposeFixes } from "./fix.js";
 /** `/converge` by itself. */
 export const run: Command<undefined> = {
   usage: "",
-  help: "Run whatever is due, and propose fixes for what blocks.",
+  help: "Start the model review if one is needed, and propose fixes for whatever blocks the merge.",
   rights: "write",
   parse: noArguments,
   apply(_, { input: { ledger }, key, deps }) {

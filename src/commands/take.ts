@@ -6,16 +6,16 @@ import { allPosts, postKey, type Post } from "../core/snapshot.js";
 import type { PullInput } from "../gate/input.js";
 import { canSignOff, canWrite } from "../gate/rights.js";
 import { addHold, audit, isNew, markHandled, queueCommand, type Ledger } from "../ledger/ledger.js";
-import { inline } from "../text/escape.js";
+import { code, inline } from "../text/escape.js";
 import { needsSignOff, type Command, type CommandDeps } from "./command.js";
 import { editKey, isHold, newInvocationsIn, replyTo, type Invocation } from "./invocations.js";
 import { commands } from "./table.js";
 
-const tooMany = `That is more than ${limits.commandsPerHour} commands in an hour. Until the hour is up, only a writer's hold is taken.`;
+const tooMany = `That is more than ${limits.commandsPerHour} commands in an hour. Until the hour is up, only a hold from someone with write access is accepted.`;
 
 function checkRights({ rights }: Command, login: string, input: PullInput): void {
   if (rights === "anyone" || (rights === "author" && login === input.snapshot.intent.author)) return;
-  if (!canWrite(input, login)) throw new ConvergeError("That command needs write access to this repository.");
+  if (!canWrite(input, login)) throw new ConvergeError("It needs write access to this repository.");
   if (rights === "sign-off" && !canSignOff(input, login)) throw new ConvergeError(needsSignOff(input));
 }
 
@@ -29,15 +29,16 @@ function applyCommand(
   const refusal = (problem: string) => ({ ledger: input.ledger, isAccepted: false, reply: inline(problem) });
   if (!invocation.command) return refusal(invocation.problem);
   const { command, args } = invocation;
+  const typed = code(`/converge ${name}`);
   try {
     checkRights(command, post.author, input);
     let ledger = command.apply?.(args, { key, post, input, deps }) ?? input.ledger;
     if (command.run) ledger = queueCommand(ledger, key);
-    if (ledger !== input.ledger) ledger = audit(ledger, input.now, `${post.author}: ${name || "/converge"}`);
+    if (ledger !== input.ledger) ledger = audit(ledger, input.now, `${post.author} used ${typed}`);
     return { ledger, isAccepted: true, reply: command.reply?.(commands) };
   } catch (error) {
     if (!(error instanceof ConvergeError)) throw error;
-    return refusal(error.message);
+    return refusal(`Refused ${typed} from ${code(post.author)}. ${error.message}`);
   }
 }
 

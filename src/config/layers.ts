@@ -64,7 +64,7 @@ export function configOf(policy: Policy): Config {
 const notes: Record<OwnerConfig, string> = {
   read: "The config in the owner's `.github` repository was read.",
   none: "The owner's `.github` repository has no config.",
-  unseen: "No owner's config was read: there is no `.github` repository, or this token cannot see it.",
+  unseen: "No owner-wide config was read: the owner has no repository named `.github`, or this token cannot see it.",
 };
 
 export const ownerConfigNote = (state: OwnerConfig): string => notes[state];

@@ -72,8 +72,8 @@ function explain(issue: z.core.$ZodIssue): string {
     return issue.keys.map((key) => `Unknown key ${name(key)}. Did you mean ${name(closest(key, known))}?`).join(" ");
   }
   if (issue.path.length === 0) return "it must be a list of `key: value` lines.";
-  const cause = issue.code === "invalid_union" ? "not an allowed value" : issue.message.replace(/^Invalid \w+: /, "");
-  return `${name()}: ${cause}. ${schema.description ?? ""}`.trim();
+  if (issue.code === "invalid_union") return `${name()}: not an allowed value. ${schema.description ?? ""}`.trim();
+  return `${name()}: ${issue.message.replace(/^Invalid \w+: /, "")}.`;
 }
 
 let jsonSchema: Schema | undefined;

@@ -88,7 +88,7 @@ export const Config = z.strictObject({
     .strictObject({
       required: names("Checks that must report and pass, besides those that the branch requires."),
       ignore: names("Names of checks that never count, unless required."),
-      graceSeconds: whole(0, 600, 20, "How long after a head's first check the others may take to register."),
+      graceSeconds: whole(0, 600, 20, "How long to wait after a commit's first check for the others to appear."),
       deadlineMinutes: whole(1, 10_080, 120, "How long to wait for checks before asking a person."),
     })
     .prefault({}),

@@ -2,14 +2,14 @@ import type { Finding } from "./finding.js";
 import type { Usage } from "./usage.js";
 
 export const gateNames = {
-  G1: "Mergeable",
-  G2: "Clean",
-  G3: "Checks",
-  G4: "Oracles",
-  G5: "Conversations",
-  G6: "Bots converged",
-  G7: "Confidence",
-  G8: "Human domain",
+  G1: "Merge conflicts",
+  G2: "Branch rules",
+  G3: "CI checks",
+  G4: "Secrets and lint",
+  G5: "Reviewers' requests",
+  G6: "Model and bot findings",
+  G7: "Model review",
+  G8: "Holds and sign-offs",
 } as const;
 export type GateId = keyof typeof gateNames;
 

@@ -44,7 +44,7 @@ function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Chang
   const isAlive = (finding: Finding) =>
     (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
   return findings.some((finding) => !finding.advice && isAlive(finding))
-    ? "The code of a high finding is still in it"
+    ? "It still contains the code of a serious finding"
     : undefined;
 }
 

@@ -23,7 +23,7 @@ export interface Autonomy {
   clears: boolean;
   score: number;
   factors: Factors;
-  /** One sentence. Untrusted text: it can hold paths. */
+  /** One sentence. Untrusted text: it can contain paths. */
   why: string;
 }
 
@@ -68,22 +68,26 @@ function certaintyOf(open: Finding[], record: PanelRecord): number {
 function gapIn(coverage: Coverage, open: Finding[]): string | undefined {
   if (coverage.unreadCount > 0) {
     const more = coverage.unreadCount > 3 ? ` and ${coverage.unreadCount - 3} more` : "";
-    return `Two independent critics have not read ${coverage.unread.slice(0, 3).join(", ")}${more}.`;
+    return `${coverage.unread.slice(0, 3).join(", ")}${more} must still be read by two independent model reviewers.`;
   }
-  const ids = open.filter(isUnsettled).map((finding) => finding.id);
-  if (ids.length === 0) return undefined;
-  const crux = open.find((finding) => isUnsettled(finding) && finding.ruling?.by === byDebate)?.ruling?.reason;
-  const gap = `The panel could neither confirm nor refute ${plural(ids.length, "high finding")} (${listSome(ids)}).`;
-  return crux ? `${gap} The open question: ${crux}` : gap;
+  const unsettled = open.filter(isUnsettled);
+  if (unsettled.length === 0) return undefined;
+  const contested = unsettled.flatMap(({ ruling }) => (ruling?.outcome === "contested" ? ruling : []));
+  const doubt = (contested.find(({ by }) => by === byDebate) ?? contested[0])?.reason;
+  const titles = unsettled.map(({ title }) => `"${title}"`);
+  return `The models could neither confirm nor rule out ${listSome(titles, 1)}.${doubt ? ` The doubt: ${doubt}` : ""}`;
 }
 
 function mainDoubt(factors: Factors, open: Finding[], record: PanelRecord): string {
-  const doubt = (record.board?.agreement ?? 1) < 1 ? "the board did not agree" : plural(open.length, "open finding");
+  const doubt =
+    (record.board?.agreement ?? 1) < 1
+      ? "in the final review, the board did not agree"
+      : plural(open.length, "open finding");
   const losses: [number, string][] = [
-    [0.3 * (1 - factors.knowledge), "the critics lacked code that they asked for"],
+    [0.3 * (1 - factors.knowledge), "the models lacked code that they asked for"],
     [0.3 * (1 - factors.certainty), doubt],
-    [0.15 * factors.risk, `risk ${factors.risk.toFixed(2)}`],
-    [0.15 * factors.impact, `impact ${factors.impact.toFixed(2)}`],
+    [0.15 * factors.risk, `a risk of ${factors.risk.toFixed(2)} out of 1`],
+    [0.15 * factors.impact, "a mistake here would be costly"],
   ];
   return losses.reduce((worst, loss) => (loss[0] > worst[0] ? loss : worst))[1];
 }
@@ -108,8 +112,8 @@ function scored(input: AutonomyInput): Autonomy {
   if (gap) return { covered: false, boardDue: false, clears: false, score, factors, why: gap };
   const clears = score >= autonomyThreshold;
   const why = clears
-    ? `The panel read the whole change, and autonomy is ${score.toFixed(2)} (${autonomyThreshold} needed).`
-    : `Autonomy is ${score.toFixed(2)}, under the ${autonomyThreshold} needed (main cause: ${mainDoubt(factors, open, record)}).`;
+    ? "The models reviewed the whole change, and found nothing that stops it."
+    : `The model review leaves too much doubt (${mainDoubt(factors, open, record)}): its confidence is ${score.toFixed(2)}, and ${autonomyThreshold} is needed.`;
   return { covered: true, boardDue: false, clears, score, factors, why };
 }
 
@@ -122,8 +126,6 @@ export function autonomyOf(input: AutonomyInput): Autonomy {
   const { board } = input.record;
   const boardDue = !board || !!board.stale;
   if (!boardDue && board.read.length > 0) return scored(input);
-  const why = boardDue
-    ? "The board has yet to review this high-impact change."
-    : "The board's review of this high-impact change did not finish.";
+  const why = `A high-impact change gets a final review by the models, which ${boardDue ? "has not run yet" : "did not finish"}.`;
   return { ...before, covered: false, boardDue, clears: false, why };
 }

@@ -1,7 +1,7 @@
 import type { GateResult } from "../core/report.js";
 import { code } from "../text/escape.js";
 import type { PullGateInput } from "./input.js";
-import { signedOffBy } from "./rights.js";
+import { passIfSignedOff } from "./rights.js";
 
 export function mergeable(input: PullGateInput): GateResult {
   const { snapshot, ledger, now } = input;
@@ -16,18 +16,13 @@ export function mergeable(input: PullGateInput): GateResult {
   }
   if (snapshot.draft) return { state: "pending", reason: "It is a draft. Mark it ready for review." };
   if (known === "yes") return { state: "pass", reason: `No conflict with ${base}.`, refreshAt };
+  const overdue = "GitHub has not said whether it has conflicts.";
   // GitHub itself refuses to merge a conflict, so a sign-off is safe here.
-  const signer = signedOffBy(input);
-  const overdue = "GitHub has not said whether it merges.";
+  const then = passIfSignedOff(input, overdue) ?? { state: "needs-human", reason: overdue, remedy: "refresh" };
   return {
     state: "pending",
-    reason: "GitHub is still working out whether it merges.",
+    reason: "GitHub is still working out whether it has conflicts.",
     refreshAt,
-    deadline: {
-      minutes: 15,
-      then: signer
-        ? { state: "pass", reason: `${overdue} ${code(signer)} signed off.` }
-        : { state: "needs-human", reason: overdue, remedy: "refresh" },
-    },
+    deadline: { minutes: 15, then },
   };
 }

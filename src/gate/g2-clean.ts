@@ -20,18 +20,13 @@ export function unresolvedThreads(input: PullGateInput): Thread[] {
 export function clean(input: PullGateInput): GateResult {
   const { snapshot } = input;
   const base = code(snapshot.intent.baseBranch);
-  if (snapshot.behind) {
-    return {
-      state: "fail",
-      reason: `It is behind ${base}, which demands an up-to-date branch.`,
-      cure: "Update the branch.",
-    };
-  }
+  if (snapshot.behind)
+    return { state: "fail", reason: `It is behind ${base}, and must be up to date.`, cure: "Update the branch." };
   const unresolved = unresolvedThreads(input);
   if (unresolved.length > 0) {
     return {
       state: "fail",
-      reason: `${base} demands resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`,
+      reason: `${base} requires resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`,
       cure: "Resolve each thread, then comment `/converge status`.",
     };
   }
@@ -40,13 +35,13 @@ export function clean(input: PullGateInput): GateResult {
   if (snapshot.approvals === "refused" && !ofWriters.some(({ state }) => state === "CHANGES_REQUESTED")) {
     return {
       state: "fail",
-      reason: "GitHub holds it for a review that requested changes.",
+      reason: "GitHub will not merge it, as a review requested changes.",
       cure: "Get a new review, or have a maintainer dismiss that one.",
     };
   }
   const approvals = ofWriters.filter(({ state }) => state === "APPROVED");
   if (snapshot.approvals ? snapshot.approvals === "missing" : approvals.length < snapshot.rules.approvals) {
-    return { state: "needs-human", reason: `${base} requires an approving review that it lacks.`, remedy: "approve" };
+    return { state: "needs-human", reason: `${base} requires more approving reviews than it has.`, remedy: "approve" };
   }
-  return { state: "pass", reason: "The branch's rules are met." };
+  return { state: "pass", reason: "The branch's rules on approvals, conversations and being up to date are met." };
 }

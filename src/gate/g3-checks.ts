@@ -7,12 +7,25 @@ import { ciChecks, countedChecks, isTestWorkflow, sameName } from "./counting.js
 import type { PullInput, UnscannedInput } from "./input.js";
 import { signOffsOf, type SignOff } from "./rights.js";
 
-const names = (checks: Check[]) => listSome([...new Set(checks.map((check) => code(check.name)))].sort());
+const listed = (names: string[]) => [...new Set(names.map(code))].sort();
+
+const names = (checks: Check[]) => listSome(listed(checks.map(({ name }) => name)));
+
+/**
+ * Names all that counts, finished or not, and a workflow in place of its jobs. Naming only what is still running
+ * would change the text, and cost a write, as each check ends.
+ */
+function describeWait(input: UnscannedInput): string {
+  const { checks, missing, named } = countedChecks(input);
+  const all = listed([...checks.map(({ name, run }) => (named ? name : (run?.workflow ?? name))), ...missing]);
+  if (all.length === 0) return "Expecting CI to start.";
+  return `Expecting the results of ${all.slice(0, 3).join(", ")}${all.length > 3 ? " and others" : ""}.`;
+}
 
 const skipsCi =
   /\[((skip|no) (ci|actions|azp|travis)|(ci|actions|azp|travis) skip)\]|\*{3}NO_CI\*{3}|^skip-checks: ?true/im;
 
-const noCi: GateResult = { state: "pass", reason: "No CI ran on this head, which raises the risk." };
+const noCi: GateResult = { state: "pass", reason: "No CI ran on the latest commit, so the change counts as riskier." };
 
 export function hasNoCi(input: UnscannedInput): boolean {
   const { checks, missing } = countedChecks(input);
@@ -25,7 +38,8 @@ export function checks(input: PullInput): GateResult {
   const { checks: counted, missing, named } = countedChecks(input);
   const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
-    return { state: "fail", reason: `${names(failed)} did not pass.`, cure: "Fix the failed check, or re-run it." };
+    const reason = `The ${new Set(failed.map(({ name }) => name)).size === 1 ? "check" : "checks"} ${names(failed)} did not pass.`;
+    return { state: "fail", reason, cure: "Fix the failed check, or re-run it." };
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.
@@ -33,7 +47,11 @@ export function checks(input: PullInput): GateResult {
     ({ state }) => state === "awaiting-approval",
   );
   if (unapproved.length > 0) {
-    return { state: "needs-human", reason: `${names(unapproved)} awaits approval to run.`, remedy: "run-ci" };
+    return {
+      state: "needs-human",
+      reason: `${names(unapproved)} needs a maintainer's approval to run.`,
+      remedy: "run-ci",
+    };
   }
 
   const running = counted.filter(({ state }) => state === "running");
@@ -57,7 +75,7 @@ function waitFor(input: PullInput, running: Check[], missing: string[]): GateRes
   const { config, snapshot, ledger, now } = input;
   const minutes = config.checks.deadlineMinutes;
   const awaited = listSome(missing.map(code));
-  const what = running.length > 0 ? `${names(running)} did not finish` : `The required ${awaited} did not report`;
+  const what = running.length > 0 ? `${names(running)} did not finish` : `The required check ${awaited} did not report`;
   const overdue = `${what} in ${minutes} minutes.`;
 
   // A maintainer can re-run a workflow but not another service, and GitHub insists on what the branch requires.
@@ -67,8 +85,7 @@ function waitFor(input: PullInput, running: Check[], missing: string[]): GateRes
   const dueAt = (ledger.current.waits.G3 ?? now) + minutes * 60_000;
   return {
     state: "pending",
-    // The reason names no running check: it would change, and cost a write, as each one ends.
-    reason: running.length > 0 ? "Waiting for checks." : `Waiting for the required ${awaited} to report.`,
+    reason: running.length > 0 ? describeWait(input) : `Expecting the required check ${awaited} to report.`,
     refreshAt: now + 300_000,
     deadline: {
       minutes,
@@ -99,10 +116,10 @@ function whyCiIsMissing(input: PullInput): string | undefined {
   // The marker stops these two events only, so a labeller or a licence bot still reports.
   const isTested = workflows ? ran.some(isTestWorkflow) : ran.length > 0;
   if (skipsCi.test(snapshot.headMessage) && !diffSummary.docsOnly && (workflows || otherApps || hadCi) && !isTested) {
-    return "The head commit's message skips CI.";
+    return "The latest commit's message skips CI.";
   }
   const isSilent = ciFailed ? !ran.some(isTestWorkflow) : hadCi && ran.length === 0;
-  return isSilent ? "CI ran on an earlier head but not on this one." : undefined;
+  return isSilent ? "CI ran on an earlier commit, but not on the latest." : undefined;
 }
 
 const seenAt = ({ snapshot, ledger, now }: UnscannedInput) =>
@@ -116,8 +133,8 @@ function unlessCiMayStart(input: UnscannedInput, result: GateResult): GateResult
 }
 
 /** A start that lies far ahead is another system's wrong clock, and no reason to wait. */
-function afterGrace({ config, now }: UnscannedInput, start: number, result: GateResult): GateResult {
-  const grace = config.checks.graceSeconds * 1000;
-  const isWithin = grace > 0 && now < start + grace && start < now + 60_000;
-  return isWithin ? { state: "pending", reason: "Waiting for checks.", refreshAt: start + grace } : result;
+function afterGrace(input: UnscannedInput, start: number, result: GateResult): GateResult {
+  const grace = input.config.checks.graceSeconds * 1000;
+  const isWithin = grace > 0 && input.now < start + grace && start < input.now + 60_000;
+  return isWithin ? { state: "pending", reason: describeWait(input), refreshAt: start + grace } : result;
 }

@@ -1,11 +1,10 @@
 import type { GateResult } from "../core/report.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { describeFindings, fixFor } from "../report/finding.js";
-import { code } from "../text/escape.js";
 import { listSome } from "../text/words.js";
 import { openFindings } from "./findings.js";
 import type { GateInput } from "./input.js";
-import { signedOffBy } from "./rights.js";
+import { passIfSignedOff, signedOffBy } from "./rights.js";
 
 /** Commands that outlast the job would otherwise be started again for ever. */
 export const commandsGaveUp = ({ current }: Ledger): boolean => !current.commands && (current.commandTries ?? 0) >= 2;
@@ -22,14 +21,9 @@ export function oracles(input: GateInput): GateResult {
   if (doubtful.length > 0 && !signedOffBy(input)) {
     return { state: "needs-human", reason: describeFindings(doubtful), remedy: "sign-off" };
   }
-  if (unscanned.length === 0) return { state: "pass", reason: `No secret (${scanner}), lint error or leftover.` };
+  if (unscanned.length === 0)
+    return { state: "pass", reason: `No secret (scanned with ${scanner}), blocking lint error or conflict marker.` };
 
-  const signer = signedOffBy(input);
-  return signer
-    ? { state: "pass", reason: `${code(signer)} signed off what was not scanned.` }
-    : {
-        state: "needs-human",
-        reason: `Not scanned: ${listSome(unscanned, 2).replace(/\.$/, "")}.`,
-        remedy: "sign-off",
-      };
+  const reason = `Not scanned: ${listSome(unscanned, 2).replace(/\.$/, "")}.`;
+  return passIfSignedOff(input, reason) ?? { state: "needs-human", reason, remedy: "sign-off" };
 }

@@ -8,7 +8,7 @@ import { openFindings } from "./findings.js";
 import { liveThreads, repliesIn, threadPlaces } from "./g5-conversations.js";
 import type { GateInput, PullGateInput } from "./input.js";
 import { hasReviewedHead } from "./review-bots.js";
-import { canWrite, signedOffBy } from "./rights.js";
+import { canWrite, passIfSignedOff } from "./rights.js";
 
 /** `awaitPanel` is how a gate waits for a panel that is due, where one is. */
 export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateResult {
@@ -19,10 +19,10 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   }
   const others = snapshot && otherBots({ ...input, snapshot });
   if (blocking.length === 0 || others?.state === "fail")
-    return others ?? { state: "pass", reason: "No open blocking finding." };
+    return others ?? { state: "pass", reason: "No blocking finding from a model or a review bot is open." };
 
   // The author may have fixed them, and can do no more.
-  const reason = `${plural(blocking.length, "blocking finding")} still to be checked against the new code.`;
+  const reason = `${plural(blocking.length, "blocking finding")} from an earlier commit must still be checked against the new code.`;
   if (awaitPanel) return { ...awaitPanel, reason };
   return panel.state === "withheld"
     ? {
@@ -47,21 +47,18 @@ function otherBots(input: PullGateInput): GateResult | undefined {
     return {
       state: "fail",
       reason: `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`,
-      cure: "Have a writer reply to each thread, or resolve it and comment `/converge status`.",
+      cure: "Have someone with write access reply to each thread, or resolve it and comment `/converge status`.",
     };
   }
 
   const hasReviewed = (bot: string) => hasReviewedHead(snapshot, currentChecks(input), bot);
   const awaited = listSome(config.bots.expected.filter((bot) => !hasReviewed(bot)).map(code));
   if (!awaited) return undefined;
-  const overdue = `${awaited} did not review this head in ${config.bots.deadlineMinutes} minutes.`;
-  const signer = signedOffBy(input);
-  const then: GateResult = signer
-    ? { state: "pass", reason: `${overdue} ${code(signer)} signed off.` }
-    : { state: "needs-human", reason: overdue, remedy: "sign-off" };
+  const overdue = `${awaited} did not review the latest commit in ${config.bots.deadlineMinutes} minutes.`;
+  const then = passIfSignedOff(input, overdue) ?? { state: "needs-human", reason: overdue, remedy: "sign-off" };
   return {
     state: "pending",
-    reason: `Waiting for a review from ${awaited}.`,
+    reason: `Expecting a review from ${awaited}.`,
     refreshAt: now + 120_000,
     deadline: { minutes: config.bots.deadlineMinutes, then },
   };

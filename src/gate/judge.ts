@@ -76,7 +76,7 @@ export function judge(input: GateInput): Judgement {
   };
 }
 
-/** The panel is due, and nothing cheaper stands in its way. */
+/** The panel is due, and nothing cheaper is in its way. */
 export const isPanelReady = (input: GateInput, { gates }: Report): boolean =>
   input.panel.state === "due" && !obstacleToPanel(input, gates);
 
@@ -90,10 +90,15 @@ function obstacleToPanel({ ledger }: GateInput, gates: Gate[]): Gate | undefined
   );
 }
 
+const conditions: Partial<Record<GateId, string>> = {
+  G1: "it is ready for review and has no conflicts",
+  G4: "the scans and the project's commands pass",
+};
+
 /** Waiting on a gate that needs a person must not hide that need behind `pending`. */
 function waitingForPanel(obstacle: Gate | undefined, now: number): GateResult {
-  if (!obstacle) return { state: "pending", reason: "The panel is reviewing.", refreshAt: now + 60_000 };
-  const reason = `The panel will sit once ${obstacle.id} holds.`;
+  if (!obstacle) return { state: "pending", reason: "The models are reviewing the change.", refreshAt: now + 60_000 };
+  const reason = `The model review starts once ${conditions[obstacle.id] ?? "CI passes"}.`;
   return obstacle.state === "needs-human"
     ? { state: "needs-human", reason, remedy: obstacle.remedy }
     : { state: "pending", reason };

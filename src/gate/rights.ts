@@ -1,3 +1,4 @@
+import type { GateResult } from "../core/report.js";
 import { isBot, sameAccount, standingReviews } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
 import { listSome } from "../text/words.js";
@@ -24,22 +25,24 @@ export function canSignOff(input: RightsInput, login: string): boolean {
   return named && impartial && canWrite({ snapshot }, login);
 }
 
+export const whoMaySignOff =
+  "an admin, or anyone with write access who neither opened this pull request nor pushed to it";
+
 /** Who has sign-off rights here, in a sentence. */
 export function describeSigners(input: RightsInput): string {
   const { accounts } = input.config.signOff;
   const authors = authorsOf(input);
-  if (accounts.length === 0) {
-    return `A sign-off takes an admin, or a writer who is not an author (${listSome(authors.map(code))}).`;
-  }
+  if (accounts.length === 0) return `Sign-off rights: ${whoMaySignOff} (as ${listSome(authors.map(code))} did).`;
   const outsiders = accounts.filter((account) => !authors.some((author) => sameAccount(author, account)));
   return outsiders.length > 0
-    ? `A sign-off takes one of \`signOff.accounts\`: ${listSome(outsiders.map(code), 5)}.`
-    : "Everyone in `signOff.accounts` is an author. Unless one is an admin, add an account to that list.";
+    ? `Sign-off rights: ${listSome(outsiders.map(code), 5)} (from \`signOff.accounts\`).`
+    : "Everyone in `signOff.accounts` opened this pull request or pushed to it. Unless one is an admin, add an account to that list.";
 }
 
 export interface SignOff {
   by: string;
   at: number;
+  reason?: string;
   /** Given on this very commit, and not on an earlier one with the same patch. */
   onHead: boolean;
 }
@@ -59,8 +62,15 @@ export function signOffsOf({ snapshot, config, ledger, diffSummary }: Omit<GateI
         (commit === snapshot.head || ledger.heads.some((head) => head.sha === commit && isCurrent(head))),
     )
     .map(({ author, createdAt, commit }) => ({ by: author, at: createdAt, onHead: commit === snapshot.head }));
-  const commands = ledger.signOffs.filter(isCurrent).map(({ by, at }) => ({ by, at, onHead: at >= shownAt }));
+  const commands = ledger.signOffs.filter(isCurrent).map((each) => ({ ...each, onHead: each.at >= shownAt }));
   return [...approvals, ...commands].filter(({ at }) => at > (snapshot.retargetedAt ?? 0));
 }
 
 export const signedOffBy = (input: GateInput): string | undefined => signOffsOf(input)[0]?.by;
+
+/** A pass that says who signed off and why, after `preamble`, if anyone did. */
+export function passIfSignedOff(input: GateInput, preamble = ""): GateResult | undefined {
+  const [signOff] = signOffsOf(input);
+  const why = signOff?.reason ? `: ${signOff.reason}` : ".";
+  return signOff && { state: "pass", reason: `${preamble} ${code(signOff.by)} signed off${why}`.trim() };
+}

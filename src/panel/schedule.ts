@@ -23,12 +23,18 @@ export function panelRefusal(input: ChangeInput, seating: Seating): ReturnType<t
   const { ledger, config, diffSummary } = input;
   const { tokenBudget } = config.panel;
   if (diffSummary.overLimit) return withheld(diffSummary.overLimit);
-  if (seating.kind === "none") return withheld(seating.why);
+  if (seating.kind === "none")
+    return withheld(`${seating.why} A key goes where Converge runs: for the Action, an admin adds it as a secret.`);
   if (tokensLeft(ledger, tokenBudget) < leastTokens)
-    return withheld(`Too few of its ${tokenBudget} tokens are left (\`panel.tokenBudget\`).`);
+    return withheld(
+      `Too few of the ${tokenBudget} model tokens for this pull request are left (\`panel.tokenBudget\`).`,
+    );
   if (!isOutOfRounds(input)) return undefined;
   const used = plural(roundsUsed(ledger), "round");
-  return withheld(`${used} left a finding open (\`panel.maxRounds\`). Another takes sign-off rights.`, "grant-round");
+  return withheld(
+    `${used} of review left a finding open, which is the limit (\`panel.maxRounds\`). One more needs sign-off rights.`,
+    "grant-round",
+  );
 }
 
 /** `isGuest`: the author cannot push to the repository, so nothing is spent without a writer's word. */
@@ -53,9 +59,11 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   if (seating.kind === "advice" && (hasRun || mayBeOwnBrand(input, seating))) return withheld(seating.why);
   if (request) return { state: "due" };
   if (hasRun && !boardDue) return { state: "idle" };
-  if (isGuest) return withheld("The author cannot push here, so the panel waits for a writer.", "convene");
+  if (isGuest) return withheld("As the author has no write access, someone who has must start it.", "convene");
   const crashes = attempts.filter(({ done }) => !done).length;
-  return crashes < 2 ? { state: "due" } : withheld("The panel was cut short twice on this patch.", "convene");
+  return crashes < 2
+    ? { state: "due" }
+    : withheld("The review was cut short twice on this version of the change.", "convene");
 }
 
 function mayBeOwnBrand({ diffSummary: { authorship } }: ChangeInput, seating: Seating & { kind: "advice" }): boolean {

@@ -2,10 +2,11 @@ import { severityRank, type Finding } from "../core/finding.js";
 import type { Write } from "../core/plan.js";
 import type { Report } from "../core/report.js";
 import { isBot, type Thread } from "../core/snapshot.js";
+import { isMajor } from "../gate/findings.js";
 import type { PullGateInput } from "../gate/input.js";
 import { attachment, findingOf, mark, markOf, saidIn, type Said } from "../ledger/marks.js";
 import { pack } from "../ledger/pack.js";
-import { renderInlineFinding, renderReview } from "../report/review.js";
+import { renderInlineFinding, renderReview } from "../report/finding.js";
 
 /** The one review for this head and command, with only what has not been said. */
 export function reviewWrite({ snapshot, ledger, diffSummary, config }: PullGateInput, report: Report): Write[] {
@@ -47,7 +48,7 @@ export function reviewWrite({ snapshot, ledger, diffSummary, config }: PullGateI
         path: finding.path,
         line: finding.line,
         endLine: finding.endLine,
-        body: `${mark("finding", finding.id)}\n${renderInlineFinding(finding)}`,
+        body: `${mark("finding", finding.id)}\n${renderInlineFinding(finding, isMajor(finding))}`,
       })),
     },
   ];

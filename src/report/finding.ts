@@ -1,12 +1,15 @@
 import type { Finding } from "../core/finding.js";
-import { code } from "../text/escape.js";
-import { plural } from "../text/words.js";
+import { code, fence, inline, prose, urlPath } from "../text/escape.js";
+import { clip, plural } from "../text/words.js";
+import { bullets, paragraphs } from "./markdown.js";
+
+// A finding in each place where it is shown: a gate's reason, a list, the review and an inline comment.
 
 export const pathAndLine = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
 
-export const weightOf = ({ blocking, severity }: Finding): string => (blocking ? "blocking" : severity);
+export const severityOf = ({ blocking, severity }: Finding): string => (blocking ? "blocking" : `${severity} severity`);
 
-/** One sentence for a gate's row: the first finding, and how many follow. */
+/** One sentence for a gate's reason: the first finding, and how many follow. */
 export function describeFindings([first, ...rest]: Finding[], unlisted = 0): string {
   if (!first) return "";
   const place = first.path ? ` (${code(pathAndLine(first))})` : "";
@@ -15,18 +18,65 @@ export function describeFindings([first, ...rest]: Finding[], unlisted = 0): str
   return `${first.title.replace(/\.$/, "")}${place}${more}.`;
 }
 
-/** Who stands behind a panel finding. */
-export function backingOf({ source, votes, ruling, advice }: Finding): string {
-  if (source !== "panel") return `${source} oracle`;
-  const verdict = ruling
-    ? ruling.outcome === "contested"
-      ? "contested"
-      : `${ruling.outcome} by ${ruling.by}`
-    : "not verified";
-  return `raised by ${plural(votes ?? 1, "critic")}, ${verdict}${advice ? "; advice only, as no independent model was at hand" : ""}`;
-}
-
 export function fixFor(findings: Finding[], unlisted = 0): string {
   const count = findings.length + unlisted;
-  return `Fix the ${count === 1 ? "blocking finding" : `${count} blocking findings`} below, and push.`;
+  const all = `${count === 1 ? "blocking finding" : `${count} blocking findings`} below`;
+  if (!findings.some(({ source }) => source === "secrets")) return `Fix the ${all}, and push.`;
+  const rotate =
+    "Rotate the secret, then rewrite the commits that contain it: removing it in a new commit is not enough.";
+  return count === 1 ? rotate : `${rotate} See all ${all}.`;
+}
+
+/** What found it, and whether a model confirmed it. */
+export function originOf({ source, votes, ruling, advice }: Finding): string {
+  if (source === "command") return "found by running the project's own commands";
+  if (source !== "panel") return `found by the ${source} scan, with no model`;
+  const outcome =
+    ruling &&
+    (ruling.outcome === "contested" ? "neither confirmed nor ruled out" : `${ruling.outcome} by ${ruling.by}`);
+  const caveat = advice ? "; advice only, as no independent model was available" : "";
+  return `raised by ${plural(votes ?? 1, "model reviewer")}, ${outcome ?? "not verified"}${caveat}`;
+}
+
+const dots = { high: "🟠", medium: "🟡", low: "⚪" };
+
+const headline = ({ blocking, severity, title }: Finding) => `${blocking ? "🔴" : dots[severity]} **${inline(title)}**`;
+
+/** Where a finding is, linked when `treeUrl` is the head's tree on GitHub. */
+export function placeLink(finding: Finding, treeUrl?: string): string {
+  const place = finding.path && code(pathAndLine(finding));
+  const path = urlPath(finding.path).replaceAll("(", "%28").replaceAll(")", "%29");
+  return place && treeUrl && finding.line > 0 ? `[${place}](${treeUrl}/${path}#L${finding.line})` : place;
+}
+
+export const findingLine = (finding: Finding, treeUrl?: string): string =>
+  [headline(finding), placeLink(finding, treeUrl), severityOf(finding), `id ${code(finding.id)}`]
+    .filter(Boolean)
+    .join(" · ");
+
+export function renderReview(findings: Finding[], moreBlocking = 0): string {
+  const blocking = findings.filter((finding) => finding.blocking).length + moreBlocking;
+  const listed = findings.slice(0, 20).map((finding) => findingLine(finding));
+  const count = findings.length + moreBlocking;
+  return paragraphs(
+    `**Converge** points out ${plural(count, "new finding")}${blocking > 0 ? `, ${blocking} blocking` : ""}. Its summary comment has the full list, and the next step.`,
+    bullets(listed),
+    count > listed.length && `And ${count - listed.length} more.`,
+  );
+}
+
+export function renderInlineFinding(finding: Finding, isMajor: boolean): string {
+  const { id, source, detail, suggestion, ruling } = finding;
+  const commands = [
+    `Ask about it: \`/converge explain ${id}\``,
+    source !== "secrets" && `Get a fix (needs write access): \`/converge fix ${id}\``,
+    `Dismiss it (needs ${isMajor ? "sign-off rights" : "write access"}): \`/converge dismiss ${id} <reason>\``,
+  ];
+  return paragraphs(
+    headline(finding),
+    prose(clip(detail, 2000)),
+    ruling?.outcome === "contested" && `**The doubt:** ${inline(clip(ruling.reason, 600))}`,
+    suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
+    `<sub>${severityOf(finding)} · ${inline(originOf(finding))}</sub>\n<sub>${commands.filter(Boolean).join(" · ")}</sub>`,
+  );
 }

@@ -38,7 +38,7 @@ export const toJson = (value: unknown, indent?: number): string =>
 
 const otherSources = [
   { name: "command", description: "One of the project's own commands failed" },
-  { name: "panel", description: "A defect found by the panel" },
+  { name: "panel", description: "A defect found by the model review" },
 ];
 
 function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {

@@ -2,6 +2,7 @@ import type { Finding } from "../core/finding.js";
 import { hints, type Explanation } from "../core/lesson.js";
 import { code, fence, inline, plain, plainLine, prose } from "../text/escape.js";
 import { clip } from "../text/words.js";
+import { pathAndLine } from "./finding.js";
 
 /** How each kind of text is made inert, and marked up, where the lesson is shown. */
 interface Medium {
@@ -37,12 +38,11 @@ const terminal: Medium = {
 type Taught = Extract<Explanation, { kind: "taught" }>;
 
 function noteOf({ style, level, hint, strategy }: Taught): string {
-  const rung = hint && `hint ${hints.indexOf(hint) + 1} of ${hints.length}: ${hint}`;
-  const setting = [style, level, rung].filter(Boolean).join(", ");
-  return strategy ? `Pedagogy (${setting}): ${clip(strategy, 160)}` : `Pedagogy: ${setting}`;
+  const step = hint ? `, hint ${hints.indexOf(hint) + 1} of ${hints.length}: ${hint}` : "";
+  return `Teaching style: ${style}, ${level} level${step}. ${clip(strategy ?? "", 160)}`;
 }
 
-function taught(lesson: Taught, medium: Medium): (string | undefined)[] {
+function lessonParts(lesson: Taught, medium: Medium): (string | undefined)[] {
   const { question, finding } = lesson;
   return [
     medium.aside(medium.line(noteOf(lesson))),
@@ -53,22 +53,22 @@ function taught(lesson: Taught, medium: Medium): (string | undefined)[] {
   ];
 }
 
-function known({ detail, quote, suggestion, ruling }: Finding, medium: Medium): (string | undefined)[] {
+function findingParts({ detail, quote, suggestion, ruling }: Finding, medium: Medium): (string | undefined)[] {
   return [
     quote && medium.block(quote),
     medium.paragraphs(detail),
-    ruling && medium.line(`On a second look it was ${ruling.outcome}: ${ruling.reason}`),
+    ruling && medium.line(`When it was checked again, it was ${ruling.outcome}: ${ruling.reason}`),
     suggestion && `The suggested fix:\n\n${medium.block(suggestion)}`,
   ];
 }
 
 function render(explanation: Explanation, medium: Medium): string {
   const { finding } = explanation;
-  const place = finding.path && ` (${medium.span(finding.line ? `${finding.path}:${finding.line}` : finding.path)})`;
+  const place = finding.path && ` (${medium.span(pathAndLine(finding))})`;
   const body =
     explanation.kind === "taught"
-      ? taught(explanation, medium)
-      : [...known(finding, medium), medium.line(explanation.problem)];
+      ? lessonParts(explanation, medium)
+      : [...findingParts(finding, medium), medium.line(explanation.problem)];
   return [medium.strong(medium.line(finding.title)) + place, ...body].filter(Boolean).join("\n\n");
 }
 

@@ -44,7 +44,7 @@ function totals(reports: Report[]): string[] {
   return [
     `Of ${plural(reports.length, "commit")}, Converge would have`,
     share("passed with no model", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls === 0),
-    share("passed after the panel", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls > 0),
+    share("passed after review", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls > 0),
     share("blocked", ({ verdict }) => verdict === "blocked"),
     share("asked a person", ({ verdict }) => verdict === "needs-human"),
     share("  for G7 alone", (report) => unmetGates(report).join() === "G7"),
@@ -63,7 +63,7 @@ export function renderReplay(replays: Replay[]): string {
     "",
     ...totals(reports),
     "",
-    `Judged by today's config, with ${scanners} for secrets, CI green and three critics that find nothing.`,
+    `Judged by today's config, with ${scanners} for secrets, CI green and three model reviewers that find nothing.`,
     "No model was called. Answers, findings and further pushes would cost more.",
   ].join("\n");
 }

@@ -1,13 +1,14 @@
 import type { Finding } from "../core/finding.js";
-import { decidingGates, gateNames, type Gate, type Report, type Verdict } from "../core/report.js";
+import { decidingGates, gateNames, type Gate, type Report } from "../core/report.js";
 import { statusContext } from "../core/snapshot.js";
 import { cell, code, inline, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
-import { bullets, findingLine, folded, numbered, paragraphs, placeLink } from "./markdown.js";
-import { questionOf } from "./next-step.js";
-import { verdictLabels } from "./status.js";
+import { findingLine, placeLink } from "./finding.js";
+import { bullets, folded, numbered, paragraphs } from "./markdown.js";
+import { decisionOf } from "./next-step.js";
+import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
 
-export interface SummaryOptions {
+interface SummaryOptions {
   /** The pull request's address. */
   url: string;
   /** Whether the branch requires the status. */
@@ -17,15 +18,6 @@ export interface SummaryOptions {
   /** In characters. */
   room: number;
 }
-
-const verdictIcons: Record<Verdict, string> = { pass: "✅", blocked: "❌", "needs-human": "🙋", pending: "⏳" };
-const stateIcons: Record<Gate["state"], string> = {
-  pass: "✅",
-  fail: "❌",
-  "needs-human": "🙋",
-  pending: "⏳",
-  skipped: "➖",
-};
 
 const reasonOf = (gate: Gate) => inline(clip(gate.reason, 400));
 
@@ -38,7 +30,7 @@ export const renderFailure = (problem: string): string =>
   paragraphs(
     "### ⚠️ Converge could not evaluate this",
     inline(clip(problem, 2000)),
-    `Once that is cured, comment ${code("/converge status")}.`,
+    `Once that is fixed, comment ${code("/converge status")}.`,
   );
 
 function summaryWith(report: Report, { url, required, noAutoMerge }: SummaryOptions, most: number): string {
@@ -52,53 +44,55 @@ function summaryWith(report: Report, { url, required, noAutoMerge }: SummaryOpti
   return paragraphs(
     opening(report),
     noAutoMerge,
-    report.verdict === "pass" ? folded("Gates", gateTable(report)) : gateTable(report),
+    alsoOpen(report),
     major.length > 0 && `#### Findings\n\n${findingList(major, treeUrl, most, report.moreBlocking)}`,
-    folded(plural(minor.length, "minor finding"), findingList(minor, treeUrl, most)),
+    folded(`${plural(minor.length, "finding")} of low severity`, findingList(minor, treeUrl, most)),
     folded(`${closed.length} fixed, rejected or dismissed`, bullets(closed.slice(0, most))),
-    folded(report.panel.rounds > 0 ? "Why the panel sat, and what it cost" : "Risk and cost", workings(report, most)),
+    folded("What Converge checked", gateTable(report)),
+    folded("Risk, cost and history", background(report, most)),
     !required &&
-      `> [!NOTE]\n> This verdict does not stop a merge yet. Add ${code(statusContext)} to the branch's required status checks.`,
-    `<sub>Converge at ${report.head.slice(0, 7)} · ${code("/converge help")}</sub>`,
+      `> [!NOTE]\n> Converge only advises here. Its verdict does not stop a merge until an admin adds ${code(statusContext)} to the branch's required status checks.`,
+    `<sub>Converge's verdict at ${report.head.slice(0, 7)} · ${code("/converge help")} lists the commands</sub>`,
   );
 }
 
-function stepsOf(report: Report): string[] {
-  const gates = decidingGates(report);
-  if (report.verdict === "pass")
-    return report.gates.filter(({ id }) => id === "G7").map((gate) => `Every gate holds. ${reasonOf(gate)}`);
-  // Only a draft waits with no time to look again, and it waits for its author.
-  const refresh = ` This updates by itself, or at once with ${code("/converge status")}.`;
-  if (report.verdict === "pending")
-    return gates.slice(0, 1).map((gate) => `${reasonOf(gate)}${gate.refreshAt ? refresh : ""}`);
-  return [
-    ...new Set(gates.map((gate) => (gate.state === "fail" ? `**${gate.cure}** ${reasonOf(gate)}` : reasonOf(gate)))),
-  ];
+/** The gates whose reasons open the summary. When all pass, those are the model review and the sign-off. */
+function leadingGates(report: Report): Gate[] {
+  if (report.verdict === "pass") return report.gates.filter(({ id }) => id === "G7" || id === "G8");
+  return decidingGates(report).slice(0, report.verdict === "pending" ? 1 : undefined);
+}
+
+function stepOf(gate: Gate): string {
+  if (gate.state === "fail") return `**${gate.cure}** ${reasonOf(gate)}`;
+  // Only a draft waits with no time to refresh at, and it waits for its author.
+  const refreshes = gate.state === "pending" && gate.refreshAt;
+  return `${reasonOf(gate)}${refreshes ? " This comment updates by itself, or at once with `/converge status`." : ""}`;
 }
 
 /** The verdict, and the next step. */
 function opening(report: Report): string {
-  const question = questionOf(report);
-  const steps = stepsOf(report);
-  const options = question?.options.map(
-    ({ label, command }, index) =>
-      `${index === 0 ? "**Recommended:** " : ""}${label}${command ? `: ${code(command)}` : "."}`,
-  );
+  const decision = decisionOf(report);
+  const steps = [...new Set(leadingGates(report).map(stepOf))];
   return paragraphs(
-    `### ${verdictIcons[report.verdict]} ${verdictLabels[report.verdict]}`,
-    question && `**${question.text}**`,
+    `### ${verdictStyle(report).icon} ${verdictLabels[report.verdict]}`,
     steps.length > 1 ? bullets(steps) : steps[0],
-    options && numbered(options),
-    question && report.signers && `<sub>${inline(report.signers)}</sub>`,
+    decision && `**${decision.question}**\n\n${numbered(decision.options)}`,
+    decision && report.signers && `<sub>If you cannot do this, ask a maintainer. ${inline(report.signers)}</sub>`,
   );
 }
 
+/** What else stands in the way, so that nobody learns of it only after the next push. */
+function alsoOpen(report: Report): string | false {
+  const said = leadingGates(report).map(({ reason }) => reason);
+  const open = report.gates.filter(({ state, reason }) => state !== "pass" && !said.includes(reason));
+  const lines = open.map((gate) => `${stateStyles[gate.state].icon} ${reasonOf(gate)}`);
+  return lines.length > 0 && `#### Also open\n\n${bullets([...new Set(lines)])}`;
+}
+
 function gateTable({ gates }: Report): string {
-  const rows = gates.map(
-    (gate) =>
-      `| ${stateIcons[gate.state]} | ${gate.id}&nbsp;${gateNames[gate.id].replaceAll(" ", "&nbsp;")} | ${cell(reasonOf(gate))} |`,
-  );
-  return ["| | Gate | Why |", "|:-:|---|---|", ...rows].join("\n");
+  const nameOf = ({ id }: Gate) => `${id} ${gateNames[id]}`.replaceAll(" ", "&nbsp;");
+  const rows = gates.map((gate) => `| ${stateStyles[gate.state].icon} | ${nameOf(gate)} | ${cell(reasonOf(gate))} |`);
+  return ["| | Gate | Result |", "|:-:|---|---|", ...rows].join("\n");
 }
 
 function findingList(findings: Finding[], treeUrl: string, most: number, unlisted = 0): string {
@@ -106,25 +100,30 @@ function findingList(findings: Finding[], treeUrl: string, most: number, unliste
     .slice(0, most)
     .map((finding) => paragraphs(findingLine(finding, treeUrl), prose(clip(finding.detail, 1600))));
   const more = findings.length - items.length + unlisted;
-  return paragraphs(numbered(items), more > 0 && `And ${more} more.`);
+  return paragraphs(bullets(items), more > 0 && `And ${more} more.`);
 }
 
-function workings({ selectivity, panel, usage, audit, notes }: Report, most: number): string {
-  const [why = "", ...terms] = selectivity.reasons.slice(0, most).map(inline);
-  const tokens = (count: number) => count.toLocaleString("en");
+/** How it was judged and at what cost, for the terminal too. Each part is a sentence and its details, not yet escaped. */
+export function backgroundOf({ selectivity, panel, usage, notes }: Report): string[][] {
+  const [why, ...terms] = selectivity.reasons;
+  const tokens = `${usage.inputTokens.toLocaleString("en")} tokens in and ${usage.outputTokens.toLocaleString("en")} out`;
+  const rounds = panel.rounds > 0 ? `${plural(panel.rounds, "round")} of review, ` : "";
+  return [
+    [`Risk: ${selectivity.risk.toFixed(2)}, on a scale from 0 to 1. ${why}.`, ...terms],
+    panel.seats.length > 0 ? [`Model reviewers: ${panel.seats.join(", ")}.`, ...panel.notes] : panel.notes,
+    [
+      `Cost: ${usage.modelCalls > 0 ? `${rounds}${plural(usage.modelCalls, "model call")}, ${tokens}` : "no model call"}.`,
+    ],
+    ...notes.map((note) => [note]),
+  ].filter((part) => part.length > 0);
+}
+
+function background(report: Report, most: number): string {
+  const timeOf = (at: number) => new Date(at).toISOString().slice(0, 16).replace("T", " ");
+  const history = report.audit.slice(-most).map(({ at, text }) => `${timeOf(at)} UTC: ${inline(text)}`);
+  const parts = backgroundOf(report).map((part) => part.slice(0, most + 1).map(inline));
   return paragraphs(
-    `**Risk ${selectivity.risk.toFixed(2)}.** ${why}.`,
-    bullets(terms),
-    panel.seats.length > 0 && `**Panel:** ${panel.seats.map(inline).join(", ")}.`,
-    bullets(panel.notes.slice(0, most).map(inline)),
-    usage.modelCalls === 0
-      ? "**Cost:** no model call."
-      : `**Cost:** ${plural(panel.rounds, "round")}, ${plural(usage.modelCalls, "model call")}, ${tokens(usage.inputTokens)} tokens in and ${tokens(usage.outputTokens)} out.`,
-    ...notes.map(inline),
-    bullets(
-      audit
-        .slice(-most)
-        .map(({ at, text }) => `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC, ${inline(text)}`),
-    ),
+    ...parts.flatMap(([lead, ...details]) => [lead, bullets(details)]),
+    history.length > 0 && `History:\n\n${bullets(history)}`,
   );
 }

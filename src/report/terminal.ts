@@ -1,72 +1,53 @@
 import type { Colors } from "picocolors/types.js";
 import type { Finding } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
-import { gateNames, type Gate, type Report, type Verdict } from "../core/report.js";
+import { decidingGates, gateNames, type Report } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
-import { backingOf, pathAndLine, weightOf } from "./finding.js";
-import { verdictLabels } from "./status.js";
-
-type Color = "green" | "red" | "yellow" | "cyan" | "dim";
-
-const verdictColors: Record<Verdict, Color> = {
-  pass: "green",
-  blocked: "red",
-  "needs-human": "yellow",
-  pending: "cyan",
-};
-const stateColors: Record<Gate["state"], Color> = {
-  pass: "green",
-  fail: "red",
-  "needs-human": "yellow",
-  pending: "cyan",
-  skipped: "dim",
-};
+import { originOf, pathAndLine, severityOf } from "./finding.js";
+import { decisionOf } from "./next-step.js";
+import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
+import { backgroundOf } from "./summary.js";
 
 const indented = (text: string) => plain(text).replace(/^(?=.)/gm, "    ");
 
 function findingText(finding: Finding, colors: Colors): string {
-  const weight = colors[finding.blocking ? "red" : "yellow"](weightOf(finding));
+  const severity = colors[finding.blocking ? "red" : "yellow"](severityOf(finding));
   const place = finding.path && `${plainLine(pathAndLine(finding))}  `;
   return [
-    `  ${weight}  ${place}${colors.bold(plainLine(finding.title))}`,
+    `  ${severity}  ${place}${colors.bold(plainLine(finding.title))}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
-    finding.suggestion && colors.green(indented(finding.suggestion.replace(/^/gm, "+ "))),
-    colors.dim(`    ${finding.id}, ${plainLine(backingOf(finding))}`),
+    finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
+    colors.dim(`    id ${finding.id}, ${plainLine(originOf(finding))}`),
   ]
     .filter(Boolean)
     .join("\n");
 }
 
+function nextSteps(report: Report): string[] {
+  const decision = decisionOf(report);
+  if (!decision) return decidingGates(report).flatMap((gate) => (gate.state === "fail" ? `Next: ${gate.cure}` : []));
+  // A local branch has no signers, and nowhere to comment.
+  if (!report.signers) return [`Next, on the pull request, a maintainer decides: ${decision.question}`];
+  return [`Next, on the pull request: ${decision.question}`, ...decision.options.map((option) => `  - ${option}`)];
+}
+
 /** `subject` says what was judged. */
 export function renderReport(report: Report, subject: string, colors: Colors): string {
-  const { verdict, gates, findings, selectivity, panel, usage } = report;
-  const skipped = gates.filter(({ state }) => state === "skipped");
-  const rows = gates
-    .filter((gate) => !skipped.includes(gate))
-    .map(
-      ({ id, state, reason }) =>
-        `  ${colors[stateColors[state]](state.padEnd(11))} ${id} ${gateNames[id].padEnd(14)}  ${plainLine(reason)}`,
-    );
-  if (skipped.length > 0)
-    rows.push(colors.dim(`  ${"skipped".padEnd(11)} ${skipped.map(({ id }) => id).join(", ")}: they need GitHub.`));
-
-  const [why, ...terms] = selectivity.reasons;
-  const workings = [
-    `Risk ${selectivity.risk.toFixed(2)}. ${why}.`,
-    ...terms.map((term) => `  ${term}`),
-    ...(panel.seats.length > 0 ? [`Panel: ${panel.seats.join(", ")}.`] : []),
-    ...panel.notes,
-    ...report.notes,
-    usage.modelCalls === 0
-      ? "No model call."
-      : `${plural(usage.modelCalls, "model call")}, ${usage.inputTokens} tokens in and ${usage.outputTokens} out.`,
-  ];
+  const judged = report.gates.filter(({ state }) => state !== "skipped");
+  const skipped = report.gates.filter((gate) => !judged.includes(gate)).map(({ id }) => id);
+  const rows = judged.map(({ id, state, reason }) => {
+    const { color, word } = stateStyles[state];
+    return `  ${colors[color](word.padEnd(11))} ${id} ${gateNames[id].padEnd(22)}  ${plainLine(reason)}`;
+  });
+  if (skipped.length > 0) rows.push(colors.dim(`  ${"skipped".padEnd(11)} ${skipped.join(", ")}: they need GitHub.`));
+  const background = backgroundOf(report).map((part) => part.map(plainLine).join("\n  "));
+  const heading = `${colors.bold(colors[verdictStyle(report).color](verdictLabels[report.verdict]))}: ${plainLine(subject)}`;
   return [
-    `${colors.bold(colors[verdictColors[verdict]](verdictLabels[verdict]))}: ${plainLine(subject)}`,
+    [heading, ...nextSteps(report)].join("\n"),
     rows.join("\n"),
-    ...findings.map((finding) => findingText(finding, colors)),
-    colors.dim(workings.map((line) => plain(line.replaceAll("\n", " "))).join("\n")),
+    ...report.findings.map((finding) => findingText(finding, colors)),
+    colors.dim(background.join("\n")),
   ].join("\n\n");
 }
 

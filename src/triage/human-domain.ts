@@ -33,10 +33,10 @@ export const isIrreversible = (path: string): boolean => (migration(path) || inf
 const rules: { why: string; matches: (path: string) => boolean }[] = [
   { why: "Converge's config", matches: rooted(configPaths) },
   { why: "gitleaks' config", matches: rooted([gitleaksConfigPath, gitleaksIgnorePath]) },
-  { why: "the critics' guidelines", matches: rooted(guidelinePaths) },
+  { why: "guidelines for the model review", matches: rooted(guidelinePaths) },
   { why: "code owners", matches: rooted(["CODEOWNERS", "{.github,docs}/CODEOWNERS"]) },
   { why: "repository settings", matches: rooted([".github/settings.{yml,yaml}"]) },
-  { why: "CI", matches: (path) => ci(path) && isLive(path) },
+  { why: "CI configuration", matches: (path) => ci(path) && isLive(path) },
   { why: "a migration", matches: (path) => migration(path) && isLive(path) },
   { why: "infrastructure", matches: (path) => infrastructure(path) && isLive(path) },
 ];

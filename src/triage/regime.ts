@@ -13,8 +13,12 @@ export function regimeOf(kind: TargetKind, verifier: Verifier, config: Config): 
   if (verifier === "none") return { regime: "DEFER", why: "no fix can be verified here" };
 
   const rate = config.repair.successRates[kind];
-  const assumed = `the assumed success rate is ${Math.round(rate * 100)}%`;
-  if (rate < selectFrom) return { regime: "DEFER", why: `${assumed}, too low to try` };
-  if (verifier === "brand") return { regime: "SELECT", why: `${assumed} and only another brand can verify` };
-  return { regime: rate >= refineFrom ? "REFINE" : "SELECT", why: `${assumed} and an oracle can verify` };
+  const assumed = `about ${Math.round(rate * 100)}% of such fixes are expected to work`;
+  if (rate < selectFrom) return { regime: "DEFER", why: `${assumed}, too few to try` };
+  if (verifier === "brand")
+    return { regime: "SELECT", why: `${assumed}, and only another vendor's model can check one` };
+  return {
+    regime: rate >= refineFrom ? "REFINE" : "SELECT",
+    why: `${assumed}, and a scan or a command can check each one`,
+  };
 }

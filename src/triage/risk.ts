@@ -64,15 +64,15 @@ export function riskTerms(signals: Signals): { points: number; reason: string }[
       perDoubling(3, size.branches),
       `${plural(size.branches, "new condition")} or ${size.branches === 1 ? "loop" : "loops"}`,
     ],
-    [perDoubling(0.5, size.changed), `${plural(size.changed, "line")} added or removed`],
-    [when(signals.changesSource && !signals.addsToTests, 2), "source changed without a test"],
-    [perDoubling(0.5, Math.floor(files.length / 4)), `spread over ${files.length} files`],
-    [when(sensitive.length, 3), `sensitive: ${listSome(sensitive)}`],
-    [when(manifests.length, 5), `new dependency in ${listSome(manifests)}`],
-    [when(weakening, 3), `weakens the tests: ${weakening}`],
+    [perDoubling(0.5, size.changed), `a diff of ${plural(size.changed, "line")}`],
+    [when(signals.changesSource && !signals.addsToTests, 2), "changing code without adding a test"],
+    [perDoubling(0.5, Math.floor(files.length / 4)), `touching ${files.length} files`],
+    [when(sensitive.length, 3), `touching ${listSome(sensitive)}`],
+    [when(manifests.length, 5), `a new dependency in ${listSome(manifests)}`],
+    [when(weakening, 3), `weakening the tests: it ${weakening}`],
     [when(steering, 30), `text that addresses an AI reviewer, in ${steering}`],
     [perDoubling(2, Math.min(advice, 7)), plural(advice, "lint warning")],
-    [when(signals.noCi, 2), "no CI ran"],
+    [when(signals.noCi, 2), "having no CI run"],
   ];
   return terms.filter(([points]) => points > 0).map(([points, reason]) => ({ points, reason }));
 }
@@ -118,6 +118,11 @@ export function impactOf({ files, sensitive }: Signals, baseBranch: string): Omi
     impact,
     importance: total(steps.map((step) => step.importance)),
     priority: total(steps.map((step) => step.priority)),
-    reasons: steps.length > 0 ? [`Impact ${impact.toFixed(2)}: ${steps.map((step) => step.why).join("; ")}`] : [],
+    reasons:
+      steps.length > 0
+        ? [
+            `Impact, which is scored apart from risk, is ${impact.toFixed(2)}: ${steps.map((step) => step.why).join("; ")}`,
+          ]
+        : [],
   };
 }

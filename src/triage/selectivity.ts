@@ -25,23 +25,25 @@ const skip = (why: string) => ({ fired: false, why });
 
 function decide(signals: Signals, risk: number, impact: number, sensitivity: Config["sensitivity"]) {
   if (signals.files.length === 0) return skip("Only docs, images, lock files, versions or ignored paths changed");
-  if (signals.sensitive.length > 0) return fire("A sensitive path is reviewed at any size");
-  if (signals.weakening) return fire("A change that weakens the tests is reviewed at any size");
-  if (impact >= highImpact) return fire("A high-impact change is reviewed at any size");
+  if (signals.sensitive.length > 0)
+    return fire("A change to a sensitive path (such as login or payment code) needs a model review, however small");
+  if (signals.weakening) return fire("A change that weakens the tests needs a model review, however small");
+  if (impact >= highImpact) return fire("A high-impact change needs a model review, however small");
   const build = signals.files.find(steersBuild);
   if (build) return fire(`${build.path} changes what runs in the tests or in an install`);
   const unseen = signals.files.find(isUnseen);
-  if (unseen) return fire(`The diff does not show what ${unseen.path} holds`);
+  if (unseen) return fire(`The diff does not show what is in ${unseen.path}`);
 
   const threshold = typeof sensitivity === "number" ? sensitivity : thresholds[sensitivity];
   if (risk >= threshold) {
-    if (threshold >= thresholds.normal && isSmallAndTested(signals)) return skip("A small change with its tests");
-    return fire(`The risk reaches the threshold of ${threshold}`);
+    if (threshold >= thresholds.normal && isSmallAndTested(signals))
+      return skip("A small change that comes with tests needs no model review");
+    return fire(`That reaches the threshold of ${threshold} for a model review`);
   }
   if (threshold <= thresholds.normal && isSizeable(signals)) {
-    return fire(`${signals.size.product} lines changed outside the tests: too many to skip`);
+    return fire(`${signals.size.product} lines changed outside the tests: too many to skip the model review`);
   }
-  return skip(`The risk is below the threshold of ${threshold}`);
+  return skip(`That is below the threshold of ${threshold} for a model review`);
 }
 
 /** The first reason says why selectivity fired or did not; the terms of the risk follow. */
@@ -51,6 +53,6 @@ export function triage(input: TriageInput): Triage {
   const risk = Math.min(1, terms.reduce((sum, term) => sum + term.points, 0) / 100);
   const impact = impactOf(signals, input.intent.baseBranch);
   const { fired, why } = decide(signals, risk, impact.impact, input.config.sensitivity);
-  const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} ${reason}`);
+  const shown = terms.map(({ points, reason }) => `+${(points / 100).toFixed(2)} for ${reason}`);
   return { ...impact, fired, risk, reasons: [why, ...shown, ...impact.reasons] };
 }

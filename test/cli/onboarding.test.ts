@@ -62,7 +62,7 @@ test("doctor says whether the owner's config was read, and checks it", async () 
   repo.git("remote", "add", "origin", "git@github.com:acme/widgets.git");
   const env = { GITHUB_TOKEN: t.gh.tokenFor("carol"), GITHUB_API_URL: t.gh.url };
   const doctor = async () => (await runCli(["-C", repo.dir, "doctor"], { env })).stdout;
-  expect(await doctor()).toContain("No owner's config was read");
+  expect(await doctor()).toContain("No owner-wide config was read");
   t.gh.ownerRepo({ ".github/converge.yml": "ignor: []\n" });
   expect(await doctor()).toMatch(/problem +config .*owner's[^]*ok +owner .*was read/);
   t.gh.ownerRepo({ ".github/converge.yml": "" }, { private: true });

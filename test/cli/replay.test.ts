@@ -60,7 +60,7 @@ test("the table says what would have been done and spent, with no secret or esca
   const { stdout } = await replay(history().dir, ["--last", "3"]);
   expect(stdout).toMatch(/blocked .* Keep notes\n/);
   expect(stdout).toContain("notes.md:1");
-  expect(stdout).toMatch(/passed after the panel +1 +33\.3%/);
+  expect(stdout).toMatch(/passed after review +1 +33\.3%/);
   expect(stdout).toContain("3 model calls, 1 per commit");
   expect(stdout).toMatch(/[1-9][\d,]* prompt tokens/);
   expect(stdout).not.toContain(token);

@@ -61,10 +61,10 @@ describe("rights", () => {
   });
 });
 
-test("the help has a row for every other command", () => {
+test("the help has a row for every command", () => {
   const [{ body }] = take([say("dave", "help")]).replies;
   const listed = [...body.matchAll(/^\| `\/converge ?(\w*)/gm)].map(([, name]) => name);
-  expect(listed).toEqual(Object.keys(commands).filter((name) => name !== "help"));
+  expect(listed).toEqual(Object.keys(commands));
 });
 
 describe("what a command does", () => {

@@ -1,4 +1,4 @@
-import { standingAttempts } from "../../src/gate/attempts.js";
+import { countedAttempts } from "../../src/gate/attempts.js";
 import { appCheck, commitStatus, input, job, workflowRun } from "./input.js";
 
 const again = { run: 2 };
@@ -88,7 +88,7 @@ test.each([
 ])("%s", (_, given, expected) => {
   const { checks } = input({ checks: given }).snapshot;
   for (const order of [checks, checks.toReversed()]) {
-    const results = standingAttempts(order).map(({ name, state }) => `${name} ${state}`);
+    const results = countedAttempts(order).map(({ name, state }) => `${name} ${state}`);
     expect(results.sort()).toEqual(expected.toSorted());
   }
 });

@@ -32,7 +32,7 @@ describe("through the Action", () => {
     const { gh, models, pull, thread, id, run, comment, reply } = await pullWith(focused);
     await comment(`/converge explain ${id} --style=game`);
     expect(thread.comments).toHaveLength(2);
-    expect(thread.comments[1].body).toMatch(/Pedagogy \(game, intermediate\)[^]*not full[^]*Your turn/);
+    expect(thread.comments[1].body).toMatch(/Teaching style: game, intermediate level[^]*not full[^]*Your turn/);
 
     await reply("/converge explain add a timeout");
     await reply("/converge explain\r\nrename the test");
@@ -52,7 +52,7 @@ describe("through the Action", () => {
     const leaked = token.replace("wWP", "zQ7");
     const { models, pull, thread, id, comment } = await pullWith({ "src/api.js": `const key = "${leaked}";\n` });
     await comment(`/converge explain ${id}\n\nWhy is ${leaked} a problem?`);
-    expect(thread.comments[1].body).toContain("Pedagogy");
+    expect(thread.comments[1].body).toContain("Teaching style");
     expect(JSON.stringify([models.calls, thread.comments.map(({ body }) => body)])).not.toContain(leaked);
 
     await comment("/converge explain 00000000");

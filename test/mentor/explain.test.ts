@@ -70,7 +70,9 @@ test("a game walks the whole hint ladder, and the writer sees the fix only at th
   expect(turns[2].prompt).toContain("hint of direction");
   expect(turns[3].prompt).toContain("specific hint");
   expect(turns[4].prompt).toContain("full answer");
-  expect(turns[3].shown).toContain("Pedagogy (game, intermediate, hint 2 of 3: specifics): Try one small input");
+  expect(turns[3].shown).toContain(
+    "Teaching style: game, intermediate level, hint 2 of 3: specifics. Try one small input",
+  );
 });
 
 test("silence and questions are not failed tries, and a right answer ends the climb", async () => {

@@ -12,7 +12,7 @@ test("a covered, clean change clears unless it is very risky", () => {
   expect(judge([], { triage: { ...triage, risk: 0.8 } })).toMatchObject({ clears: true, score: 0.85 });
   expect(judge([], { triage: { ...triage, risk: 0.82 } })).toMatchObject({
     clears: false,
-    why: "Autonomy is 0.84, under the 0.85 needed (main cause: risk 0.82).",
+    why: "The model review leaves too much doubt (a risk of 0.82 out of 1): its confidence is 0.84, and 0.85 is needed.",
   });
 });
 

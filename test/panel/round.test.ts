@@ -27,7 +27,7 @@ describe("the trio", () => {
     const { record, clears, why, notes } = await round([cart], () => (calls++ === 0 ? review() : reply));
     expect(record.read).toEqual([]);
     expect(clears).toBe(false);
-    expect(why).toBe("Two independent critics have not read src/cart.js.");
+    expect(why).toBe("src/cart.js must still be read by two independent model reviewers.");
     expect(notes).toMatch(/claude|gpt|gemini/);
   });
 

@@ -77,7 +77,7 @@ describe("which results count", () => {
     const pr = t.gh.open({ files: typo });
     pr.check("build", "failure");
     pr.check("test", "skipped");
-    expect((await t.gates(pr)).G3).toMatchObject({ state: "fail", reason: "`build` did not pass." });
+    expect((await t.gates(pr)).G3).toMatchObject({ state: "fail", reason: "The check `build` did not pass." });
     pr.check("build", "queued");
     expect((await t.gates(pr)).G3.state).toBe("pending");
     pr.check("build");
@@ -145,7 +145,7 @@ describe("CI that does not report", () => {
     pr.push({ "docs/more.md": "More.\n" }, how);
     expect((await t.gates(pr)).G3).toMatchObject({
       state: "needs-human",
-      reason: expect.stringContaining("earlier head"),
+      reason: expect.stringContaining("earlier commit"),
     });
   });
 

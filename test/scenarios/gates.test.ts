@@ -341,7 +341,7 @@ describe("G7 Confidence", () => {
     const calls = t.models.calls.length;
     await t.look(pr);
     expect([verdict(pr), t.models.calls.length]).toEqual(["needs-human", calls]);
-    expect(pr.summary()).toMatch(/Recommended:\*\* Convene it: `\/converge`/);
+    expect(pr.summary()).toMatch(/Recommended: Start the review: `\/converge`/);
     t.answer = clean;
     await t.say(pr, "bob", "/converge");
     expect(verdict(pr)).toBe("pass");

@@ -18,7 +18,7 @@ describe("whoever pushed is an author", () => {
     await t.look(pr);
     await t.say(pr, "bob", "/converge approve mine");
     expect([pr.head === before, verdict(pr)]).toEqual([false, "needs-human"]);
-    expect(pr.summary()).toContain("not an author (`alice`, `bob`)");
+    expect(pr.summary()).toContain("nor pushed to it (as `alice`, `bob` did)");
     await t.say(pr, "carol", "/converge approve read it");
     expect(verdict(pr)).toBe("pass");
   });

@@ -3,7 +3,7 @@ import { paths } from "./files.js";
 const mostSteps = 12;
 
 /** What a reader sees first: the heading, and the steps or options under it. */
-const openingOf = (summary = "") => summary.split(/\n(?:\| \||<details>)/)[0].replace(/^<!--.*\n/, "");
+const openingOf = (summary = "") => summary.split(/\n(?:#### |<details>)/)[0].replace(/^<!--.*\n/, "");
 
 /**
  * An author and a maintainer do what the posted summary says, until all is green. They know nothing of the engine, and
@@ -30,8 +30,8 @@ export async function recover(sim) {
 
   function fixFindings(summary) {
     const listed = summary.split("#### Findings")[1]?.split("<details>")[0] ?? "";
-    const cures = { [paths.code]: { code: "sound" }, [paths.notes]: { leftover: false } };
-    const fixes = Object.keys(cures).flatMap((path) => (listed.includes(path) ? cures[path] : []));
+    const edits = { [paths.code]: { code: "sound" }, [paths.notes]: { leftover: false } };
+    const fixes = Object.keys(edits).flatMap((path) => (listed.includes(path) ? edits[path] : []));
     const squash = /secret/i.test(listed);
     if (squash || fixes.length > 0) people.push(Object.assign({}, ...fixes, squash && { token: false }), { squash });
   }
@@ -65,7 +65,7 @@ export async function recover(sim) {
       else sim.send("schedule", {});
     }
     if (/re-run it/.test(opening)) rerun(pr.head, opening);
-    if (/blocking finding/.test(opening)) fixFindings(pr.summary());
+    if (/blocking finding|Rotate the secret/.test(opening)) fixFindings(pr.summary());
   }
 
   const statusOn = (sha) => gh.at(sha).status();

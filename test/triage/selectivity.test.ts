@@ -78,16 +78,16 @@ test("every term is shown", () => {
     edited("package.json", '"a": "1.0.0"\n', '"a": "1.0.0",\n"b": "^2.0.0"\n'),
   ];
   expect(triageOf(files, { noCi: true, advice: 1 }).reasons).toEqual([
-    "A sensitive path is reviewed at any size",
-    "+0.13 17 new lines of code",
-    "+0.06 3 new conditions or loops",
-    "+0.02 18 lines added or removed",
-    "+0.02 source changed without a test",
-    "+0.03 sensitive: src/login.ts",
-    "+0.05 new dependency in package.json",
-    "+0.02 1 lint warning",
-    "+0.02 no CI ran",
-    "Impact 0.30: a sensitive path",
+    "A change to a sensitive path (such as login or payment code) needs a model review, however small",
+    "+0.13 for 17 new lines of code",
+    "+0.06 for 3 new conditions or loops",
+    "+0.02 for a diff of 18 lines",
+    "+0.02 for changing code without adding a test",
+    "+0.03 for touching src/login.ts",
+    "+0.05 for a new dependency in package.json",
+    "+0.02 for 1 lint warning",
+    "+0.02 for having no CI run",
+    "Impact, which is scored apart from risk, is 0.30: a sensitive path",
   ]);
 });
 

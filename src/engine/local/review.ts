@@ -88,7 +88,7 @@ export async function reviewBranch(
   deps: Deps,
   force = false,
 ): Promise<BranchReview> {
-  deps.progress("Running the oracles");
+  deps.progress("Scanning for secrets and lint errors");
   const branch = await scanBranch(repository, range, deps.env);
   const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
 

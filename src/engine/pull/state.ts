@@ -170,5 +170,7 @@ async function panelState(input: PullInput, deps: PullDeps): Promise<PanelState>
   const isGuest = fork && !canWrite(input, intent.author);
   const state = panelStateOf(input, seatingFor(input, deps.models), isGuest);
   const isCapped = state.state === "due" && deps.dailyCap && (await deps.dailyCap.tokensLeft()) < leastTokens;
-  return isCapped ? { state: "withheld", why: "This repository has used today's tokens.", remedy: "sign-off" } : state;
+  return isCapped
+    ? { state: "withheld", why: "This repository has used up today's tokens for models.", remedy: "sign-off" }
+    : state;
 }

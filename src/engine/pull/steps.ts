@@ -91,7 +91,7 @@ async function runPanelRound(context: StepContext): Promise<PendingState> {
     const leftOpen = openFindings({ ...state, ledger: remember(ledger, { panel }) }).some(
       ({ source }) => source === "panel",
     );
-    const note = `panel round ${started.rounds.length} on ${snapshot.head.slice(0, 7)}`;
+    const note = `model review round ${started.rounds.length} on ${snapshot.head.slice(0, 7)}`;
     return { replies, ledger: audit(finishRound(started, panel, leftOpen), now, note) };
   });
 }
