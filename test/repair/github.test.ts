@@ -178,10 +178,11 @@ test("a fix that reaches beyond the diff is shown whole as a patch", async () =>
   expect(suggestionsOn(pull)).toEqual([]);
 });
 
-test("--debate=ask posts the plan, and the next fix carries it out with no second debate", async () => {
+test("--debate=ask posts the plan each time, and a plain fix carries it out with no second debate", async () => {
   const { gh, models, say, fixCalls } = await setUp("Action", { failure: "A race makes anyone an admin." });
   const pull = gh.open({ files: flawed });
   expect(await say(pull, "/converge fix --debate=ask")).toMatch(/Plan ready[^]*Compare, do not assign/);
+  expect(await say(pull, "/converge fix --debate=ask")).toContain("Plan ready");
   expect(fixCalls()).toEqual([]);
 
   models.calls.length = 0;

@@ -89,6 +89,15 @@ test("the fix after --debate=ask carries out the plan, and repeats no call", asy
   expect(calls.filter((call) => panelStep(call) || !isAbout(call, role))).toEqual([]);
 });
 
+test("a plan still waits after a fix of another finding", async () => {
+  const repo = flawed();
+  const { repairs } = (await converge(repo, ["fix", "--debate=ask", "--json"], oneIsHard)).json;
+  const idOf = (outcome) => repairs.find((repair) => repair.outcome === outcome).id;
+  await converge(repo, ["fix", idOf("fixed")], oneIsHard);
+  const { code, calls } = await converge(repo, ["fix", idOf("planned")], oneIsHard);
+  expect([code, calls.filter(panelStep)]).toEqual([0, []]);
+});
+
 const hasScript = spawnSync("script", ["--version"]).status === 0;
 (hasScript ? describe : describe.skip)("at a terminal that has no columns", () => {
   async function answerWith(keys) {
