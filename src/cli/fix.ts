@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { FixOptions, normalizeId, readOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
-import { plansIn, type Repairs } from "../core/repair.js";
+import { plansIn } from "../core/repair.js";
 import { addUsage } from "../core/usage.js";
 import { fixBranch, type BranchFixRequest } from "../engine/local/fix.js";
 import { applyDiff } from "../git/apply.js";
@@ -48,15 +48,6 @@ async function fixWithConsent(repository: Repository, range: Range, request: Bra
   return { ...second, usage: addUsage(first.usage, second.usage) };
 }
 
-function nextStep(repairs: Repairs, apply = false): string {
-  const steps = [
-    repairs.patch.size > 0 &&
-      (apply ? "Applied to the working tree." : "Nothing was changed. Use --apply, or pipe the patch to git apply."),
-    plansIn(repairs).length > 0 && "To go ahead, answer at a terminal or leave out --debate=ask.",
-  ];
-  return steps.map((step) => (step ? ` ${step}` : "")).join("");
-}
-
 export async function fixCommand(dir: string, given: string | undefined, flags: FixFlags): Promise<number> {
   const options = readOptions(FixOptions, flags);
   const repository = await openRepository(dir);
@@ -90,8 +81,7 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   if (flags.json) {
     console.log(toJson({ repairs: repairs.repairs.map(jsonRepair), untried, unsettled, patch, applied, usage }, 2));
   } else {
-    if (repairs.repairs.length > 0)
-      console.error(`\n${renderRepairs(repairs, colors)}${nextStep(repairs, flags.apply)}`);
+    if (repairs.repairs.length > 0) console.error(`\n${renderRepairs(repairs, applied, colors)}`);
     else if (unsettled.length === 0)
       console.error(`No finding blocks ${plain(range.description)}. To fix a milder one, name its id.`);
     if (unsettled.length > 0) console.error(renderUnsettled(unsettled, report));

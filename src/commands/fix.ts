@@ -16,7 +16,7 @@ type FixArgs = FixOptions & { id?: string; commit: boolean };
 type FixContext = RunContext & { args?: FixArgs };
 
 const mostLogs = 2;
-const headMoved = "The head moved while the fix was being made, so nothing was written. Ask again for the new head.";
+const headMoved = "A commit was pushed while the fix was being made, so nothing was written. Ask again.";
 
 function checkMayCommit({ state, deps }: FixContext): void {
   const instead = "Use `/converge fix` for suggestions";
@@ -103,7 +103,7 @@ const flags = {
 
 export const fix: Command<FixArgs> = {
   usage: "[id] [--commit]",
-  help: "Propose a verified fix. Also `--debate=auto|ask|off`, `--debate-max-rounds=N`.",
+  help: "Propose a fix for one finding, or for all that block. `--commit` pushes it to the branch. `--debate=auto|ask|off` and `--debate-max-rounds=N` say whether, and for how long, models debate a hard fix.",
   rights: "write",
   parse(words) {
     const { values, positionals } = parseArgs({ args: words.map(asFlag), options: flags, strict: false });

@@ -22,6 +22,8 @@ export interface Fix {
   brands: string[];
   /** The model that read and accepted it, in words, where no oracle can tell. */
   approvedBy?: string[];
+  /** That model's name. */
+  reviewer?: string;
   verifiedBy: string[];
 }
 
@@ -33,6 +35,8 @@ export interface Attempt {
   score: number;
   outcome: "kept" | "dropped" | "refused";
   reason: string;
+  /** It gave the same patch as an earlier attempt. */
+  isRepeat?: boolean;
 }
 
 /** A judge's comparison of some proposals, by their labels. All of it is a model's text. */
@@ -110,6 +114,7 @@ export const RepairRecord = z.object({
           summary: z.string(),
           brands: z.array(z.string()),
           approvedBy: z.array(z.string()).optional(),
+          reviewer: z.string().optional(),
           diffs: z.array(z.object({ path: z.string(), diff: z.string() })),
         }),
       ),

@@ -21,12 +21,12 @@ export function storeFinished(made: Repairs, change: Change): RepairRecord["fini
   const fixes = made.repairs
     .flatMap(({ target, fix }) => {
       if (!fix) return [];
-      const { summary, brands, approvedBy, before } = fix;
+      const { summary, brands, approvedBy, reviewer, before } = fix;
       const diffs = [...fix.patch].map(([path, text]) => ({
         path,
         diff: createPatch("", before.get(path) ?? "", text),
       }));
-      return { findingId: target.id, summary, brands, approvedBy, diffs };
+      return { findingId: target.id, summary, brands, approvedBy, reviewer, diffs };
     })
     .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
   return fixes.length > 0 && plansIn(made).length > 0 ? { change: patchKey(change.files), fixes } : undefined;
@@ -45,8 +45,7 @@ async function finishedFix(context: RepairContext, { finished }: RepairRecord): 
     if (text === false) return undefined;
     patch.set(path, text);
   }
-  const { summary, brands, approvedBy } = fix;
-  return { label: "earlier fix", by: brands.join(", ") || "the review", summary, brands, approvedBy, before, patch };
+  return { ...fix, label: "earlier fix", by: fix.brands.join(", ") || "the review", before, patch };
 }
 
 /** An oracle's suggestion, or a critic's that another brand approved when the finding was verified. */
@@ -62,7 +61,7 @@ async function suggestedFix({ target, verifier, critics, reader }: RepairContext
   const known = { label: "suggestion", brands: [], before, patch };
   if (!approver) return { ...known, by: "the oracle", summary: "The oracle's own suggestion." };
   const approvedBy = [`${approver.name}, by reading it in Verify (no oracle can tell)`];
-  return { ...known, by: "the panel", summary: "The critic's own suggestion.", approvedBy };
+  return { ...known, by: "the panel", summary: "The critic's own suggestion.", approvedBy, reviewer: approver.name };
 }
 
 /** A fix that needs no model. The rules, the oracles and the commands check it like any other. */

@@ -106,9 +106,9 @@ async function checkDiff(context: RepairContext, candidate: Candidate): Promise<
 }
 
 async function checkByModel(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
-  const { approvedBy } = candidate;
+  const { approvedBy, reviewer } = candidate;
   const result = approvedBy
-    ? { score: 1, reason: "it is approved", verifiedBy: approvedBy }
+    ? { score: 1, reason: "it is approved", verifiedBy: approvedBy, reviewer }
     : await askVerifier(context, candidate);
   return { ...result, approvedBy: result.verifiedBy };
 }
@@ -207,7 +207,8 @@ async function askVerifier(
   if (!opinion.ok) return { score: 0, reason: `it is unverified: ${opinion.problem}` };
   const { verdict, reason } = opinion.value;
   if (verdict !== "cures") return { score: 0, reason: `${critic.name} did not accept it: ${reason}` };
-  return { score: 1, reason, verifiedBy: [`${critic.name}, another brand, by reading it (no oracle can tell)`] };
+  const verifiedBy = [`${critic.name}, another brand, by reading it (no oracle can tell)`];
+  return { score: 1, reason, verifiedBy, reviewer: critic.name };
 }
 
 /** Asks a model whether the kept fixes cover this target too. If they do, gives the note that says so. */
@@ -217,6 +218,6 @@ export async function confirmAlreadyFixed(context: RepairContext): Promise<strin
   return verifiedBy && `An earlier fix cured it. Verified by ${verifiedBy.join("; ")}.`;
 }
 
-export function attemptOf({ label, by, score, reason, refused }: Evaluation, kept: boolean): Attempt {
-  return { label, by, score, reason, outcome: kept ? "kept" : refused ? "refused" : "dropped" };
+export function attemptOf({ label, by, score, reason, refused, isRepeat }: Evaluation, kept: boolean): Attempt {
+  return { label, by, score, reason, isRepeat, outcome: kept ? "kept" : refused ? "refused" : "dropped" };
 }

@@ -96,8 +96,8 @@ async function repairOne(run: RunState, target: Finding, request: FixRequest): P
   const { winner, waiting, alreadyFixed, ...result } = await attemptFix(context, route.regime, request);
   if (alreadyFixed) return { repair: { ...result, target, outcome: "cured" } };
   if (!winner?.candidate) return { repair: { ...result, target, route, outcome: waiting ? "planned" : "deferred" } };
-  const { candidate, approvedBy, verifiedBy = [], commands } = winner;
-  const fix = { ...candidate, approvedBy, verifiedBy };
+  const { candidate, approvedBy, reviewer, verifiedBy = [], commands } = winner;
+  const fix = { ...candidate, approvedBy, reviewer, verifiedBy };
   return { repair: { ...result, target, route, outcome: "fixed", fix }, commands };
 }
 

@@ -72,7 +72,7 @@ export async function refine(context: RepairContext): Promise<StrategyResult> {
     }
 
     const label = `round ${rounds.length + 1}`;
-    context.progress(`REFINE ${label}: ${context.target.title}`);
+    context.progress(`Writing a fix, ${label}: ${context.target.title}`);
     const proposal = await propose(context, { label, fixer, task: taskAfter(rounds, best), base: best?.candidate });
     const evaluation = await evaluate(context, proposal);
     if (evaluation.score > (best?.score ?? 0)) best = evaluation;
@@ -99,7 +99,7 @@ const keyOf = ({ patch }: Candidate) => digest([...patch].sort());
 const diffOfCandidate = ({ candidate }: Verified) => diffOf(filesOf(candidate));
 
 function repeatOf(original: Evaluation, { label, by }: Candidate): Evaluation {
-  return { label, by, score: original.score, reason: `the same patch as ${original.label}` };
+  return { label, by, score: original.score, reason: `the same patch as ${original.label}`, isRepeat: true };
 }
 
 /** The candidates are written independently. One that repeats another is not verified again. */
@@ -171,7 +171,7 @@ async function retry(context: RepairContext, entries: Evaluation[]): Promise<Eva
     if (stop || !fixer) return retries;
 
     const label = `retry ${retries.length + 1}`;
-    context.progress(`SELECT ${label}: ${context.target.title}`);
+    context.progress(`Writing a fix, ${label}: ${context.target.title}`);
     const task = [...failures.slice(-4).map(describeFailure), "Write the fix."].join("\n\n");
     const proposal = await propose(context, { label, fixer, task });
     // A verifier that is asked twice about one patch may say yes by chance.
@@ -184,7 +184,7 @@ async function retry(context: RepairContext, entries: Evaluation[]): Promise<Eva
 
 /** SELECT: the best of several candidates. A judge is asked only if more than one passes. */
 export async function selectBest(context: RepairContext): Promise<StrategyResult> {
-  context.progress(`SELECT among ${context.config.repair.candidates} candidates: ${context.target.title}`);
+  context.progress(`Writing ${context.config.repair.candidates} candidate fixes: ${context.target.title}`);
   const [fixer] = context.fixers;
   // An earlier fix may have fixed this from elsewhere, and one fixer is enough to notice.
   const mayBeFixed = context.verifier === "brand" && context.kept.size > 0 && !context.edited;

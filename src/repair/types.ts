@@ -81,8 +81,9 @@ export interface Declaration {
 export type Candidate = Omit<Fix, "verifiedBy"> & Pick<Attempt, "label" | "by">;
 
 /** An attempt after verification. It has no `candidate` where the fixer gave none that applies. */
-export interface Evaluation extends Omit<Attempt, "outcome">, Partial<Pick<Fix, "approvedBy" | "verifiedBy">> {
+export interface Evaluation extends Omit<Attempt, "outcome">, Pick<Fix, "approvedBy" | "reviewer"> {
   candidate?: Candidate;
+  verifiedBy?: string[];
   /** It broke a rule, so nothing may be built on it. */
   refused?: boolean;
   /** The fixer says that only a person can fix this. */

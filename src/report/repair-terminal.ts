@@ -1,10 +1,10 @@
 import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
-import type { Repair, Repairs } from "../core/repair.js";
+import { plansIn, type Repair, type Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
-import { pathAndLine } from "./finding.js";
-import { detailsOf, attemptColumns, attemptRow, isOpen, outcomeLabels, summaryOf } from "./repair-words.js";
 import { plain, plainLine } from "../text/escape.js";
+import { pathAndLine } from "./finding.js";
+import { attemptColumns, attemptRows, detailsOf, isOpen, labelOf, summaryOf } from "./repair-words.js";
 
 const lastColumn = 56;
 
@@ -18,14 +18,14 @@ export function terminalTable(columns: string[], rows: string[][]): string {
   return table.toString();
 }
 
-function section(repair: Repair, colors: Colors): string {
-  const { target, outcome, attempts, output, plan } = repair;
-  const label = colors[isOpen(repair) ? "yellow" : "green"](outcomeLabels[outcome]);
+function section(repair: Repair, isApplied: boolean, colors: Colors): string {
+  const { target, attempts, output, plan } = repair;
+  const label = colors[isOpen(repair) ? "yellow" : "green"](labelOf(repair, isApplied));
   const place = target.path && `${plainLine(pathAndLine(target))}  `;
   const details = [
     ...detailsOf(repair).map(plainLine),
     plan && `The plan:\n${plain(plan)}`,
-    attempts.length > 0 && terminalTable(attemptColumns, attempts.map(attemptRow)),
+    attempts.length > 0 && terminalTable(attemptColumns, attemptRows(repair)),
     output && `The last failure:\n${plain(output)}`,
   ];
   const body = details
@@ -35,8 +35,16 @@ function section(repair: Repair, colors: Colors): string {
   return `${label}  ${place}${colors.bold(plainLine(target.title))}  ${colors.dim(target.id)}\n${body}`.trimEnd();
 }
 
-export const renderRepairs = (repairs: Repairs, colors: Colors): string =>
-  [...repairs.repairs.map((repair) => section(repair, colors)), summaryOf(repairs)].join("\n\n");
+export function renderRepairs(repairs: Repairs, isApplied: boolean, colors: Colors): string {
+  const closing = [
+    summaryOf(repairs),
+    isApplied && "Applied to the working tree.",
+    !isApplied && repairs.patch.size > 0 && "Nothing was changed. Use --apply, or pipe the patch to git apply.",
+    plansIn(repairs).length > 0 && "To carry out the plan, run this again without --debate=ask.",
+  ];
+  const sections = repairs.repairs.map((repair) => section(repair, isApplied, colors));
+  return [...sections, closing.filter(Boolean).join(" ")].join("\n\n");
+}
 
 /** The panel's notes say which call failed, and why. */
 export const renderUnsettled = (reasons: string[], { panel }: Report): string =>

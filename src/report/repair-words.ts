@@ -1,35 +1,44 @@
-import type { Attempt, Repair, Repairs } from "../core/repair.js";
+import type { Fix, Repair, Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
-import { clip, plural } from "../text/words.js";
+import { clip } from "../text/words.js";
 import { describeFindings } from "./finding.js";
 
 // The wording that comments and the terminal share. It is plain text, which the caller escapes.
 
-export const outcomeLabels: Record<Repair["outcome"], string> = {
-  fixed: "Fixed",
+const outcomeLabels: Record<Repair["outcome"], string> = {
+  fixed: "Proposed fix",
   cured: "Already gone",
   planned: "Plan ready",
-  deferred: "Deferred",
+  deferred: "Not fixed",
 };
+
+export const labelOf = ({ outcome }: Repair, isApplied: boolean): string =>
+  outcome === "fixed" && isApplied ? "Fixed" : outcomeLabels[outcome];
 
 const stops: Record<NonNullable<Repair["stop"]>, string> = {
   target: "a fix was verified",
-  cap: "the round cap was reached (`repair.maxRounds`)",
-  economics: "another round would cost more than it is likely to gain (n*)",
-  stagnation: "three rounds running gained nothing",
-  "no-convergence": "no convergence, since no candidate will do",
-  flaky: "a flaky command can verify no fix",
-  consensus: "the fixers agreed",
-  deferred: "the fixers asked for a person",
-  interrupted: "the head moved",
+  cap: "no rounds were left (`repair.maxRounds`)",
+  economics: "another round was unlikely to be worth its cost",
+  stagnation: "three rounds in a row made no progress",
+  "no-convergence": "none of the attempts was good enough",
+  flaky: "a flaky command cannot show that a fix works",
+  consensus: "the models agreed",
+  deferred: "the models said that a person must fix it",
+  interrupted: "a new commit was pushed",
   tokens: "the token budget ran out (`panel.tokenBudget`)",
   time: "the time ran out (`panel.maxMinutes`)",
 };
 
-export const attemptColumns = ["Attempt", "By", "Score", "Outcome", "Why"];
+export const attemptColumns = ["Attempt", "By", "Outcome", "Why"];
 
-export function attemptRow({ label, by, score, outcome, reason }: Attempt): string[] {
-  return [label, by, score.toFixed(2), outcome, clip(reason, 300)];
+export const attemptRows = ({ attempts }: Repair): string[][] =>
+  attempts.flatMap(({ label, by, outcome, reason, isRepeat }) =>
+    isRepeat ? [] : [[label, by, outcome, clip(reason, 300)]],
+  );
+
+export function methodOf({ route }: Repair): string {
+  const method = route?.regime === "SELECT" ? "picks the best of several attempts" : "improves one fix in rounds";
+  return `Here Converge ${method}, because ${route?.why}.`;
 }
 
 export const isOpen = ({ outcome }: Repair): boolean => outcome === "deferred" || outcome === "planned";
@@ -53,20 +62,26 @@ export function summaryOf({ repairs, untried }: Repairs): string {
   const problems = repairs.length + untried - count("cured");
   if (problems === 0) return "Nothing is left to fix.";
   const rest = untried > 0 ? ` Ask again for the ${untried} that this run did not get to.` : "";
-  return `Converge has a verified fix for ${count("fixed")} of ${plural(problems, "problem")}.${rest}`;
+  const fixed = count("fixed");
+  if (fixed === 0) return `Converge has no fix yet.${rest}`;
+  return problems === 1 ? "Converge has a fix." : `Converge has a fix for ${fixed} of ${problems} problems.${rest}`;
+}
+
+function checksOf({ reviewer, approvedBy, verifiedBy }: Fix): string {
+  if (!approvedBy) return `Verified by ${verifiedBy.join("; ")}.`;
+  const commands = verifiedBy.filter((each) => !approvedBy.includes(each)).map((each) => `${each}.`);
+  return [`Checked by ${reviewer ?? "a second model"} reading it; no test shows that it works.`, ...commands].join(" ");
 }
 
 export function detailsOf({ route, fix, stop, notes }: Repair): string[] {
-  return [
-    fix?.summary,
-    fix && `Verified by ${fix.verifiedBy.join("; ")}.`,
-    route && `${route.regime}, because ${route.why}.${stop && !fix ? ` Stopped: ${stops[stop]}.` : ""}`,
-    ...notes,
-  ].filter((line): line is string => Boolean(line));
+  if (fix) return [fix.summary, checksOf(fix), ...notes].filter(Boolean);
+  if (route?.regime === "DEFER") return [`No fix was tried, because ${route.why}.`, ...notes];
+  return stop ? [`Converge stopped because ${stops[stop]}.`, ...notes] : notes;
 }
 
 export function jsonRepair({ target, route, outcome, fix, attempts, stop, notes, output, plan }: Repair) {
   const { id, source, path, line, title } = target;
   const result = { outcome, regime: route?.regime, summary: fix?.summary, verifiedBy: fix?.verifiedBy };
-  return { id, source, path, line, title, ...result, attempts, stop, notes, output, plan };
+  const rows = attempts.map((attempt) => ({ ...attempt, isRepeat: undefined }));
+  return { id, source, path, line, title, ...result, attempts: rows, stop, notes, output, plan };
 }

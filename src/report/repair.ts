@@ -9,7 +9,7 @@ import { cell, code, fence, inline, plainLine, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
 import { pathAndLine } from "./finding.js";
 import { bullets, folded, paragraphs } from "./markdown.js";
-import { attemptColumns, attemptRow, detailsOf, outcomeLabels, summaryOf, unsettledIn } from "./repair-words.js";
+import { attemptColumns, attemptRows, detailsOf, labelOf, methodOf, summaryOf, unsettledIn } from "./repair-words.js";
 
 interface Suggestion {
   path: string;
@@ -87,21 +87,22 @@ export function markdownTable(columns: string[], rows: string[][]): string {
   return rows.length === 0 ? "" : [columns, columns.map(() => "---"), ...rows].map(line).join("\n");
 }
 
-function section(repair: Repair): string {
-  const { target, outcome, attempts, output, plan } = repair;
+function section(repair: Repair, isApplied: boolean): string {
+  const { target, outcome, output, plan } = repair;
   const isWaiting = outcome === "planned";
   const heading = [
-    `**${outcomeLabels[outcome]}:** ${inline(target.title)}`,
+    `**${labelOf(repair, isApplied)}:** ${inline(target.title)}`,
     target.path && code(pathAndLine(target)),
     target.id !== checksId && code(target.id),
   ];
-  const rows = attempts.map((attempt) => attemptRow(attempt).map(inline));
+  const rows = attemptRows(repair).map((row) => row.map(inline));
   return paragraphs(
     heading.filter(Boolean).join(" · "),
     bullets(detailsOf(repair).map(inline)),
     plan && (isWaiting ? prose(plan) : folded("The plan", prose(clip(plan, 1000)))),
-    isWaiting && "The next `/converge fix` carries out this plan.",
-    folded(plural(attempts.length, "attempt"), markdownTable(attemptColumns, rows)),
+    isWaiting && "To carry out this plan, comment `/converge fix`.",
+    rows.length > 0 &&
+      folded("What was tried", paragraphs(inline(methodOf(repair)), markdownTable(attemptColumns, rows))),
     output && folded("The last failure", prose(`\`\`\`\n${output}\n\`\`\``)),
   );
 }
@@ -112,30 +113,27 @@ function patchBlock(diff: string): string {
   return fence(diff.replace(/\n$/, ""), "diff");
 }
 
-function suggestionBody({ path, text }: Suggestion, { repairs }: Repairs): string {
-  const fixes = repairs.flatMap(({ fix }) => (fix?.patch.has(path) ? fix : []));
-  const verifiers = [...new Set(fixes.flatMap(({ verifiedBy }) => verifiedBy))];
-  return paragraphs(fence(text, "suggestion"), `<sub>${inline(`Verified by ${verifiers.join("; ")}.`)}</sub>`);
+function howToApply(count: number): string {
+  if (count === 0) return "";
+  if (count === 1) return "To apply it, press **Commit suggestion** below.";
+  return `The ${count} suggestions were checked together. To apply them, add each to a batch under **Files changed**, and press **Commit suggestions**.`;
 }
 
 /** Suggestions where the diff can take them, and a patch where it cannot. */
 export function suggestionReply(repairs: Repairs, head: string, files: ChangedFile[]): Omit<Reply, "key"> {
   const { suggestions, unanchored } = deliveryOf(repairs, files);
   const suggested = [...new Set(suggestions.map(({ path }) => path))];
-  const together =
-    suggestions.length > 1 && `The ${suggestions.length} suggestions were verified together: apply them as one batch.`;
   const body = paragraphs(
-    [summaryOf(repairs), together].filter(Boolean).join(" "),
+    `${summaryOf(repairs)} ${howToApply(suggestions.length)}`.trim(),
     unanchored.length > 0 &&
-      "GitHub cannot take this as a suggestion. Apply it with `git apply`, or ask for `/converge fix --commit`.",
+      "GitHub cannot show this patch as a suggestion. Apply it with `git apply`, or comment `/converge fix --commit`.",
     unanchored.length > 0 && patchBlock(diffText(repairs, unanchored)),
-    ...repairs.repairs.map(section),
-    suggested.length > 0 && folded("The suggestions as a patch", patchBlock(diffText(repairs, suggested))),
+    ...repairs.repairs.map((repair) => section(repair, false)),
+    // If GitHub rejects the inline comments, the body is posted alone.
+    suggested.length > 0 &&
+      folded("To apply it in a checkout instead: <code>git apply</code>", patchBlock(diffText(repairs, suggested))),
   );
-  const comments = suggestions.map((each) => {
-    const { path, line, endLine } = each;
-    return { path, line, endLine, body: suggestionBody(each, repairs) };
-  });
+  const comments = suggestions.map(({ text, ...place }) => ({ ...place, body: fence(text, "suggestion") }));
   return comments.length > 0 ? { body, review: { head, comments } } : { body };
 }
 
@@ -151,8 +149,8 @@ export function nothingToFix(report: Report, checksFailed: boolean): string {
 
 export const committedText = (sha: string, repairs?: Repairs): string =>
   paragraphs(
-    `${repairs ? `${summaryOf(repairs)} ` : ""}Committed as ${sha}, which CI will now judge.`,
-    ...(repairs?.repairs.map(section) ?? []),
+    `${repairs ? `${summaryOf(repairs)} ` : ""}Committed as ${sha}, which CI will now check.`,
+    ...(repairs?.repairs.map((repair) => section(repair, true)) ?? []),
   );
 
 /** Holds none of a model's words: in a commit message they could close an issue, mention a person or skip CI. */

@@ -6,11 +6,11 @@ import { bullets, paragraphs } from "./markdown.js";
 import { terminalTable } from "./repair-terminal.js";
 import { markdownTable } from "./repair.js";
 
-const columns = ["Proposal", "Lines", "Oracles"];
+const columns = ["Proposal", "Lines", "Checks"];
 
 const rowOf = ({ name, lines, faults }: RankedProposal) => [name, String(lines), clip(faults.join(" "), 400) || "pass"];
 
-const verdictOf = ({ choice }: Selection) => (choice ? `Recommended: ${choice}` : "No convergence");
+const verdictOf = ({ choice }: Selection) => (choice ? `Recommended: ${choice}` : "No recommendation");
 
 /** What the judge said for and against one proposal. */
 function reviewOf({ name, review }: RankedProposal, { choice }: Selection): string[] {

@@ -18,9 +18,9 @@ test("fix --apply ends with the failing test passing, and shows its rounds", asy
   expect(code).toBe(0);
   expect(passes()).toBe(true);
   expect(repo.git("status", "--porcelain", "--ignored")).toBe(" M src/cart.js");
-  expect(stderr).toContain("REFINE");
+  expect(stderr).toMatch(/^Fixed /m);
   expect(stderr).toContain(`Verified by \`${testCommand}\``);
-  expect(stderr).toMatch(/round 1 .* 1\.00 .* kept/);
+  expect(stderr).toMatch(/round 1 .* kept/);
 });
 
 test("without --apply, stdout is a patch that git takes, and nothing is written", async () => {
@@ -29,10 +29,11 @@ test("without --apply, stdout is a patch that git takes, and nothing is written"
   const base = { "src/cart.js": 'module.exports = require("./my cärt.js");\n', [path]: windows(good) };
   const repo = brokenShop({ base, change: { [path]: windows(offByOne) } });
   const before = everythingIn(repo.dir);
-  const { stdout } = await converge(repo, ["fix"], () =>
+  const { stdout, stderr } = await converge(repo, ["fix"], () =>
     patch(edit("0;\n  for (let i = 1", "0;\n  for (let i = 0", path)),
   );
   expect(everythingIn(repo.dir)).toEqual(before);
+  expect(stderr).toMatch(/^Proposed fix [^]*Use --apply/m);
   spawnSync("git", ["apply"], { cwd: repo.dir, input: stdout });
   expect(repo.read(path)).toBe(windows(good));
 });
@@ -172,13 +173,13 @@ test("a secret is deferred with `rotate it`, and reaches no model", async () => 
   const repo = brokenShop({ change: { "src/keys.js": `exports.deploy = "${token}";\n` } });
   const { code, stdout, stderr, calls } = await converge(repo, ["fix"], () => rightFix);
   expect([code, stdout, calls]).toEqual([1, "", []]);
-  expect(stderr).toMatch(/DEFER[^]*rotate it/);
+  expect(stderr).toMatch(/No fix was tried[^]*rotate it/);
   expect(stderr).not.toContain(token);
 });
 
 test.each([
   ["no key", {}, [], "No model is at hand"],
-  ["a low success rate", { repair: { successRates: { test: 0.3 } } }, undefined, "too low to try"],
+  ["a low success rate", { repair: { successRates: { test: 0.3 } } }, undefined, "too few to try"],
   ["a runner that is not installed", { commands: { test: "no-such-runner" } }, undefined, "install it first"],
 ])("with %s it defers, says why and calls no model", async (_, config, vendors, why) => {
   const { code, stderr, calls } = await converge(brokenShop({ config }), ["fix"], () => rightFix, { vendors });

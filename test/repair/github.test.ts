@@ -71,7 +71,9 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     await pushed(pull);
     expect(pull.status().state).toBe("failure");
 
-    expect(await say(pull, "/converge fix")).toMatch(/Fixed[^]*Verified by .*another brand[^]*SELECT/);
+    expect(await say(pull, "/converge fix")).toMatch(
+      /Commit suggestion[^]*Proposed fix[^]*Checked by gemini.* reading it[^]*best of several/,
+    );
     expect(pull.status().state).toBe("failure");
     const writes = gh.writes().length;
     await pushed(pull);
@@ -94,6 +96,7 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(commit.message).toMatch(/^Converge-Fixer: anthropic$/m);
     expect(pull.read(path)).toContain("role === ");
     expect(answer).toContain(`Committed as ${pull.head}`);
+    expect(answer).toContain("**Fixed:**");
   });
 
   test("/converge select ranks pull requests by their checks, then by a judge", async () => {
@@ -129,7 +132,7 @@ describe("--commit writes nothing", () => {
     const { gh, say } = await setUp("Action", { fix: () => (when === "at the last moment" || move(), right) });
     gh.intercept(({ body }) => (body?.query?.includes("createCommitOnBranch") ? move() : undefined));
     const pull = gh.open({ files: flawed });
-    expect(await say(pull, "/converge fix --commit", ownToken(gh))).toContain("The head moved");
+    expect(await say(pull, "/converge fix --commit", ownToken(gh))).toContain("A commit was pushed");
     expect(pull.head).toBe(moved);
   });
 });
@@ -160,7 +163,7 @@ test("a bare /converge fixes a failed check from the redacted tail of its log", 
     "clean up",
   ];
   pull.check("test", "failure", { log: lines.map((line) => `2027-01-02T03:04:05.6789Z ${line}\n`).join("") });
-  expect(await say(pull, "/converge")).toContain("**Fixed:** Failed in CI: test");
+  expect(await say(pull, "/converge")).toContain("**Proposed fix:** Failed in CI: test");
 
   const [{ text }] = fixCalls();
   expect(text).toContain("noise\ntoken [redacted]\n");
@@ -186,7 +189,7 @@ test("--debate=ask posts the plan each time, and a plain fix carries it out with
   expect(fixCalls()).toEqual([]);
 
   models.calls.length = 0;
-  expect(await say(pull, "/converge fix")).toContain("**Fixed:**");
+  expect(await say(pull, "/converge fix")).toContain("**Proposed fix:**");
   expect(fixCalls()[0].text).toContain("Compare, do not assign.");
   expect(models.calls.map(panelStep)).not.toContain("debate");
 });
@@ -201,10 +204,10 @@ test("going on after --debate=ask offers the finished fix again, and does not pa
   const pull = gh.open({ files: flawed });
   await pushed(pull);
   pull.push({ "notes.sh": `${conflict}echo hello\n` });
-  expect(await say(pull, "/converge fix --debate=ask")).toMatch(/Fixed[^]*Plan ready/);
+  expect(await say(pull, "/converge fix --debate=ask")).toMatch(/Proposed fix[^]*Plan ready/);
 
   models.calls.length = 0;
-  expect(await say(pull, "/converge fix")).toContain("a verified fix for 2 of 2");
+  expect(await say(pull, "/converge fix")).toContain("a fix for 2 of 2");
   expect(fixCalls().filter(({ text }) => text.includes("Merge conflict marker"))).toEqual([]);
 });
 

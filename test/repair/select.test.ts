@@ -185,7 +185,7 @@ describe("converge select", () => {
   });
 
   test.each([
-    ["none passes the oracles", ["wrong", "cheat"], undefined, 1, "No convergence. None of them passes"],
+    ["none passes the oracles", ["wrong", "cheat"], undefined, 1, "No recommendation. None of them passes"],
     ["the judge wants none", ["plain", "clever"], undefined, 3, "found that none will do"],
     ["only the author's brand could judge", ["plain", "clever"], ["anthropic"], 3, "OPENAI_API_KEY"],
     ["one alone passes and there is no key", ["wrong", "plain"], [], 0, "Recommended: plain. It alone passes"],
