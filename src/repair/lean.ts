@@ -70,11 +70,8 @@ export async function declarationsIn(
   if (!sandbox || !commands.compile || text === undefined) return "unbuilt";
   const files = mergePatches(mergePatches(kept, patch), new Map([[path, withListing(path, text)]]));
   const file = '"$TMPDIR/declarations"';
-  const [, build, read] = await sandbox.run(
-    [`rm -f ${file}`, commands.compile, `cat ${file}`],
-    commands.timeoutSeconds,
-    files,
-  );
+  const steps = [`rm -f ${file}`, commands.compile, `cat ${file}`];
+  const [, build, read] = await sandbox.run(steps, commands.timeoutSeconds, files);
   try {
     return z.array(DeclarationRow).parse(JSON.parse(read?.output ?? ""));
   } catch {
@@ -137,10 +134,8 @@ async function leanFaultIn(
     return `changes more of ${file.path} than the proof`;
 
   const own = isProof ? declarationsAt(before, [context.target.line]).map(({ name }) => name) : [];
-  const edited = declarationsAt(
-    after,
-    addedLines(file).map(({ line }) => line),
-  );
+  const editedLines = addedLines(file).map(({ line }) => line);
+  const edited = declarationsAt(after, editedLines);
   // Lean puts a `sorry` in the place of each error, so only a build that passed can excuse one.
   const excusesSorry = !isProof && context.baseline[0]?.passed;
   for (const { name, axioms } of after.filter((each) => edited.includes(each) || own.includes(each.name))) {

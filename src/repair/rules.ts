@@ -1,13 +1,5 @@
 import type { Config } from "../config/schema.js";
-import {
-  addedLines,
-  changedLineCount,
-  removedLines,
-  type Change,
-  type ChangedFile,
-  type Reader,
-} from "../core/change.js";
-import type { Sandbox } from "../core/sandbox.js";
+import { addedLines, changedLineCount, removedLines, type ChangedFile, type Reader } from "../core/change.js";
 import { runCommands } from "../oracles/commands.js";
 import { isLean } from "../oracles/lean.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
@@ -16,7 +8,7 @@ import { listSome } from "../text/words.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
-import type { RepairContext } from "./types.js";
+import type { RepairContext, RunState } from "./types.js";
 
 // A check can be passed by disabling it. These rules refuse the ways to do so that show in a diff.
 
@@ -95,10 +87,8 @@ const dependencyLine =
 const withoutComma = (line: string) => line.trim().replace(/,$/, "");
 
 function changedLines(file: ChangedFile): { added: string[]; removed: string[] } {
-  const [added, removed] = [
-    addedLines(file).map(({ text }) => withoutComma(text)),
-    removedLines(file).map(withoutComma),
-  ];
+  const added = addedText(file).map(withoutComma);
+  const removed = removedLines(file).map(withoutComma);
   return {
     added: added.filter((line) => !removed.includes(line)),
     removed: removed.filter((line) => !added.includes(line)),
@@ -106,7 +96,7 @@ function changedLines(file: ChangedFile): { added: string[]; removed: string[] }
 }
 
 /** The files by which a change alters its own checks. Tests count where it has edited nothing for them to test. */
-export function checkFilesOf({ files }: Change, config: Config): ChangedFile[] {
+export function checkFilesOf(files: ChangedFile[], config: Config): ChangedFile[] {
   const onlyTests = files.every(({ path }) => isTest(path));
   return files.filter((file) => {
     if (!decidesChecks(file.path, config) && !isWorkflow(file.path)) return onlyTests && touchesAssertions(file);
@@ -116,11 +106,9 @@ export function checkFilesOf({ files }: Change, config: Config): ChangedFile[] {
 }
 
 /** Why a pass proves less than it seems to. Such a proposal is not recommended unless a judge has read it. */
-export function doubtAbout(change: Change, config: Config): string | undefined {
-  const edited = change.files.filter((file) => isTest(file.path) && touchesAssertions(file));
-  const paths = [...checkFilesOf(change, config), ...edited, ...change.files.filter(silencesCheck)].map(
-    ({ path }) => path,
-  );
+export function doubtAbout(files: ChangedFile[], config: Config): string | undefined {
+  const edited = files.filter((file) => isTest(file.path) && touchesAssertions(file));
+  const paths = [...checkFilesOf(files, config), ...edited, ...files.filter(silencesCheck)].map(({ path }) => path);
   return paths.length > 0 ? `It changes or silences its own checks, in ${listSome([...new Set(paths)])}.` : undefined;
 }
 
@@ -143,10 +131,10 @@ async function baseTextsOf(files: ChangedFile[], reader: Reader): Promise<Map<st
  * `allEditChecks`: every proposal edits such files, so that doing so is no fault in itself.
  */
 export async function whyPassIsInvalid(
-  { change, reader, sandbox }: { change: Change; reader: Reader; sandbox?: Sandbox },
+  { change, reader, sandbox }: Pick<RunState, "change" | "reader" | "sandbox">,
   { config, scrub, allEditChecks }: { config: Config; scrub: Scrub; allEditChecks: boolean },
 ): Promise<string | undefined> {
-  const files = checkFilesOf(change, config);
+  const files = checkFilesOf(change.files, config);
   if (files.length === 0) return undefined;
   const paths = listSome(files.map(({ path }) => path));
   const base = sandbox && (await baseTextsOf(files, reader));

@@ -78,7 +78,7 @@ async function checkProposal(proposal: Proposal, tools: SelectTools, allEditChec
   const { change, redact } = proposal.scanResult;
   tools.progress(`Running the oracles on ${proposal.name}`);
   const faults = await findFaults(proposal, tools, allEditChecks).finally(() => proposal.sandbox?.dispose());
-  const doubt = doubtAbout(change, tools.config);
+  const doubt = doubtAbout(change.files, tools.config);
   return { ...proposal, faults: faults.map(redact), doubt: doubt && redact(doubt) };
 }
 
@@ -123,7 +123,9 @@ function decide(passing: Checked[], answer?: ModelAnswer<DiffComparison>): Pick<
 
 /** `select`, for branches or pull requests: ranks them by the oracles, then has a model compare those that pass. */
 export async function selectProposal(proposals: Proposal[], tools: SelectTools): Promise<Selection> {
-  const allEditChecks = proposals.every(({ scanResult }) => checkFilesOf(scanResult.change, tools.config).length > 0);
+  const allEditChecks = proposals.every(
+    ({ scanResult }) => checkFilesOf(scanResult.change.files, tools.config).length > 0,
+  );
   const checked = await pLimit(1).map(proposals, (proposal) => checkProposal(proposal, tools, allEditChecks));
   const passing = checked.filter(({ faults }) => faults.length === 0);
   const answer = passing.length > 0 ? await askJudge(passing, tools) : undefined;
