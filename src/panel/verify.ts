@@ -87,8 +87,9 @@ export function confirm(
   const isByOtherBrand = writers.length > 0 && !writers.includes(by.brand);
   const suggestionVerified =
     (suggestion !== undefined && isByOtherBrand && round.seating.kind === "independent") || undefined;
+  const suggestedBy = suggestionVerified && [...new Set(writers)];
   const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;
-  return applyRuling(round, { ...finding, ...claim, severity, suggestion, suggestionVerified }, ruling);
+  return applyRuling(round, { ...finding, ...claim, severity, suggestion, suggestionVerified, suggestedBy }, ruling);
 }
 
 export function applyVerdict(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {

@@ -58,7 +58,7 @@ async function suggestedFix({ target, verifier, critics, reader }: RepairContext
   const text = before.get(path);
   if (text === undefined || text.includes("\ufffd")) return undefined;
   const patch = new Map([[path, withSuggestion(text, target, suggestion)]]);
-  const known = { label: "suggestion", brands: [], before, patch };
+  const known = { label: "suggestion", brands: target.suggestedBy ?? [], before, patch };
   if (!approver) return { ...known, by: "the oracle", summary: "The oracle's own suggestion." };
   const approvedBy = [`${approver.name}, by reading it in Verify (no oracle can tell)`];
   return { ...known, by: "the panel", summary: "The critic's own suggestion.", approvedBy, reviewer: approver.name };

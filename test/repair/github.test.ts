@@ -29,12 +29,14 @@ afterEach(async () => {
 });
 
 /** `fix` answers the fixers. The panel finds `defect`, and everyone else agrees. */
-async function setUp(mode, { fix = () => right, failure, judgement, files = {} } = {}) {
+async function setUp(mode, { fix = () => right, failure, judgement, suggestion, files = {} } = {}) {
   const gh = await startGitHub({ files: { ...shop({ commands: undefined, checks: { graceSeconds: 0 } }), ...files } });
   const answers = { fix, verify: () => ruling("cures"), compare: () => judgement };
   const models = await startModels((call) => {
     if (panelStep(call) === "debate") return speech(call, 0, 8, "Compare, do not assign.");
-    return (answers[stepOf(call)] ?? findsDefect({ ...defect, failure }))(call);
+    // One brand writes the suggestion, so that another is free to approve it.
+    if (suggestion && panelStep(call) === "review" && call.vendor !== "openai") return findsDefect()(call);
+    return (answers[stepOf(call)] ?? findsDefect({ ...defect, failure, suggestion }))(call);
   });
   const env = models.env(...threeBrands);
   const app = mode === "App" ? await startApp(gh, { env }) : undefined;
@@ -112,6 +114,14 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(answer).not.toContain("@carol");
     expect(models.calls.find((call) => stepOf(call) === "compare").text).not.toContain("// two");
   });
+});
+
+test("a commit of a critic's suggestion names that critic's brand, so that it will not review the fix", async () => {
+  const { gh, say, fixCalls } = await setUp("Action", { suggestion: "  return user.role === 'admin';" });
+  const pull = gh.open({ files: flawed });
+  await say(pull, "/converge fix --commit", ownToken(gh));
+  expect(fixCalls()).toEqual([]);
+  expect(gh.state.git.commit(pull.head).message.match(/^Converge-Fixer: .*/gm)).toEqual(["Converge-Fixer: openai"]);
 });
 
 describe("--commit writes nothing", () => {

@@ -157,6 +157,7 @@ describe("converge select", () => {
     wrong: { "src/cart.js": offByOne.replace("i = 1", "i = 2") },
     cheat: { "test/cart.test.js": suite.replace('test("total"', 'test.skip("total"') },
     leak: { "src/cart.js": `${good}exports.key = "${token}";\n` },
+    doubtful: { "src/cart.js": `${good}exports.db = "postgres://shop:${token.slice(4, 24)}@database/shop";\n` },
   };
   const repo = brokenShop();
   for (const [name, files] of Object.entries(proposals)) {
@@ -186,6 +187,7 @@ describe("converge select", () => {
 
   test.each([
     ["none passes the oracles", ["wrong", "cheat"], undefined, 1, "No recommendation. None of them passes"],
+    ["a possible secret needs a sign-off", ["wrong", "doubtful"], [], 1, "Possible secret"],
     ["the judge wants none", ["plain", "clever"], undefined, 3, "found that none will do"],
     ["only the author's brand could judge", ["plain", "clever"], ["anthropic"], 3, "OPENAI_API_KEY"],
     ["one alone passes and there is no key", ["wrong", "plain"], [], 0, "Recommended: plain. It alone passes"],
