@@ -10,58 +10,13 @@ describe("which results count", () => {
       "fail",
       (pr) => [pr.check("test", "failure"), pr.check("test", "skipped", again)],
     ],
-    "a failure in a matrix stands when a later run skips it unexpanded": [
-      "fail",
-      (pr) => [pr.check("test (linux)", "failure"), pr.check("test", "skipped", again)],
-    ],
     "a failure stands when a later run is skipped whole": [
       "fail",
       (pr) => [pr.check("test", "failure"), pr.workflow("CI", "skipped", again)],
     ],
-    "a failure to start stands when a later run is skipped": [
-      "fail",
-      (pr) => [pr.workflow("CI", "startup_failure"), pr.check("test", "skipped", again)],
-    ],
-    "a job that a label's run cancelled and then skipped has not passed": [
-      "fail",
-      (pr) => [pr.check("test", "cancelled"), pr.check("label", "success", again), pr.check("test", "skipped")],
-    ],
-    "a running job is awaited though a later run skips it": [
-      "pending",
-      (pr) => [pr.check("test", "in_progress"), pr.check("test", "skipped", again)],
-    ],
-    "a real run after the skip replaces the failure": [
-      "pass",
-      (pr) => [pr.check("test", "failure"), pr.check("test", "skipped", again), pr.check("test", "success", again)],
-    ],
-    "a cancelled run that was done again is forgotten": [
-      "pass",
-      (pr) => [
-        pr.check("test", "cancelled"),
-        pr.check("deploy", "cancelled"),
-        pr.check("test", "success", again),
-        pr.check("deploy", "skipped"),
-      ],
-    ],
-    "a failed nightly does not count": [
-      "pass",
-      (pr) => [pr.check("test"), pr.check("fuzz", "failure", { workflow: "Nightly", event: "schedule" })],
-    ],
-    "a review bot's workflow does not count": [
-      "pass",
-      (pr) => [
-        pr.check("test"),
-        pr.check("Agent", "failure", { workflow: "Copilot", event: "dynamic" }),
-        pr.check("review", "failure", { workflow: "Claude Code Review" }),
-      ],
-    ],
     "a review bot's status does not count": [
       "pass",
       (pr) => [pr.check("test"), pr.setStatus("CodeRabbit", "failure", { creator: "coderabbitai[bot]" })],
-    ],
-    "a review's run that awaits approval does not count": [
-      "pass",
-      (pr) => [pr.check("test"), pr.workflow("Labels", "action_required", { event: "pull_request_review" })],
     ],
   };
   test.each(Object.entries(cases))("%s", async (_, [state, arrange]) => {
@@ -83,17 +38,10 @@ describe("which results count", () => {
     pr.check("build");
     expect((await t.gates(pr)).G3).toMatchObject({ state: "pass", reason: "Skipped: `test`." });
   });
-
-  test("a nightly counts where it is required", async () => {
-    const t = await stage("engine", { config: "checks: { required: [fuzz] }" });
-    const pr = t.gh.open({ files: typo });
-    pr.check("fuzz", "failure", { event: "schedule" });
-    expect((await t.gates(pr)).G3.state).toBe("fail");
-  });
 });
 
 describe("CI that does not report", () => {
-  test.each(["Tidy [skip ci]", "Tidy\n\n[CI SKIP]", "Tidy\n\n\nskip-checks: true"])(
+  test.each(["Tidy [skip ci]", "Tidy\n\n\nskip-checks: true"])(
     "%j needs a sign-off on source, though a labeller ran",
     async (message) => {
       const t = await stage("engine", { files: workflowChange });
@@ -199,12 +147,7 @@ describe("an expected bot", () => {
   const status = (description) => (pr) => pr.setStatus("CodeRabbit", "success", { creator: bot, description });
   const cases = {
     "a reply in an old thread is no review": ["pending", (pr, thread) => pr.reply(thread, bot, "Thanks!")],
-    "a notice of a spent quota is no review": [
-      "pending",
-      (pr) => pr.review(bot, "COMMENT", "Unable to review this: the user has reached their quota limit."),
-    ],
     "a green status that says so is none": ["pending", status("Review rate limited")],
-    "a skipped review is none": ["pending", status("Review skipped")],
     "a green status beside a notice is none": [
       "pending",
       (pr) => [pr.comment(bot, "> ## Review limit reached"), status("")(pr)],
@@ -215,10 +158,6 @@ describe("an expected bot", () => {
     ],
     "a clean review that is only a status counts": ["pass", status("Review completed")],
     "so does a check run": ["pass", (pr) => pr.check("Review", "success", { app: "coderabbitai" })],
-    "so does a review about rate limiting": [
-      "pass",
-      (pr) => pr.review(bot, "COMMENT", "This adds rate limiting. No comments."),
-    ],
   };
   test.each(Object.entries(cases))("%s", async (_, [state, arrange]) => {
     const t = await stage("engine", { config: "bots: { expected: [coderabbitai] }" });

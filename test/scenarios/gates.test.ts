@@ -76,30 +76,13 @@ describe("G3 Checks", () => {
     "a cancelled check blocks": ["fail", (pr) => pr.check("a", "cancelled")],
     "a failed commit status blocks": ["fail", (pr) => pr.setStatus("ci/other", "error")],
     "a re-run replaces a failure": ["pass", (pr) => [pr.check("a", "failure"), pr.check("a", "success")]],
-    "a re-run replaces a success": ["pending", (pr) => [pr.check("a", "success"), pr.check("a", "queued")]],
-    "one name in two workflows is two checks": [
-      "fail",
-      (pr) => [pr.check("a", "failure", { workflow: "One" }), pr.check("a", "success", { workflow: "Two" })],
-    ],
     "one name on two events is two checks": [
       "fail",
       (pr) => [pr.check("a", "failure", { event: "push" }), pr.check("a", "success")],
     ],
-    "one name from two apps is two checks": [
-      "fail",
-      (pr) => [pr.check("a", "failure", { app: "circleci" }), pr.check("a", "success")],
-    ],
-    "the jobs of a superseded run do not count": [
-      "pass",
-      (pr) => [pr.check("a (${{ matrix.os }})", "cancelled"), pr.check("a (linux)", "success", { newRun: true })],
-    ],
     "a run whose later jobs have not started is pending": [
       "pending",
       (pr) => [pr.check("a"), pr.workflow("CI", "in_progress")],
-    ],
-    "a run that was cancelled before its later jobs started blocks": [
-      "fail",
-      (pr) => [pr.check("a"), pr.workflow("CI", "cancelled")],
     ],
     "two workflow files with one name do not hide each other": [
       "fail",

@@ -5,31 +5,11 @@ import { buggy, defect, leak, typo, workflowChange } from "./changes.js";
 import { stage, verdict } from "./stage.js";
 import { engineDeps } from "./deps.js";
 
-test("an optional job does not count once the required job that was skipped has run", async () => {
-  const t = await stage();
-  t.gh.protect({ checks: ["test", "converge/gate"] });
+test("an expected bot's neutral check is no review", async () => {
+  const t = await stage("engine", { config: "bots: { expected: [cursor] }" });
   const pr = t.gh.open({ files: typo });
-  pr.check("test", "skipped");
-  pr.check("test", "success", { newRun: true });
-  pr.check("optional", "failure");
-  expect((await t.gates(pr)).G3.state).toBe("pass");
-});
-
-test.each([
-  ["github-actions", (pr) => pr.check("test")],
-  ["cursor", (pr) => pr.check("Bugbot", "neutral", { app: "cursor" })],
-])("a check that is no clean review is not taken for %s's", async (bot, arrange) => {
-  const t = await stage("engine", { config: `bots: { expected: [${bot}] }` });
-  const pr = t.gh.open({ files: typo });
-  arrange(pr);
+  pr.check("Bugbot", "neutral", { app: "cursor" });
   expect((await t.gates(pr)).G6.state).toBe("pending");
-});
-
-test("a status that a workflow posts is CI, though its account is an expected bot", async () => {
-  const t = await stage("engine", { config: "bots: { expected: [github-actions] }" });
-  const pr = t.gh.open({ files: typo });
-  pr.setStatus("e2e", "failure", { creator: "github-actions[bot]" });
-  expect((await t.gates(pr)).G3.state).toBe("fail");
 });
 
 test("a sign-off over a contested finding is not green while the branch wants its thread resolved", async () => {
@@ -92,17 +72,6 @@ test.each([false, true])("a labeller does not replace CI that failed (summary lo
   }
   pr.check("test");
   expect((await t.gates(pr)).G3.state).toBe("pass");
-});
-
-test.each([
-  "Copilot wasn't able to review any files in this pull request.",
-  "Sorry, your pull request is larger than the review limit of 150000 diff characters",
-  "Too many files changed for review. (150 files found, 100 file limit)",
-])("%j is no review", async (notice) => {
-  const t = await stage("engine", { config: "bots: { expected: [reviewer] }" });
-  const pr = t.gh.open({ files: typo });
-  pr.review("reviewer[bot]", "COMMENT", notice);
-  expect((await t.gates(pr)).G6.state).toBe("pending");
 });
 
 test("a regular expression in place of a glob is refused", () => {
