@@ -6,7 +6,7 @@ import { clip, plural } from "../text/words.js";
 import { toFindings, type OracleInput, type ToolReport } from "./oracle.js";
 import { scanSecrets } from "./secrets/index.js";
 import type { Redact } from "./secrets/redact.js";
-import { oracles } from "./table.js";
+import { oracleTable } from "./table.js";
 import { headTexts } from "./texts.js";
 
 /** One head of a pull request or a branch. */
@@ -82,10 +82,10 @@ export async function runOracles({ intent, env, ...input }: RunInput) {
 
 async function checkAll(input: Omit<OracleInput, "texts">) {
   const { files } = input.change;
-  const paths = oracles.flatMap(({ reads }) => reads?.(files) ?? []);
+  const paths = oracleTable.flatMap(({ reads }) => reads?.(files) ?? []);
   const texts = await headTexts(paths, files, input.reader);
   const results = await Promise.all(
-    oracles.map(async ({ source, hidesOthers, check }) => {
+    oracleTable.map(async ({ source, hidesOthers, check }) => {
       const { findings = [], ...rest } = await check({ ...input, texts });
       if (!source && findings.length > 0) throw new Error("An oracle that gives findings needs a source.");
       return { ...rest, hidesOthers, findings: source ? toFindings(source.name, findings) : [] };

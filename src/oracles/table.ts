@@ -7,7 +7,7 @@ import { toolReports } from "./reports.js";
 import { secrets } from "./secrets/index.js";
 
 /** Every oracle that checks a diff. To add one, write a file that exports an `Oracle`, and list it here. */
-export const oracles: Oracle[] = [
+export const oracleTable: Oracle[] = [
   secrets, // in the files, the history and the description
   config, // Converge's own config stays valid
   leftovers, // conflict markers, focused tests and unfinished proofs
@@ -18,5 +18,5 @@ export const oracles: Oracle[] = [
 
 /** The oracles' sources, by the name that a finding holds. The project's commands and the panel are not among them. */
 export const oracleSources: ReadonlyMap<string, FindingSource> = new Map(
-  oracles.flatMap(({ source }) => (source ? [[source.name, source]] : [])),
+  oracleTable.flatMap(({ source }) => (source ? [[source.name, source]] : [])),
 );
