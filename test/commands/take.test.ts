@@ -233,4 +233,9 @@ describe("the hourly limit", () => {
     const { accepted, replies } = take(posts, { author: "dave" });
     expect([accepted.at(-1), replies.length]).toEqual([lastAccepted, replyCount]);
   });
+
+  test("past it, a hold does not let the comment's other commands through", () => {
+    const posts = [...burst(most), say("bob", "hold\n/converge fix\n/converge release")];
+    expect(take(posts)).toMatchObject({ holders: ["bob"], queuedCommands: [] });
+  });
 });
