@@ -10,7 +10,11 @@ const isSkipped = ({ state }: Check) => state === "skipped";
 
 function groupBy(checks: Check[], keyOf: (check: Check) => unknown): Map<unknown, Check[]> {
   const groups = new Map<unknown, Check[]>();
-  for (const check of checks) groups.get(keyOf(check))?.push(check) ?? groups.set(keyOf(check), [check]);
+  for (const check of checks) {
+    const group = groups.get(keyOf(check)) ?? [];
+    group.push(check);
+    groups.set(keyOf(check), group);
+  }
   return groups;
 }
 

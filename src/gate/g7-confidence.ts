@@ -22,7 +22,7 @@ function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (!diffSummary.triage.fired) return { state: "pass", reason: "This change needs no model review." };
   if (awaitPanel) return awaitPanel;
   if (panel.state === "withheld")
-    return { state: "needs-human", reason: `It needs a model review. ${panel.why}`, remedy: panel.remedy };
+    return { state: "needs-human", reason: `It cannot pass unreviewed. ${panel.why}`, remedy: panel.remedy };
   if (diffSummary.reviewableHash === undefined)
     return { state: "needs-human", reason: "It is risky, but has no text for a model to review.", remedy: "sign-off" };
 

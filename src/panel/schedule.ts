@@ -59,7 +59,8 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   if (seating.kind === "advice" && (hasRun || mayBeOwnBrand(input, seating))) return withheld(seating.why);
   if (request) return { state: "due" };
   if (hasRun && !boardDue) return { state: "idle" };
-  if (isGuest) return withheld("As the author has no write access, someone who has must start it.", "convene");
+  if (isGuest)
+    return withheld("As the author has no write access, someone who has must start the model review.", "convene");
   const crashes = attempts.filter(({ done }) => !done).length;
   return crashes < 2
     ? { state: "due" }

@@ -32,7 +32,7 @@ export async function recover(sim) {
     const listed = summary.split("#### Findings")[1]?.split("<details>")[0] ?? "";
     const edits = { [paths.code]: { code: "sound" }, [paths.notes]: { leftover: false } };
     const fixes = Object.keys(edits).flatMap((path) => (listed.includes(path) ? edits[path] : []));
-    const squash = /secret/i.test(listed);
+    const squash = /rotate/i.test(listed);
     if (squash || fixes.length > 0) people.push(Object.assign({}, ...fixes, squash && { token: false }), { squash });
   }
 
