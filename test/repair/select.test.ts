@@ -187,7 +187,7 @@ describe("converge select", () => {
 
   test.each([
     ["none passes the oracles", ["wrong", "cheat"], undefined, 1, "No recommendation. None of them passes"],
-    ["a possible secret needs a sign-off", ["wrong", "doubtful"], [], 1, "Possible secret"],
+    ["a possible secret needs a sign-off", ["wrong", "doubtful"], [], 1, "Possible password"],
     ["the judge wants none", ["plain", "clever"], undefined, 3, "found that none will do"],
     ["only the author's brand could judge", ["plain", "clever"], ["anthropic"], 3, "OPENAI_API_KEY"],
     ["one alone passes and there is no key", ["wrong", "plain"], [], 0, "Recommended: plain. It alone passes"],
