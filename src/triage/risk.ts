@@ -4,7 +4,7 @@ import type { Triage } from "../core/triage.js";
 import { anyOf, listSome, plural } from "../text/words.js";
 import { isIrreversible } from "./human-domain.js";
 import { isTest, kindOf, reviewable, sensitivePaths } from "./paths.js";
-import { countLines, type Size } from "./size.js";
+import { measureSize, type Size } from "./size.js";
 import { weakensTests } from "./tests.js";
 import { newDependencies } from "./versions.js";
 
@@ -36,7 +36,7 @@ export function signalsOf({ change, intent, config, noCi, advice }: TriageInput)
   const files = reviewable(change.files, config);
   return {
     files,
-    size: countLines(files),
+    size: measureSize(files),
     changesSource: files.some((file) => kindOf(file.path) === "source"),
     addsToTests: files.some((file) => isTest(file.path) && file.additions > 0),
     sensitive: sensitivePaths(files, config),

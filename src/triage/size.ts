@@ -22,7 +22,7 @@ const lengthOf = (line: string) => 1 + Math.floor(line.length / lineWidth);
 /** Comparing more lines than this would hold the event loop, so the added lines past it all count as fresh. */
 const mostCompared = 20_000;
 
-export function countLines(files: ChangedFile[]): Size {
+export function measureSize(files: ChangedFile[]): Size {
   const old = new Set<string>();
   const distinct = new Set<string>();
   let changed = 0;
