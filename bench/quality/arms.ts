@@ -1,8 +1,7 @@
 import { defaultConfig } from "../../src/config/schema.js";
 import type { Finding } from "../../src/core/finding.js";
 import { addUsage, noUsage, type Usage } from "../../src/core/usage.js";
-import { openBudget } from "../../src/engine/budget.js";
-import type { Deps } from "../../src/engine/deps.js";
+import { openBudget, type Deps } from "../../src/engine/deps.js";
 import { gateInputOf, scanBranch, type Branch } from "../../src/engine/local/review.js";
 import { runPanel } from "../../src/engine/panel.js";
 import { filesToRead } from "../../src/engine/summarize.js";

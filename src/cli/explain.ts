@@ -1,6 +1,6 @@
 import { ExplainOptions, normalizeId, readOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
-import { openBudget } from "../engine/budget.js";
+import { openBudget } from "../engine/deps.js";
 import { scanBranch } from "../engine/local/review.js";
 import { openRepository, resolveRange } from "../git/branch.js";
 import { remember } from "../ledger/ledger.js";

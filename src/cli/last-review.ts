@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { Repository } from "../git/branch.js";
 import { StoredLedger } from "../ledger/format.js";
-import { pack, unpack } from "../ledger/pack.js";
+import { pack, unpack } from "../ledger/marks.js";
 
 /** What the last `review` or `fix` found, which `fix` and `explain` take their ids from. It lives in the git directory. */
 const LastReview = z.object({

@@ -18,7 +18,7 @@ export const PanelRecord = z.object({
   checked: z.string().optional(),
   /** The open high findings whose file left the change in a push that may have put their code elsewhere. */
   displaced: z.array(z.string()).optional(),
-  /** For a finding that was closed while its code stood: the keys of the patches that hold that code and the cure. */
+  /** For a finding that was closed while its code stood: the keys of the patches that hold that code and the fix. */
   cures: z.record(z.string(), z.array(z.string())).optional(),
   board: z
     .object({

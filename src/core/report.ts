@@ -18,7 +18,7 @@ export type Verdict = "pass" | "blocked" | "needs-human" | "pending";
 /** What a person can do about a gate that needs one. */
 export type HumanStep =
   | "sign-off"
-  | "convene"
+  | "run-panel"
   | "grant-round"
   | "recheck"
   | "settle"
@@ -28,10 +28,10 @@ export type HumanStep =
   | "waive-ci"
   | "refresh";
 
-/** `reason` and `cure` are plain text with code spans. They hold names that users chose. */
+/** `reason` and `fix` are plain text with code spans. They hold names that users chose. */
 export type GateResult = { reason: string; refreshAt?: number } & (
   | { state: "pass" | "skipped" }
-  | { state: "fail"; cure: string }
+  | { state: "fail"; fix: string }
   | { state: "needs-human"; remedy: HumanStep }
   | { state: "pending"; deadline?: { minutes: number; then: GateResult } }
 );

@@ -1,9 +1,11 @@
 import type { CommandDeps } from "../commands/command.js";
+import type { Config } from "../config/schema.js";
 import type { BranchRules } from "../core/snapshot.js";
 import type { OwnJob } from "../gate/input.js";
 import type { RetryPolicy } from "../github/errors.js";
-import type { Models } from "../models/types.js";
+import type { Budget, Models } from "../models/types.js";
 import type { ToolReport } from "../oracles/oracle.js";
+import type { ScanResult } from "../oracles/scan.js";
 
 /** What an entry point hands the engine. */
 export interface Deps {
@@ -41,4 +43,17 @@ export interface PullDeps extends Deps, CommandDeps {
   mayOverlap?: boolean;
   /** Without the config in the owner's `.github` repository, nothing is judged. */
   requireOwnerConfig?: boolean;
+}
+
+/**
+ * The one way to the models. The oracles know the secrets in the diff; a prompt can also hold a description, a log or
+ * other files, so each is scanned on its way out.
+ */
+export function openBudget(
+  { config, scanResult }: { config: Config; scanResult: ScanResult },
+  { models, signal }: Deps,
+  tokens = config.panel.tokenBudget,
+): Budget {
+  const { redact, scrub } = scanResult;
+  return models.open({ tokens, minutes: config.panel.maxMinutes, redact, scrub, signal });
 }

@@ -1,5 +1,5 @@
 import type { Finding } from "../core/finding.js";
-import { estimateTokens } from "../core/tokens.js";
+import { estimateTokens } from "../core/usage.js";
 import { dismissedIds } from "../gate/findings.js";
 import type { ChangeInput } from "../gate/input.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -27,15 +27,12 @@ export async function runPanel(
   tools: { budget: Budget; interrupted: () => Promise<boolean> },
 ): Promise<Ledger["panel"]> {
   const { config, ledger, diffSummary } = input;
-  const { change, intent, policy, reader } = scanResult;
   const { runRound } = await import("../panel/round.js");
   const seating = seatingFor(input, deps.models);
   const record = await runRound(
     {
+      ...scanResult,
       files: filesToRead(scanResult, config, ledger),
-      change,
-      intent,
-      policy,
       config,
       triage: diffSummary.triage,
       authorship: diffSummary.authorship,
@@ -43,7 +40,7 @@ export async function runPanel(
       dismissed: dismissedIds(input),
       reread: ledger.request === "forced" && diffSummary.coverage.unreadCount === 0,
     },
-    { ...tools, seating, reader, progress: deps.progress },
+    { ...tools, seating, reader: scanResult.reader, progress: deps.progress },
   );
   const labelled = (finding: Finding) => ({ ...finding, advice: seating.kind === "advice" && !finding.blocking });
   return { ...record, findings: record.findings.map(labelled) };

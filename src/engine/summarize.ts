@@ -1,9 +1,8 @@
 import type { Config } from "../config/schema.js";
 import { canAnchor, patchKey, pathsOf, type Change, type ChangedFile } from "../core/change.js";
-import type { DiffSummary } from "../core/diff-summary.js";
+import type { Authorship, DiffSummary } from "../core/diff-summary.js";
 import { redactFinding, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import type { Authorship } from "../core/triage.js";
 import { coverageOf } from "../gate/autonomy.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ScanResult } from "../oracles/scan.js";

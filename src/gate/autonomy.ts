@@ -1,7 +1,7 @@
 import type { ChangedFile } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import { byDebate, type Coverage, type PanelRecord } from "../core/panel-record.js";
-import type { Triage } from "../core/triage.js";
+import type { Triage } from "../core/diff-summary.js";
 import { listSome, plural } from "../text/words.js";
 import { highImpact } from "../triage/risk.js";
 

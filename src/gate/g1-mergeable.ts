@@ -6,13 +6,13 @@ import { passIfSignedOff } from "./rights.js";
 export function mergeable(input: PullGateInput): GateResult {
   const { snapshot, ledger, now } = input;
   const base = code(snapshot.intent.baseBranch);
-  if (!snapshot.open) return { state: "fail", reason: "The pull request is closed.", cure: "Reopen it." };
+  if (!snapshot.open) return { state: "fail", reason: "The pull request is closed.", fix: "Reopen it." };
 
   const isUnknown = snapshot.mergeable === "unknown";
   const known = isUnknown ? ledger.current.mergeable : snapshot.mergeable;
   const refreshAt = isUnknown ? now + 15_000 : undefined;
   if (known === "conflict") {
-    return { state: "fail", reason: `It conflicts with ${base}.`, cure: "Resolve the conflict and push.", refreshAt };
+    return { state: "fail", reason: `It conflicts with ${base}.`, fix: "Resolve the conflict and push.", refreshAt };
   }
   if (snapshot.draft) return { state: "pending", reason: "It is a draft. Mark it ready for review." };
   if (known === "yes") return { state: "pass", reason: `No conflict with ${base}.`, refreshAt };

@@ -21,13 +21,13 @@ export function clean(input: PullGateInput): GateResult {
   const { snapshot } = input;
   const base = code(snapshot.intent.baseBranch);
   if (snapshot.behind)
-    return { state: "fail", reason: `It is behind ${base}, and must be up to date.`, cure: "Update the branch." };
+    return { state: "fail", reason: `It is behind ${base}, and must be up to date.`, fix: "Update the branch." };
   const unresolved = unresolvedThreads(input);
   if (unresolved.length > 0) {
     return {
       state: "fail",
       reason: `${base} requires resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`,
-      cure: "Resolve each thread, then comment `/converge status`.",
+      fix: "Resolve each thread, then comment `/converge status`.",
     };
   }
   const ofWriters = standingReviews(snapshot.reviews).filter(({ author }) => canWrite(input, author));
@@ -36,7 +36,7 @@ export function clean(input: PullGateInput): GateResult {
     return {
       state: "fail",
       reason: "GitHub will not merge it, as a review requested changes.",
-      cure: "Get a new review, or have a maintainer dismiss that one.",
+      fix: "Get a new review, or have a maintainer dismiss that one.",
     };
   }
   const approvals = ofWriters.filter(({ state }) => state === "APPROVED");

@@ -39,7 +39,7 @@ export function checks(input: PullInput): GateResult {
   const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
     const reason = `The ${new Set(failed.map(({ name }) => name)).size === 1 ? "check" : "checks"} ${names(failed)} did not pass.`;
-    return { state: "fail", reason, cure: "Fix the failed check, or re-run it." };
+    return { state: "fail", reason, fix: "Fix the failed check, or re-run it." };
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.

@@ -15,7 +15,7 @@ export function oracles(input: GateInput): GateResult {
   const unscanned = [...cutShort, ...input.diffSummary.unscanned];
   const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source !== "panel");
   if (blocking.length > 0)
-    return { state: "fail", reason: describeFindings(blocking, moreBlocking), cure: fixFor(blocking, moreBlocking) };
+    return { state: "fail", reason: describeFindings(blocking, moreBlocking), fix: fixFor(blocking, moreBlocking) };
   if (input.commandsDue) return { state: "pending", reason: "Running the project's commands." };
   const doubtful = openFindings(input).filter((finding) => finding.needsSignOff);
   if (doubtful.length > 0 && !signedOffBy(input)) {

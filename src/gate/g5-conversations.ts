@@ -26,7 +26,7 @@ export function conversations(input: PullGateInput): GateResult {
     return {
       state: "fail",
       reason: `${listSome(objectors)} requested changes.`,
-      cure: "Make the changes, and ask for a new review.",
+      fix: "Make the changes, and ask for a new review.",
     };
   }
 
@@ -39,6 +39,6 @@ export function conversations(input: PullGateInput): GateResult {
   return {
     state: "fail",
     reason: `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`,
-    cure: "Reply to each thread, or resolve it and comment `/converge status`.",
+    fix: "Reply to each thread, or resolve it and comment `/converge status`.",
   };
 }

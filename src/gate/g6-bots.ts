@@ -15,7 +15,7 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   const { snapshot, ledger, diffSummary, panel } = input;
   const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source === "panel");
   if (blocking.length > 0 && ledger.panel.checked === diffSummary.reviewableHash) {
-    return { state: "fail", reason: describeFindings(blocking), cure: fixFor(blocking) };
+    return { state: "fail", reason: describeFindings(blocking), fix: fixFor(blocking) };
   }
   const others = snapshot && otherBots({ ...input, snapshot });
   if (blocking.length === 0 || others?.state === "fail")
@@ -28,7 +28,7 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
     ? {
         state: "needs-human",
         reason: `${reason} ${panel.why}`,
-        remedy: panel.remedy === "convene" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy,
+        remedy: panel.remedy === "run-panel" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy,
       }
     : { state: "needs-human", reason, remedy: "recheck" };
 }
@@ -47,7 +47,7 @@ function otherBots(input: PullGateInput): GateResult | undefined {
     return {
       state: "fail",
       reason: `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`,
-      cure: "Have someone with write access reply to each thread, or resolve it and comment `/converge status`.",
+      fix: "Have someone with write access reply to each thread, or resolve it and comment `/converge status`.",
     };
   }
 

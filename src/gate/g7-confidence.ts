@@ -32,5 +32,5 @@ function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking))
     return { state: "pending", reason: "The models review it again once you push a fix." };
   const isDisputed = open.some(isUnsettled) && diffSummary.coverage.unreadCount === 0;
-  return { state: "needs-human", reason: why, remedy: isDisputed ? "settle" : covered ? "sign-off" : "convene" };
+  return { state: "needs-human", reason: why, remedy: isDisputed ? "settle" : covered ? "sign-off" : "run-panel" };
 }

@@ -4,7 +4,7 @@ import { Finding } from "../core/finding.js";
 import { PanelRecord } from "../core/panel-record.js";
 import { emptyRepairRecord } from "../core/repair.js";
 import { Ledger, ledgerVersion, remember } from "./ledger.js";
-import { pack, unpack } from "./pack.js";
+import { pack, unpack } from "./marks.js";
 
 // The ledger as it is stored: its size, and its earlier versions.
 

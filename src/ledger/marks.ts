@@ -1,6 +1,6 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { z } from "zod";
 import { Finding } from "../core/finding.js";
-import { unpack } from "./pack.js";
 import { allPosts, isBot, type Post, type Snapshot, type Thread } from "../core/snapshot.js";
 
 // Each of Converge's posts opens with a mark, and may close with packed data. Marks anywhere else are only text.
@@ -45,3 +45,15 @@ export const saidIn = ({ reviews }: Pick<Snapshot, "reviews">): (Said & { head?:
       const said = Said.safeParse(unpack(attachmentOf(review))).data;
       return said ? { ...said, head: review.commit } : [];
     });
+
+/** Data as text that is safe inside an HTML comment. */
+export const pack = (value: unknown): string => deflateRawSync(JSON.stringify(value)).toString("base64");
+
+/** Undefined for anything that `pack` did not make. */
+export function unpack(text: string): unknown {
+  try {
+    return JSON.parse(inflateRawSync(Buffer.from(text, "base64"), { maxOutputLength: 4_000_000 }).toString());
+  } catch {
+    return undefined;
+  }
+}

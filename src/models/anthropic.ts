@@ -1,8 +1,16 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
-import type { VendorRequest, VendorReply } from "./adapter.js";
-import { Content, TokenCount, errorIn, lenient, LenientText, unwrap } from "./adapter.js";
+import {
+  Content,
+  errorIn,
+  lenient,
+  LenientText,
+  TokenCount,
+  unwrap,
+  type VendorReply,
+  type VendorRequest,
+} from "./adapter.js";
 
 const endings = new Map<string | undefined, VendorReply["ending"]>([
   ["refusal", "refused"],

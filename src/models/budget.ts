@@ -1,13 +1,12 @@
 import { once } from "node:events";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { estimateTokens } from "../core/tokens.js";
-import { addUsage, noUsage, tokensOf } from "../core/usage.js";
-import { answerFrom, failureFrom, noAnswer } from "./answer.js";
+import { addUsage, estimateTokens, noUsage, tokensOf } from "../core/usage.js";
 import type { Dialect, VendorReply, VendorRequest } from "./adapter.js";
+import { answerFrom, failureFrom, noAnswer } from "./answer.js";
 import { leastOutput, send } from "./call.js";
 import { redactionFor } from "./redaction.js";
-import type { Allowance, ModelAnswer, Budget, Model, Prompt } from "./types.js";
+import type { Allowance, Budget, Model, ModelAnswer, Prompt } from "./types.js";
 import { variable, type Endpoint, type ModelSettings } from "./vendors.js";
 
 const concurrency = 8;

@@ -2,8 +2,17 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
 import { digest } from "../core/digest.js";
-import type { VendorRequest, Dialect, VendorReply } from "./adapter.js";
-import { Content, TokenCount, errorIn, lenient, LenientText, unwrap } from "./adapter.js";
+import {
+  Content,
+  errorIn,
+  lenient,
+  LenientText,
+  TokenCount,
+  unwrap,
+  type Dialect,
+  type VendorReply,
+  type VendorRequest,
+} from "./adapter.js";
 import type { Endpoint } from "./vendors.js";
 
 class Client extends OpenAI {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Reader } from "../core/change.js";
 import type { StopReason } from "../core/stop.js";
-import { leastTokens } from "../core/tokens.js";
-import type { Budget, Model, Prompt } from "./types.js";
+import { leastTokens } from "../core/usage.js";
 import { lookUp, mostRequests } from "./look-up.js";
+import type { Budget, Model, Prompt } from "./types.js";
 
 export interface ModelTools {
   budget: Budget;

@@ -3,7 +3,7 @@ import type { Change, ChangedFile, Intent } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
-import type { Authorship, Triage } from "../core/triage.js";
+import type { Authorship, Triage } from "../core/diff-summary.js";
 import { autonomyBeforeBoard, coverageOf, undismissed, type Autonomy } from "../gate/autonomy.js";
 import { consult, type ModelTools } from "../models/consult.js";
 import type { Model, Prompt } from "../models/types.js";

@@ -1,5 +1,5 @@
 import type { HumanStep } from "../core/report.js";
-import { leastTokens } from "../core/tokens.js";
+import { leastTokens } from "../core/usage.js";
 import { openFindings } from "../gate/findings.js";
 import { panelScoreOf } from "../gate/g7-confidence.js";
 import type { ChangeInput, PanelState } from "../gate/input.js";
@@ -60,11 +60,11 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   if (request) return { state: "due" };
   if (hasRun && !boardDue) return { state: "idle" };
   if (isGuest)
-    return withheld("As the author has no write access, someone who has must start the model review.", "convene");
+    return withheld("As the author has no write access, someone who has must start the model review.", "run-panel");
   const crashes = attempts.filter(({ done }) => !done).length;
   return crashes < 2
     ? { state: "due" }
-    : withheld("The review was cut short twice on this version of the change.", "convene");
+    : withheld("The review was cut short twice on this version of the change.", "run-panel");
 }
 
 function mayBeOwnBrand({ diffSummary: { authorship } }: ChangeInput, seating: Seating & { kind: "advice" }): boolean {

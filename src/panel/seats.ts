@@ -1,5 +1,5 @@
 import { lenses, type Config } from "../config/schema.js";
-import type { Authorship } from "../core/triage.js";
+import type { Authorship } from "../core/diff-summary.js";
 import { brandsOf, independentOf, inTurn, keyHint, onePerBrand, resolveModel } from "../models/choose.js";
 import type { Model } from "../models/types.js";
 

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { estimateTokens } from "../core/tokens.js";
+import { estimateTokens } from "../core/usage.js";
 import { brandsOf } from "../models/choose.js";
 import { need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
 import { kindOf, sensitivePaths } from "../triage/paths.js";
-import { describeChange, filesIn, isReadable, splitIntoParts, type Part } from "./excerpts.js";
 import { ask, mayClear, type RoundContext } from "./context.js";
+import { describeChange, filesIn, isReadable, splitIntoParts, type Part } from "./excerpts.js";
 import { locateRemark, Remark, type Claim } from "./quotes.js";
 import type { Lens } from "./seats.js";
 

@@ -4,8 +4,7 @@ import type { Report } from "../core/report.js";
 import { isBot, type Thread } from "../core/snapshot.js";
 import { isMajor } from "../gate/findings.js";
 import type { PullGateInput } from "../gate/input.js";
-import { attachment, findingOf, mark, markOf, saidIn, type Said } from "../ledger/marks.js";
-import { pack } from "../ledger/pack.js";
+import { attachment, findingOf, mark, markOf, pack, saidIn, type Said } from "../ledger/marks.js";
 import { renderInlineFinding, renderReview } from "../report/finding.js";
 
 /** The one review for this head and command, with only what has not been said. */

@@ -3,7 +3,7 @@ import type { Reader } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import type { Attempt, Fix, Repair, TargetKind } from "../core/repair.js";
 import type { Missing, Patch, Sandbox } from "../core/sandbox.js";
-import type { Authorship } from "../core/triage.js";
+import type { Authorship } from "../core/diff-summary.js";
 import type { Budget, Model } from "../models/types.js";
 import type { CommandResult } from "../oracles/commands.js";
 import type { ScanResult } from "../oracles/scan.js";

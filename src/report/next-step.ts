@@ -60,7 +60,7 @@ function decisionsFor(id?: string): Record<HumanStep, Decision> {
       question: "Should the models review it once more?",
       options: [recommended("Grant it, if you have sign-off rights: `/converge review`"), id ? dismiss : signOff, hold],
     },
-    convene: {
+    "run-panel": {
       question: "Should the models review this?",
       options: [recommended("Start the review: `/converge`"), signOff, hold],
     },

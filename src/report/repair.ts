@@ -4,7 +4,7 @@ import { diffTexts } from "../core/diff.js";
 import type { Reply } from "../core/plan.js";
 import { checksId, type Repair, type Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
-import { fixerTrailer } from "../core/triage.js";
+import { fixerTrailer } from "../core/diff-summary.js";
 import { cell, code, fence, inline, plainLine, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
 import { pathAndLine } from "./finding.js";

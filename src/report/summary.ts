@@ -63,7 +63,7 @@ function leadingGates(report: Report): Gate[] {
 }
 
 function stepOf(gate: Gate): string {
-  if (gate.state === "fail") return `**${gate.cure}** ${reasonOf(gate)}`;
+  if (gate.state === "fail") return `**${gate.fix}** ${reasonOf(gate)}`;
   // Only a draft waits with no time to refresh at, and it waits for its author.
   const refreshes = gate.state === "pending" && gate.refreshAt;
   return `${reasonOf(gate)}${refreshes ? " This comment updates by itself, or at once with `/converge status`." : ""}`;

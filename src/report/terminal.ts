@@ -26,7 +26,7 @@ function findingText(finding: Finding, colors: Colors): string {
 
 function nextSteps(report: Report): string[] {
   const decision = decisionOf(report);
-  if (!decision) return decidingGates(report).flatMap((gate) => (gate.state === "fail" ? `Next: ${gate.cure}` : []));
+  if (!decision) return decidingGates(report).flatMap((gate) => (gate.state === "fail" ? `Next: ${gate.fix}` : []));
   // A local branch has no signers, and nowhere to comment.
   if (!report.signers) return [`Next, on the pull request, a maintainer decides: ${decision.question}`];
   return [`Next, on the pull request: ${decision.question}`, ...decision.options.map((option) => `  - ${option}`)];

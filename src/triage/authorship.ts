@@ -1,6 +1,6 @@
 import { brandOf, unknownBrand } from "../core/brand.js";
 import { pathsOf, type Change, type Commit, type Intent } from "../core/change.js";
-import { fixerTrailer, type Authorship } from "../core/triage.js";
+import { fixerTrailer, type Authorship } from "../core/diff-summary.js";
 
 /** Stands in for the brand where a tool does not name its model. */
 const hidden = "hidden";

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type Change, type ChangedFile, type Intent } from "../core/change.js";
-import type { Triage } from "../core/triage.js";
+import type { Triage } from "../core/diff-summary.js";
 import { anyOf, listSome, plural } from "../text/words.js";
 import { isIrreversible } from "./human-domain.js";
 import { isTest, kindOf, reviewable, sensitivePaths } from "./paths.js";

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { ChangedFile } from "../core/change.js";
-import type { Triage } from "../core/triage.js";
+import type { Triage } from "../core/diff-summary.js";
 import { isInert } from "./paths.js";
 import { highImpact, impactOf, riskTerms, signalsOf, type Signals, type TriageInput } from "./risk.js";
 import { steersBuild } from "./tests.js";

@@ -31,7 +31,7 @@ describe("the panel's findings", () => {
     ["one that does not block passes", { ledger: { panel: panelFound({ blocking: false }) } }, pass],
     ["an oracle's finding is left to G4", { diff: { findings: [finding()] } }, pass],
     ["after a push it must be checked again", pushedSince, needs("recheck")],
-    ["a writer asks for that where the panel waits for one", withheld("convene"), needs("recheck")],
+    ["a writer asks for that where the panel waits for one", withheld("run-panel"), needs("recheck")],
     ["a person rules on it where the panel cannot run", withheld("sign-off"), needs("settle")],
     ["a round is granted where they are used up", withheld("grant-round"), needs("grant-round")],
     ["another bot's thread fails meanwhile", { ...pushedSince, threads: [thread([bot])] }, fail],

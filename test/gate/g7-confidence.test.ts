@@ -20,16 +20,20 @@ const rows = [
   ],
   ["a change that is too large needs a sign-off", { diff: { overLimit: "Too many files." } }, needs("sign-off")],
   ["so does a risky one with nothing to read", { diff: { ...risky, reviewableHash: undefined } }, needs("sign-off")],
-  ["an unread file needs the panel", { diff: unread }, needs("convene")],
+  ["an unread file needs the panel", { diff: unread }, needs("run-panel")],
   ["a panel that is withheld gives its own remedy", withheld("grant-round"), needs("grant-round")],
   ["an unconfirmed high finding needs a ruling", found({ blocking: false }), needs("settle")],
-  ["unread files come before that ruling", found({ blocking: false }, unread), needs("convene")],
+  ["unread files come before that ruling", found({ blocking: false }, unread), needs("run-panel")],
   ["a blocking finding is left to G6 first", found({}), pending],
-  ["a high-impact change needs the board", highImpact(), needs("convene")],
+  ["a high-impact change needs the board", highImpact(), needs("run-panel")],
   ["it passes once the board agrees", highImpact({ read: ["a"], agreement: 1 }), pass],
   ["it needs a sign-off where the board is split", highImpact({ read: ["a"], agreement: 0.5 }), needs("sign-off")],
-  ["a board that did not finish does not count", highImpact({ read: [], agreement: 1 }), needs("convene")],
-  ["nor does one that read an earlier patch", highImpact({ read: ["a"], agreement: 1, stale: true }), needs("convene")],
+  ["a board that did not finish does not count", highImpact({ read: [], agreement: 1 }), needs("run-panel")],
+  [
+    "nor does one that read an earlier patch",
+    highImpact({ read: ["a"], agreement: 1, stale: true }),
+    needs("run-panel"),
+  ],
 ];
 
 test.each(rows)("%s", (_, given, expected) => expect(confidence(input(given))).toMatchObject(expected));

@@ -1,4 +1,4 @@
-import { leastTokens } from "../../src/core/tokens.js";
+import { leastTokens } from "../../src/core/usage.js";
 import { modelOf } from "../../src/models/choose.js";
 import { panelStateOf, seatingFor } from "../../src/panel/schedule.js";
 import { input, minor, panelFound, risky, unread } from "./input.js";
@@ -45,9 +45,9 @@ describe("whether a round is needed", () => {
     ["or the code changes", { ledger: { rounds: [onOldCode(finished)] } }, due],
     ["or only the board is missing", { diff: highImpact, ledger: { rounds: [finished] } }, due],
     ["a crashed round is tried again", { ledger: { rounds: [crashed] } }, due],
-    ["after two crashes it waits for a writer", { ledger: { rounds: [crashed, crashed] } }, withheld("convene")],
+    ["after two crashes it waits for a writer", { ledger: { rounds: [crashed, crashed] } }, withheld("run-panel")],
     ["crashes on earlier code do not count", { ledger: { rounds: [crashed, crashed].map(onOldCode) } }, due],
-    ["a guest's change waits for a writer", { isGuest: true }, withheld("convene")],
+    ["a guest's change waits for a writer", { isGuest: true }, withheld("run-panel")],
     ["it runs at a writer's request", { isGuest: true, ledger: { request: "due" } }, due],
   ])("%s", check);
 });

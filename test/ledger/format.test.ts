@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { digest } from "../../src/core/digest.js";
 import { decodeLedger, encodeLedger, ledgerCap } from "../../src/ledger/format.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
-import { pack, unpack } from "../../src/ledger/pack.js";
+import { pack, unpack } from "../../src/ledger/marks.js";
 
 const seeded = { seed: 11, numRuns: 300 };
 const noise = (name, words) => Array.from({ length: words }, (_, index) => digest([name, index])).join(" ");

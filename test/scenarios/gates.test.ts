@@ -1,5 +1,5 @@
 import { digest } from "../../src/core/digest.js";
-import { unpack } from "../../src/ledger/pack.js";
+import { unpack } from "../../src/ledger/marks.js";
 import { findsDefect, remark, review, stepOf, verdict as ruling } from "../panel/script.js";
 import { httpError, prose, refusal } from "../support/models.js";
 import { buggy, defect, risky, sessionPath, stillBuggy, token, typo, workflowChange } from "./changes.js";

@@ -1,5 +1,5 @@
-import { unpack } from "../../src/ledger/pack.js";
 import { isRetryable } from "../../src/github/errors.js";
+import { unpack } from "../../src/ledger/marks.js";
 import { verdictLabels } from "../../src/report/status.js";
 import { secret } from "./files.js";
 

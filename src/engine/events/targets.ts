@@ -43,7 +43,7 @@ const livePulls = async (deps: Lister) =>
 /** Green ones too. The cap keeps within the rate limit, and within the size of a workflow's matrix. */
 export const allPulls = async (deps: Lister): Promise<OpenPull[]> => (await livePulls(deps)).slice(0, 200);
 
-/** Those that time can cure come first. Both groups are capped, to stay within the rate limit. */
+/** Those that time alone can change come first. Both groups are capped, to stay within the rate limit. */
 export async function pullsToSweep(deps: Lister, reach: Reach): Promise<OpenPull[]> {
   const live = await livePulls(deps);
   const now = deps.now();

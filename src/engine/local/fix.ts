@@ -7,8 +7,7 @@ import { findingsIn, runCommands } from "../../oracles/commands.js";
 import { fixFindings, type FixRequest } from "../../repair/fix.js";
 import { targetsAmong } from "../../repair/targets.js";
 import { sandboxOf } from "../../sandbox/sandbox.js";
-import { openBudget } from "../budget.js";
-import type { Deps } from "../deps.js";
+import { openBudget, type Deps } from "../deps.js";
 import { gateInputOf, scanBranch, withPanel } from "./review.js";
 
 export interface BranchFixRequest extends Omit<FixRequest, "targets" | "baseline"> {

@@ -1,16 +1,15 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
-import { emptyLedger } from "../../ledger/ledger.js";
 import type { Report } from "../../core/report.js";
-import { estimateTokens } from "../../core/tokens.js";
-import { addUsage, noUsage, tokensOf } from "../../core/usage.js";
+import { addUsage, estimateTokens, noUsage, tokensOf } from "../../core/usage.js";
 import { judge } from "../../gate/judge.js";
 import type { Repository } from "../../git/branch.js";
 import type { PastCommit } from "../../git/history.js";
+import { emptyLedger } from "../../ledger/ledger.js";
 import type { Models } from "../../models/types.js";
 import type { Replay } from "../../report/replay.js";
-import { gateInputOf, scanBranch, withPanel } from "./review.js";
 import type { Deps } from "../deps.js";
+import { gateInputOf, scanBranch, withPanel } from "./review.js";
 
 const nothingFound = { findings: [], need: [], minute: "Nothing to add.", ready: true };
 

@@ -6,8 +6,7 @@ import { gitReader } from "../../git/reader.js";
 import { emptyLedger } from "../../ledger/ledger.js";
 import { loadProposals, selectProposal } from "../../repair/select.js";
 import { sandboxOf } from "../../sandbox/sandbox.js";
-import { openBudget } from "../budget.js";
-import type { Deps } from "../deps.js";
+import { openBudget, type Deps } from "../deps.js";
 import { gateInputOf, scanBranch } from "./review.js";
 
 /** Chooses among local branches, by the config of their base. */

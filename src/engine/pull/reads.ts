@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Change } from "../../core/change.js";
 import { digest } from "../../core/digest.js";
-import type { BranchRules, Snapshot } from "../../core/snapshot.js";
+import type { BranchRules } from "../../core/snapshot.js";
 import { fetchChange } from "../../github/change.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
@@ -10,16 +10,11 @@ import type { Ledger } from "../../ledger/ledger.js";
 import type { ToolReport } from "../../oracles/oracle.js";
 import { limitPassed, noChange, scanChange, type ScanResult } from "../../oracles/scan.js";
 import type { PullDeps } from "../deps.js";
-import { readPeople, type People } from "./people.js";
+import { readPeople } from "./people.js";
 
 type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
 
-/** What one run reads beyond a glance. However often it looks, a diff and a branch's rules are fetched once. */
-export interface Reads {
-  snapshot(pull: PullData, config: Config, ledger: Ledger): Promise<{ snapshot: Snapshot } & Omit<People, "known">>;
-  change(pull: Pull): Promise<Change>;
-  scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult>;
-}
+export type Reads = ReturnType<typeof readsOf>;
 
 function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
   const made = new Map<string, T>();
@@ -31,11 +26,12 @@ function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
   };
 }
 
-export function readsOf(deps: PullDeps): Reads {
+/** What one run reads after the first query. However often it reloads, a diff and a branch's rules are fetched once. */
+export function readsOf(deps: PullDeps) {
   const { github, env, retry, rulesCache, beforeScan, limitScans = (scan) => scan() } = deps;
   const rules = memo<BranchRules>();
   const changes = memo<Change>();
-  const examinations = memo<ScanResult>();
+  const scans = memo<ScanResult>();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
@@ -65,7 +61,7 @@ export function readsOf(deps: PullDeps): Reads {
 
   async function scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult> {
     const { head, intent, policy } = pull;
-    return examinations([...keyOf(pull), intent, [...policy], reports], async () => {
+    return scans([...keyOf(pull), intent, [...policy], reports], async () => {
       const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
       return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });

@@ -1,11 +1,9 @@
-import { estimateTokens } from "../../core/tokens.js";
-import { tokensOf } from "../../core/usage.js";
+import { estimateTokens, tokensOf } from "../../core/usage.js";
 import { describeError } from "../../github/errors.js";
 import { recordSpend, reserve, tokensLeft, type Ledger } from "../../ledger/ledger.js";
 import type { Budget } from "../../models/types.js";
 import type { ScanResult } from "../../oracles/scan.js";
-import { openBudget } from "../budget.js";
-import type { PullDeps } from "../deps.js";
+import { openBudget, type PullDeps } from "../deps.js";
 import type { Loader } from "./loader.js";
 import type { PendingState, PullState } from "./state.js";
 

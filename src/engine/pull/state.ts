@@ -7,7 +7,7 @@ import { ConvergeError } from "../../core/errors.js";
 import { onePerId, type Finding } from "../../core/finding.js";
 import type { PanelRecord } from "../../core/panel-record.js";
 import type { Reply } from "../../core/plan.js";
-import { leastTokens } from "../../core/tokens.js";
+import { leastTokens } from "../../core/usage.js";
 import { version } from "../../core/version.js";
 import { ciChecks, countedChecks, isIgnored, isTestWorkflow } from "../../gate/counting.js";
 import { allFindings } from "../../gate/findings.js";

@@ -1,8 +1,7 @@
 import { isHold, newInvocationsIn } from "../../commands/invocations.js";
 import { queuedCommandsOf, runQueued, type QueuedCommand } from "../../commands/queued.js";
 import { allPosts } from "../../core/snapshot.js";
-import { leastTokens } from "../../core/tokens.js";
-import { noUsage } from "../../core/usage.js";
+import { leastTokens, noUsage } from "../../core/usage.js";
 import { isThreadOf, openFindings } from "../../gate/findings.js";
 import { unresolvedThreads } from "../../gate/g2-clean.js";
 import type { PullGateInput } from "../../gate/input.js";
