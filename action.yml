@@ -9,13 +9,13 @@ inputs:
     description: The token that reads the pull request and writes the status and the comments.
     default: ${{ github.token }}
   anthropic-api-key:
-    description: Seats an Anthropic critic. Falls back to ANTHROPIC_API_KEY.
+    description: Adds an Anthropic critic. Falls back to ANTHROPIC_API_KEY.
   openai-api-key:
-    description: Seats an OpenAI critic. Falls back to OPENAI_API_KEY.
+    description: Adds an OpenAI critic. Falls back to OPENAI_API_KEY.
   gemini-api-key:
-    description: Seats a Gemini critic. Falls back to GEMINI_API_KEY.
+    description: Adds a Gemini critic. Falls back to GEMINI_API_KEY.
   openrouter-api-key:
-    description: Seats three brands through OpenRouter. Falls back to OPENROUTER_API_KEY.
+    description: Adds critics of three brands through OpenRouter. Falls back to OPENROUTER_API_KEY.
   compatible-api-key:
     description: The key for the endpoint in COMPATIBLE_BASE_URL. Falls back to COMPATIBLE_API_KEY.
   install-gitleaks:
