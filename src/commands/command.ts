@@ -20,7 +20,7 @@ export interface Command<Args = unknown> {
   rights: Rights;
   /** For the help, where `apply` asks for more than `rights`. */
   who?: string;
-  /** It only records a decision, so it is taken again after a lost ledger. */
+  /** Whether it is applied again after the ledger is lost. Only for a command that just records a decision. */
   isRepeatable?: boolean;
   /** `words` follow the command's name, and `linesAfter` are the rest of the comment. */
   parse(words: string[], linesAfter: string): Args;
@@ -68,7 +68,7 @@ export interface RunContext extends Given {
 }
 
 export interface RunResult {
-  /** Markdown that is already inert. It goes where the command was given, unless it names a thread or is a review. */
+  /** Markdown that is already escaped. It goes where the command was given, unless it names a thread or is a review. */
   answer?: Omit<Reply, "key">;
   learned?: Partial<Pick<Ledger, "lessons" | "repair">>;
 }

@@ -14,7 +14,7 @@ export const explain: Command<ExplainOptions & { id?: string; attempt: string }>
   usage: "<id> [your answer]",
   help: "Explain a finding, in its thread. It may ask you a question: repeat the command with your answer. `--style=tour|socratic|exercise|game` and `--level=beginner|intermediate|expert` set how it teaches.",
   rights: "author",
-  /** The learner's try is free text, so only the two known flags are taken out of it. */
+  /** The learner's answer is free text, so only the two known flags are taken out of it. */
   parse(words, linesAfter) {
     const flags: Record<string, string> = {};
     const rest = words

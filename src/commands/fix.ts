@@ -43,7 +43,7 @@ async function pickTargets(context: FixContext): Promise<Finding[]> {
 
   const reviewGaveFix = ({ id, source, suggestion }: Finding) =>
     source === "secrets" || (suggestion !== undefined && state.diffSummary.anchored.includes(id));
-  // A command that fails here too is the better guide, since it can verify the fix.
+  // A failing project command is a better guide than CI's logs, since running it again can verify the fix.
   const logs = findings.some(({ source }) => source === "command") ? [] : await failedCiLogs(context);
   const checks = logs.length > 0 ? [await checksTarget(logs, budget.scrub)] : [];
   return [...findings.filter((finding) => args || !reviewGaveFix(finding)), ...checks];

@@ -42,7 +42,7 @@ function applyCommand(
   }
 }
 
-/** Takes every unhandled command, oldest first. Events get dropped, so the comments are the only queue. */
+/** Applies or refuses every new command, oldest first. They are read from the comments, as events can be lost. */
 export function takeCommands(
   input: PullInput,
   deps: CommandDeps,
@@ -82,7 +82,7 @@ export function takeCommands(
       replies.push(replyTo({ key: replyKey, post }, snapshot, [...texts].join("\n\n")));
     }
 
-    // After a lost ledger the status says who held it. A release from before that status does not lift those holds.
+    // A lost ledger's holds are restored from the last status, so a release older than that status must not lift them.
     if (isNew(before) && post.createdAt <= (snapshot.lastStatus?.at ?? 0) && (isReplay || post.kind === "review")) {
       const lifted = before.holds.filter(({ by }) => !ledger.holds.some((each) => each.by === by));
       ledger = lifted.reduce(addHold, ledger);

@@ -13,14 +13,14 @@ import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { kindOf, reviewable } from "../triage/paths.js";
 import { triage } from "../triage/selectivity.js";
 
-/** Asked for a review of nothing but docs, the critics read the docs. */
+/** The files for the critics. If none is reviewable, as with docs alone, a forced review reads all that have a diff. */
 export function filesToRead({ change }: ScanResult, config: Config, ledger: Ledger): ChangedFile[] {
   const files = reviewable(change.files, config);
   const isForced = ledger.forced || ledger.request === "forced";
   return files.length === 0 && isForced ? change.files.filter((file) => file.hunks.length > 0) : files;
 }
 
-function recordAt(
+function panelAtHead(
   { change, redact }: ScanResult,
   files: ChangedFile[],
   authorship: Authorship,
@@ -38,7 +38,7 @@ function recordAt(
 }
 
 /** Making a change smaller does not make a high finding in it go away. */
-function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Change): string | undefined {
+function whyReviewAnyway(forced: boolean, { findings }: PanelRecord, change: Change): string | undefined {
   if (forced) return "A review was asked for";
   const isAlive = (finding: Finding) =>
     (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
@@ -47,7 +47,7 @@ function whyStillFired(forced: boolean, { findings }: PanelRecord, change: Chang
     : undefined;
 }
 
-/** What the content shows comes first, and no bot is exempt from it. */
+/** The oracles' paths come first, so their reason is the one shown. No bot is exempt from those. */
 function needingSignOff(
   { change, intent, signOffPaths, redact }: ScanResult,
   config: Config,
@@ -67,11 +67,11 @@ export function summarizeDiff(
   const { head, change, intent, overLimit, findings, moreBlocking, unscanned, scanner, redact } = scanResult;
   const files = filesToRead(scanResult, config, previous);
   const authorship = authorshipOf(change, intent);
-  const panel = overLimit ? previous.panel : recordAt(scanResult, files, authorship, previous.panel);
+  const panel = overLimit ? previous.panel : panelAtHead(scanResult, files, authorship, previous.panel);
   const advice = findings.filter((finding) => !finding.blocking).length;
   const triaged = triage({ change, intent, config, noCi, advice });
-  const insistence = triaged.fired ? undefined : whyStillFired(previous.forced, panel, change);
-  const reasons = insistence ? [insistence, ...triaged.reasons.slice(1)] : triaged.reasons;
+  const reasonAnyway = triaged.fired ? undefined : whyReviewAnyway(previous.forced, panel, change);
+  const reasons = reasonAnyway ? [reasonAnyway, ...triaged.reasons.slice(1)] : triaged.reasons;
 
   return {
     panel,
@@ -87,7 +87,7 @@ export function summarizeDiff(
         change.files.flatMap(pathsOf).every((path) => ["docs", "asset"].includes(kindOf(path))),
       triage: {
         ...triaged,
-        fired: triaged.fired || insistence !== undefined,
+        fired: triaged.fired || reasonAnyway !== undefined,
         reasons: reasons.map((reason) => clip(redact(reason), 300)),
       },
       authorship,

@@ -13,14 +13,14 @@ export const ledgerVersion = 2;
 
 const Signed = z.object({ by: z.string(), reason: z.string() });
 /** Names a patch against a base branch. */
-const Version = z.object({ patchHash: z.string(), base: z.string(), at: z.number() });
+const PatchVersion = z.object({ patchHash: z.string(), base: z.string(), at: z.number() });
 const Push = z.object({ by: z.string(), before: z.string().optional(), after: z.string().optional() });
 
 export const Ledger = z.object({
   version: z.literal(ledgerVersion),
   /** The heads that the summary has shown, oldest first. */
   heads: z.array(
-    Version.extend({
+    PatchVersion.extend({
       sha: z.string(),
       hadCi: z.boolean(),
       /** A workflow that tests the change failed here, or on an earlier head and none has run since. */
@@ -59,13 +59,13 @@ export const Ledger = z.object({
   /** The workflow run that is doing that work, where it is the Action. */
   reservedBy: z.number().optional(),
   holds: z.array(Signed.extend({ at: z.number().optional() })),
-  signOffs: z.array(Signed.extend(Version.shape)),
+  signOffs: z.array(Signed.extend(PatchVersion.shape)),
   dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean() })),
   /** Findings whose thread was resolved while they were closed. That does not dismiss one that comes back. */
   resolvedWhileClosed: z.array(z.string()),
   /** The comments whose commands were taken, and whether all were accepted. */
   handled: z.record(z.string(), z.boolean()),
-  /** The last command that can bring new findings. With the head, it names a review. */
+  /** The key of the last command that can bring new findings, or "push". With the head, it identifies a review. */
   cause: z.string(),
   /** Accepted commands that need the models, and have not been answered. */
   queuedCommands: z.array(z.object({ key: z.string(), tries: z.number() })),
@@ -140,7 +140,7 @@ export function recordScan(ledger: Ledger, diffSummary: DiffSummary, panel: Pane
 
 /** Records that the summary is about to show this head. Sign-offs of any other patch end. */
 export function showHead(ledger: Ledger, head: Ledger["heads"][number], hasCode: boolean): Ledger {
-  const isSamePatch = ({ patchHash, base }: z.infer<typeof Version>) =>
+  const isSamePatch = ({ patchHash, base }: z.infer<typeof PatchVersion>) =>
     patchHash === head.patchHash && base === head.base;
   const last = ledger.heads.at(-1);
   const isShown = last?.sha === head.sha && isSamePatch(last);

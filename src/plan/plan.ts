@@ -20,7 +20,7 @@ export const isGreen = (write: Write): boolean =>
 type Judged = PullGateInput & { report: Report };
 type PlanInput = Judged & { replies: Reply[] };
 
-interface Around {
+interface PlanContext {
   /** The other open pull requests on this head. A status belongs to a commit, so they share it. */
   siblings: Judged[];
   /** The statuses of merge-queue commits. */
@@ -28,8 +28,8 @@ interface Around {
   pushesStartCi: boolean;
 }
 
-/** Pure. A status that is not green goes first, and a green one last: after all that it rests on is saved. */
-export function planFor(state: PlanInput, { siblings, queue, pushesStartCi }: Around): Plan {
+/** Pure. A status that is not green goes first, and a green one last, once the ledger and review are saved. */
+export function planFor(state: PlanInput, { siblings, queue, pushesStartCi }: PlanContext): Plan {
   const { snapshot, report } = state;
   if (!snapshot.open) return [];
 
@@ -96,9 +96,9 @@ function summaryWrites(state: PlanInput, noAutoMerge?: string): Write[] {
   const body = `${mark("summary")}\n${text}\n\n${stored}`;
 
   // Two runs that start together can each post one.
-  const [summary, ...twins] = summariesOf(snapshot).filter((post) => post.mine);
+  const [summary, ...duplicates] = summariesOf(snapshot).filter((post) => post.mine);
   const isShown = summary?.body === body && isUntouched(summary);
-  const deletions = twins.map(({ id }): Write => ({ kind: "delete-comment", id }));
+  const deletions = duplicates.map(({ id }): Write => ({ kind: "delete-comment", id }));
   return isShown ? deletions : [{ kind: "comment", body, replaces: summary?.id }, ...deletions];
 }
 
@@ -124,7 +124,7 @@ function whyNoAutoMerge(state: PlanInput, pushesStartCi: boolean): string | unde
   if (!pushesStartCi) {
     return "a merge with the workflow's token would start no deploy and stall a merge queue. Set `github-token` to an App's or a personal token";
   }
-  // Auto-merge outlives a writer's next push.
+  // Auto-merge stays on after a writer's next push, so only a required status keeps that push from merging.
   if (!requiresGate(snapshot.rules)) return "the branch does not require this status";
   return canWrite(state, snapshot.intent.author) ? undefined : "the author has no write access";
 }

@@ -4,7 +4,7 @@ import { policyPaths } from "../../core/policy.js";
 import { statusContext } from "../../core/snapshot.js";
 import type { Target } from "../pull/outcome.js";
 
-/** What an event suggests looking at. It is never more than a hint. */
+/** Which pull requests an event says to check. Their state is always read from GitHub again. */
 export type EventHint =
   | ({ kind: "pull"; closed?: boolean } & Target)
   /** A fork's check events name no pull request. */

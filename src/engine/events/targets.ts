@@ -9,9 +9,9 @@ import type { EventHint } from "./hints.js";
 const minute = 60_000;
 
 interface Reach {
-  /** For how long after its last activity a green one is looked at, in case the event for a hold or a review was lost. */
+  /** Even a green pull request is checked for this long after its last activity, in case an event was lost. */
   fresh: number;
-  /** How many are looked at that are neither green nor waiting. */
+  /** The most pull requests to check among those that are neither green nor waiting. */
   others: number;
 }
 
@@ -20,7 +20,7 @@ const frequentSweep: Reach = { fresh: 30 * minute, others: 10 };
 export const rareSweep: Reach = { fresh: 12 * 60 * minute, others: 30 };
 
 /** Installing Converge must not pay for a review of every abandoned pull request. */
-const abandoned = 14 * 24 * 60 * minute;
+const abandonedAfter = 14 * 24 * 60 * minute;
 
 type Lister = Pick<PullDeps, "github" | "retry" | "now">;
 
@@ -38,23 +38,23 @@ export async function targetsOf(hint: EventHint, deps: Lister): Promise<Target[]
 }
 
 const livePulls = async (deps: Lister) =>
-  (await openPulls(deps)).filter(({ status, updatedAt }) => status ?? deps.now() - updatedAt < abandoned);
+  (await openPulls(deps)).filter(({ status, updatedAt }) => status ?? deps.now() - updatedAt < abandonedAfter);
 
-/** Green ones too. The cap keeps within the rate limit, and within the size of a workflow's matrix. */
+/** Includes green pull requests. The cap fits the rate limit, and the size of a workflow's matrix. */
 export const allPulls = async (deps: Lister): Promise<OpenPull[]> => (await livePulls(deps)).slice(0, 200);
 
-/** Those that time alone can change come first. Both groups are capped, to stay within the rate limit. */
+/** Pull requests whose verdict can change with no event come first. Both groups are capped for the rate limit. */
 export async function pullsToSweep(deps: Lister, reach: Reach): Promise<OpenPull[]> {
   const live = await livePulls(deps);
   const now = deps.now();
   const isUrgent = ({ status, draft, queued, updatedAt }: OpenPull) =>
     !status || queued || now - updatedAt < reach.fresh || (!draft && isWaiting(status));
   const others = live.filter((pull) => !isUrgent(pull) && pull.status?.state !== "success");
-  return [...someOf(live.filter(isUrgent), 40, now), ...someOf(others, reach.others, now)];
+  return [...sample(live.filter(isUrgent), 40, now), ...sample(others, reach.others, now)];
 }
 
-/** The odds do not depend on the schedule, so no pull request is passed over for ever. */
-function someOf(pulls: OpenPull[], most: number, now: number): OpenPull[] {
+/** Draws by a hash of the time, so that no schedule passes over the same pull request for ever. */
+function sample(pulls: OpenPull[], most: number, now: number): OpenPull[] {
   const lot = ({ number }: OpenPull) => digest([number, now]);
   return pulls.length <= most ? pulls : pulls.toSorted((a, b) => lot(a).localeCompare(lot(b))).slice(0, most);
 }

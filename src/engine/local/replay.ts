@@ -35,10 +35,10 @@ const silentModels: Models = {
 async function replayOne(
   repository: Repository,
   { sha, base }: Required<PastCommit>,
-  rules: string,
+  configRef: string,
   deps: Deps,
 ): Promise<Report> {
-  const range = { base: rules, mergeBase: base, head: sha, branch: "", baseBranch: "", description: sha };
+  const range = { base: configRef, mergeBase: base, head: sha, branch: "", baseBranch: "", description: sha };
   const examined = await scanBranch(repository, range, deps.env);
 
   // The first commit's author stands for whoever opened the pull request. Configured seats would need their keys.
@@ -55,11 +55,11 @@ async function replayOne(
   return { ...judge(input).report, head: sha };
 }
 
-/** The gate on past commits under the config at `rules`, with CI and the project's commands taken as green. */
+/** The gate on past commits under the config at `configRef`, with CI and the project's commands taken as green. */
 export async function replayAll(
   repository: Repository,
   commits: Required<PastCommit>[],
-  rules: string,
+  configRef: string,
   deps: Deps,
 ): Promise<Replay[]> {
   const inTurn = pLimit(2 * Math.min(availableParallelism(), 4));
@@ -67,7 +67,7 @@ export async function replayAll(
     deps.progress(`Replaying commit ${index + 1} of ${commits.length}`);
     return {
       subject: commit.subject,
-      report: await replayOne(repository, commit, rules, { ...deps, models: silentModels }),
+      report: await replayOne(repository, commit, configRef, { ...deps, models: silentModels }),
     };
   });
   return replays.finally(() => inTurn.clearQueue());

@@ -19,13 +19,13 @@ export async function reportFailure(
   pull: PullData | undefined,
   deps: PullDeps,
 ): Promise<void> {
-  // A summary that must wait its turn does not make a right status wrong.
+  // The write limit only delays the other writes, so the status stands unless it was left wrongly green.
   if (error instanceof WriteLimit && !error.leavesGreen) return;
-  const mayPass = isRetryable(error);
-  // Trouble that will pass changes nothing, except that a green does not outlive a look that could not finish.
+  const isTemporary = isRetryable(error);
+  // A temporary error is reported only to replace a green status, which this run could not confirm.
   if (
     pull?.open === false ||
-    (mayPass && ![pull?.status, pull?.queued?.status].some((shown) => shown?.state === "success"))
+    (isTemporary && ![pull?.status, pull?.queued?.status].some((shown) => shown?.state === "success"))
   )
     return;
 
@@ -39,7 +39,7 @@ export async function reportFailure(
     statusWrite(sha, status, sha === pull?.head ? pull.status : pull?.queued?.status),
   );
 
-  if (pull && !mayPass) {
+  if (pull && !isTemporary) {
     const summary = ownSummary(pull);
     const ledger = summary && isUntouched(summary) ? attachmentOf(summary) : "";
     const body = [mark("summary"), renderFailure(problem), ledger && attachment(ledger)].join("\n\n").trim();

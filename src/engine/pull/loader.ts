@@ -23,8 +23,8 @@ export interface Loader {
   lastRead(): PullData | undefined;
 }
 
-/** After a load that took longer than this, a hold or another run may well have come in. */
-const slow = 3000;
+/** A load that takes more milliseconds than this is repeated, as a hold or another run may have come in. */
+const staleAfter = 3000;
 
 export function openLoader(number: number, deps: PullDeps): Loader {
   const reads = readsOf(deps);
@@ -43,7 +43,7 @@ export function openLoader(number: number, deps: PullDeps): Loader {
     async load() {
       const began = deps.now();
       const state = await withRetry(deps.retry, load);
-      return "kind" in state || deps.now() - began <= slow ? state : withRetry(deps.retry, load);
+      return "kind" in state || deps.now() - began <= staleAfter ? state : withRetry(deps.retry, load);
     },
     reload: async (pending) => loadState((pull = await readPull(deps.github, number)), pending, deps, reads),
     loadOther: async (other) => withSummary(await readPull(deps.github, other)),

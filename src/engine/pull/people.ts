@@ -10,13 +10,13 @@ import type { PullDeps } from "../deps.js";
 
 export interface People {
   known: Pick<Snapshot, "permissions" | "pushes">;
-  /** For the ledger: set once it is certain for this head. */
+  /** The pushes to store in the ledger. Unset until GitHub has listed them all for this head. */
   pushes?: Snapshot["pushes"];
   /** What could not be known. */
   notes: string[];
 }
 
-const guessed =
+const guessedRightsNote =
   "This token may not ask who has write access, so the repository's members and collaborators were taken to have it.";
 
 /** Reads the rights of only those whose word can matter, as each costs a request. */
@@ -25,11 +25,11 @@ export async function readPeople(pull: PullData, config: Config, ledger: Ledger,
   const invocations = allPosts(pull).flatMap((post) => newInvocationsIn(post, ledger));
   const opinions = standingReviews(reviews);
   const resolvers = threads.flatMap((thread) => (findingOf(thread) === undefined ? [] : (thread.resolvedBy ?? [])));
-  const talkers = threads
+  const commenters = threads
     .filter((thread) => isLive(thread) && findingOf(thread) === undefined)
     .flatMap(({ comments }) => comments);
   const everyone = [
-    ...[...opinions, ...talkers, ...invocations.map(({ post }) => post)].map(({ author }) => author),
+    ...[...opinions, ...commenters, ...invocations.map(({ post }) => post)].map(({ author }) => author),
     ...resolvers,
     ...(fork || config.autoMerge ? [intent.author] : []),
   ];
@@ -53,7 +53,7 @@ export async function readPeople(pull: PullData, config: Config, ledger: Ledger,
   return {
     known: { permissions: permissions ?? new Map(pull.members.map((login) => [login, "write"])), pushes },
     pushes: stored ?? (activity?.isComplete ? pushes : undefined),
-    notes: permissions ? [] : [guessed],
+    notes: permissions ? [] : [guessedRightsNote],
   };
 }
 

@@ -16,8 +16,8 @@ const mostRereads = 3;
 export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
   /** Judges, plans, and makes those writes that `isDue` lets through. A write that fails may have happened, so a retry reads first. */
   const write = (first: PullState, isDue: (write: Write, plan: Plan) => boolean = () => true) =>
-    withRetry(deps.retry, async (earlier) => {
-      const state = earlier === 0 ? first : await loader.reload(first);
+    withRetry(deps.retry, async (failures) => {
+      const state = failures === 0 ? first : await loader.reload(first);
       const { snapshot, config } = state;
       const [siblings, queue] = await Promise.all([
         loader.loadSiblings(snapshot),

@@ -36,8 +36,8 @@ export function readsOf(deps: PullDeps) {
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
     const key = `${github.repo.owner}/${github.repo.repo}:${intent.baseBranch}`;
-    const isMidBurst = checks.some(({ state }) => state === "running");
-    const cached = isMidBurst && rulesCache?.get(key);
+    const isCiRunning = checks.some(({ state }) => state === "running");
+    const cached = isCiRunning && rulesCache?.get(key);
     if (cached) return cached;
     const fresh = await rules([key], () => readBranchRules(github, intent.baseBranch));
     rulesCache?.set(key, fresh);

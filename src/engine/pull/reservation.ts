@@ -39,14 +39,14 @@ export async function withBudget(
   const grow = (some: number) => saveReserving(some).catch((error: unknown) => deps.warn(describeError(error)));
   // Other runs can use up the day's tokens while this one waits for its share.
   const working =
-    granted < Math.min(tokens, wanted.least) ? Promise.resolve(state) : work(growing(budget, first, grow));
+    granted < Math.min(tokens, wanted.least) ? Promise.resolve(state) : work(reservingAhead(budget, first, grow));
   const result = await working.finally(() => deps.dailyCap?.settle(granted, tokensOf(budget.usage())));
-  // Calls that a shutdown cut off are no attempt at all. The reservation stands, as after a crash.
+  // After a shutdown, discard the result of the calls that it cut off. The reservation stands, as after a crash.
   deps.signal?.throwIfAborted();
   return { replies: result.replies, ledger: recordSpend(result.ledger, budget.usage()) };
 }
 
-function growing(budget: Budget, first: number, grow: (tokens: number) => Promise<void>): Budget {
+function reservingAhead(budget: Budget, first: number, grow: (tokens: number) => Promise<void>): Budget {
   let [reserved, underWay, saved] = [first, 0, Promise.resolve()];
   return {
     ...budget,

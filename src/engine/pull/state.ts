@@ -42,7 +42,7 @@ export interface PendingState {
 }
 
 export interface PullState extends LoadedPull, PendingState {
-  /** All that was asked of this run is a refresh. */
+  /** The only new commands were `/converge status`, so this run starts no slow work. */
   statusOnly: boolean;
 }
 
@@ -81,7 +81,7 @@ export async function loadState(
 
   const input = { ...setting, ...summarized, ledger: taken.ledger };
   const panel = await panelState(input, deps);
-  // A request that nothing can come of must not be saved up for a later push.
+  // If no round is due, drop any request for one, or it would start a round on a later push.
   ledger = panel.state === "due" ? withHeadShown(input) : dropRequest(withHeadShown(input));
   const mayRunCommands = !!deps.checkOut && !snapshot.fork && hasCommands(config);
   return {
@@ -114,7 +114,7 @@ async function withDiffSummary(
     return digest([inputs, ledger.forced, ledger.request === "forced", panel.read, findings]);
   }
   const kept = ledger.diffSummary;
-  // What went unscanned may have been bad luck, so it is tried again.
+  // A scan that left something out is not reused, as the cause may have been temporary.
   if (kept?.key === keyWith(ledger.panel) && kept.unscanned.length === 0) return { ledger, diffSummary: kept };
 
   const scanResult = await scanChange();
@@ -130,7 +130,7 @@ function notDisproved({ lastScan = [], heads }: Ledger, { head, overLimit, chang
   const isUnread = overLimit ?? (hasGaps && change.files.length === 0);
   const isPartial = isUnread || (unscanned.length > 0 && heads.at(-1)?.sha === head);
   const opaque = change.files.filter((file) => file.opaque && file.status !== "removed").map(({ path }) => path);
-  // Only a secret matters in a commit that was not fetched.
+  // A secret's finding is also kept while a commit, or its file, could not be read.
   return lastScan.filter(
     ({ source, path }) => isPartial || (source === "secrets" && (hasGaps || opaque.includes(path))),
   );

@@ -47,7 +47,7 @@ export function nextStep(input: PullGateInput, isDryRun = false): Step | undefin
   return ids.length > 0 ? { kind: "resolve-threads", ids } : undefined;
 }
 
-/** Converge's own, on closed findings. A token may lack `contents: write`, so each gets one try for each head. */
+/** Converge's own threads on closed findings. Each is tried once per head, as the token may lack `contents: write`. */
 function threadsToResolve(input: PullGateInput): string[] {
   const open = openFindings(input);
   return unresolvedThreads(input)
