@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../core/snapshot.js";
+import type { Post, Snapshot } from "../../core/snapshot.js";
 import { isRunning } from "../../github/actions.js";
 import { apply } from "../../github/apply.js";
 import { withRetry } from "../../github/errors.js";
@@ -35,8 +35,8 @@ export function openLoader(number: number, deps: PullDeps): Loader {
   async function load(): Promise<PullState | NotJudged> {
     pull = await readPull(deps.github, number);
     // A dry run shows what the bot that keeps the summary would do.
-    if (deps.dryRun) return withSummary(pull, ownSummary(pull) ?? summariesOf(pull)[0]);
-    return (await whyNotJudged(pull, deps)) ?? withSummary(pull);
+    const summary = ownSummary(pull) ?? (deps.dryRun ? summariesOf(pull)[0] : undefined);
+    return (await whyNotJudged(pull, summary, deps)) ?? withSummary(pull, summary);
   }
 
   return {
@@ -57,13 +57,10 @@ export function openLoader(number: number, deps: PullDeps): Loader {
   };
 }
 
-async function whyNotJudged(
-  pull: PullData,
-  { github, ownJob, yieldsTo, warn }: PullDeps,
-): Promise<NotJudged | undefined> {
-  if (!pull.open) return { kind: "closed", siblings: pull.siblings };
-  const own = ownSummary(pull);
-  const keeper = summariesOf(pull).find((post) => !post.mine && yieldsTo?.(post.author));
+async function whyNotJudged(pull: PullData, own: Post | undefined, deps: PullDeps): Promise<NotJudged | undefined> {
+  const { github, ownJob, dryRun, yieldsTo, warn } = deps;
+  if (!pull.open && !dryRun) return { kind: "closed", siblings: pull.siblings };
+  const keeper = !dryRun && summariesOf(pull).find((post) => !post.mine && yieldsTo?.(post.author));
   if (keeper) {
     if (own) await apply(github, pull.number, [{ kind: "delete-comment", id: own.id }], warn);
     return { kind: "yielded", to: keeper.author };

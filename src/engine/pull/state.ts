@@ -75,11 +75,10 @@ export async function loadState(
   const summarized = await withDiffSummary({ ...setting, ledger }, reports, scanChange);
 
   const taken = takeCommands({ ...setting, ...summarized }, deps);
-  const replies = [...pending.replies, ...taken.replies];
-  // A command has asked for a new scan.
-  if (!taken.ledger.diffSummary) return loadState(pull, { ledger: taken.ledger, replies }, deps, reads);
+  let input = { ...setting, ...summarized, ledger: taken.ledger };
+  // `/converge` and `/converge review` ask for a new summary by dropping the stored one.
+  if (!taken.ledger.diffSummary) input = { ...input, ...(await withDiffSummary(input, reports, scanChange)) };
 
-  const input = { ...setting, ...summarized, ledger: taken.ledger };
   const panel = await panelState(input, deps);
   // If no round is due, drop any request for one, or it would start a round on a later push.
   ledger = panel.state === "due" ? withHeadShown(input) : dropRequest(withHeadShown(input));
@@ -91,7 +90,7 @@ export async function loadState(
     notes: [...notes, ownerConfigNote(snapshot.ownerConfig)],
     commandsDue: mayRunCommands && !ledger.current.commands && !commandsGaveUp(ledger),
     scanChange,
-    replies,
+    replies: [...pending.replies, ...taken.replies],
     statusOnly: taken.statusOnly,
   };
 }
