@@ -21,7 +21,7 @@ export interface PullDeps extends Deps, CommandDeps {
   retry: RetryPolicy;
   /** Plan the writes, and make none. */
   dryRun?: boolean;
-  /** Whether a summary by this account, another installation of Converge, makes the run leave the pull request alone. */
+  /** Whether this account is another Converge, whose summary makes the run leave the pull request alone. */
   yieldsTo?: (login: string) => boolean;
   ownJob?: OwnJob;
   sarif?: { head: string; reports: ToolReport[] };
