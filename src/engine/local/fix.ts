@@ -20,7 +20,7 @@ const interrupted = () => Promise.resolve(false);
 
 /** Finds what blocks a local branch as `review` would, and repairs it in the sandbox that the commands ran in. */
 export async function fixBranch(repository: Repository, range: Range, deps: Deps, request: BranchFixRequest) {
-  deps.progress("Running the oracles");
+  deps.progress("Scanning for secrets and lint errors");
   const branch = await scanBranch(repository, range, deps.env);
   const { config, scanResult } = branch;
   if (scanResult.overLimit) throw new ConvergeError(scanResult.overLimit);

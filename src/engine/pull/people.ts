@@ -33,10 +33,13 @@ export async function readPeople(pull: PullData, config: Config, ledger: Ledger,
     ...resolvers,
     ...(fork || config.autoMerge ? [intent.author] : []),
   ];
+  // Pushes decide sign-off rights, which any command that records a decision may ask for, except a hold.
   const signers = [
     ...opinions.filter(({ state }) => state === "APPROVED").map(({ author }) => author),
     ...invocations
-      .filter((each) => each.command?.apply && !each.command.run && !isHold(each))
+      .filter(
+        (each) => each.command?.rights === "sign-off" || (each.command?.apply && !each.command.run && !isHold(each)),
+      )
       .map(({ post }) => post.author),
     ...resolvers,
   ].filter((login) => login !== intent.author && !isBot(login));

@@ -58,6 +58,7 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
     const isShared = deps.mayOverlap || siblings.length > 0 || !!(queued ?? target.queued);
     const needsReread = (plan: Plan) =>
       !deps.dryRun && plan.some(({ kind }) => isShared || (rules.conversations && kind === "review"));
+    // The other writes go first, and green follows the second read. With no other write, green goes now.
     let outcome = await write(state, (each, plan) => !needsReread(plan) || !isGreen(each) || plan.every(isGreen));
     if (!needsReread(outcome.plan)) return outcome;
     for (let count = 0; count < mostRereads; count++) {
