@@ -1,7 +1,7 @@
 import type { ExplainOptions } from "../core/command.js";
 import { framings, hints, levels, type Hint, type Lesson } from "../core/lesson.js";
 import { clip } from "../text/words.js";
-import type { Advice } from "./advisors.js";
+import type { Advice } from "./prompts.js";
 
 // The rules of a lesson. Models only say what they see in a try; what follows from it is decided here.
 

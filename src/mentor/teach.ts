@@ -13,9 +13,8 @@ import type { ScanResult } from "../oracles/scan.js";
 import { code, fence } from "../text/escape.js";
 import { clip, listSome } from "../text/words.js";
 import { isIndependent } from "../triage/guard.js";
-import { advicePrompt } from "./advisors.js";
 import { advance, changesBetween, hintFor, keepLesson, resume } from "./lesson-rules.js";
-import { replyPrompt } from "./reply.js";
+import { advicePrompt, replyPrompt } from "./prompts.js";
 
 interface LessonRequest extends ExplainOptions {
   finding: Finding;
@@ -79,7 +78,8 @@ export async function giveLesson(
   // The advisors' judgement counts only if the learner said something.
   const judged = attempt ? advice : undefined;
   const lesson = judged ? advance(before, judged) : before;
-  const turn = { lesson, attempt, advice, outcome: judged?.outcome, isStuck: lesson.framing !== before.framing };
+  const hint = hintFor(lesson);
+  const turn = { lesson, attempt, advice, hint, outcome: judged?.outcome, isStuck: lesson.framing !== before.framing };
   const written = await tools.budget.ask(mentor, replyPrompt(subject, knownFix, turn));
   if (!written.ok) return untaught(written.problem);
 
@@ -90,7 +90,7 @@ export async function giveLesson(
       finding,
       style: lesson.style,
       level: lesson.level,
-      hint: hintFor(lesson),
+      hint,
       strategy: advice?.strategy ?? "",
       changes: changesBetween(before, lesson),
       text: written.value.text,

@@ -1,39 +1,7 @@
 import { z } from "zod";
-import type { Prompt } from "./types.js";
-import type { Effort, Endpoint } from "./vendors.js";
+import { unlessThrown } from "../core/errors.js";
 
 // What the two adapters, anthropic.ts and chat.ts, have in common.
-
-/** One prompt, redacted and ready for a vendor. */
-export interface VendorRequest extends Prompt<unknown> {
-  maxOutputTokens: number;
-  effort?: Effort;
-  endpoint: Endpoint;
-  model: string;
-  signal: AbortSignal;
-}
-
-/** What came back, in the same terms for every vendor. */
-export interface VendorReply {
-  ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
-  text: string;
-  /** The vendor's own words for how it ended, where it gave any. */
-  cause?: string;
-  /** The HTTP status of a failure, even one that came inside a 200. */
-  status?: number;
-  /** Left out by some compatible servers. */
-  inputTokens?: number;
-  outputTokens?: number;
-}
-
-/** What a server has turned out not to take. */
-export interface Dialect {
-  noSchema?: boolean;
-  noEffort?: boolean;
-  /** It wants `max_completion_tokens` in place of `max_tokens`. */
-  newLimitName?: boolean;
-  mostOutput?: number;
-}
 
 /** A field that a server may leave out or get wrong, at no loss to the rest of its reply. */
 export const lenient = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
@@ -56,11 +24,7 @@ export const Content = lenient(
 export function unwrap(body: unknown): unknown {
   if (Array.isArray(body)) return body[0];
   if (typeof body !== "string") return body;
-  try {
-    return [JSON.parse(body) as unknown].flat()[0];
-  } catch {
-    return body;
-  }
+  return (unlessThrown(() => [JSON.parse(body) as unknown].flat()) ?? [body])[0];
 }
 
 const Failure = z.object({

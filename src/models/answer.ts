@@ -1,10 +1,9 @@
 import { z, type ZodType } from "zod";
-import { ConvergeError, messageOf } from "../core/errors.js";
-import { clip } from "../text/words.js";
-import type { VendorReply } from "./adapter.js";
+import { ConvergeError, messageOf, unlessThrown } from "../core/errors.js";
+import { clip, collapseSpaces } from "../text/words.js";
 import type { Redaction } from "./redaction.js";
-import type { ModelAnswer, Vendor } from "./types.js";
-import { variable } from "./vendors.js";
+import type { ModelAnswer, VendorReply, VendorRequest } from "./types.js";
+import { variable, type Vendor } from "./vendors.js";
 
 /** `problem` continues a sentence that begins with the model's name, which the budget puts before it. */
 export const noAnswer = (problem: string): ModelAnswer<never> => ({ ok: false, problem });
@@ -13,22 +12,11 @@ export const noAnswer = (problem: string): ModelAnswer<never> => ({ ok: false, p
 function jsonOf(text: string, redaction: Redaction): unknown {
   const bare = text.replace(/^\s*<(think|thinking|thought)>[^]*?<\/\1>/, "").trim();
   const json = /^```(?:json)?([^]*)```$/i.exec(bare)?.[1] ?? bare;
-  try {
-    return redaction.parseAnswer(json);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => redaction.parseAnswer(json));
 }
 
 /** A vendor's message can name the account, and goes into a comment that anyone may read. */
-const quoteVendor = (said: string) =>
-  clip(
-    said
-      .replace(/\borg[-_]\w{8,}/g, "[account]")
-      .replace(/\s+/g, " ")
-      .trim(),
-    160,
-  );
+const quoteVendor = (said: string) => clip(collapseSpaces(said.replace(/\borg[-_]\w{8,}/g, "[account]")), 160);
 
 /** Where no schema is enforced, a model leaves out a field that it has nothing for. Only null and `need` are filled in. */
 function withOmitted(json: unknown, schema: ZodType): unknown {
@@ -43,12 +31,8 @@ function withOmitted(json: unknown, schema: ZodType): unknown {
   );
 }
 
-export function answerFrom<T>(
-  vendor: Vendor,
-  reply: VendorReply,
-  schema: ZodType<T>,
-  redaction: Redaction,
-): ModelAnswer<T> {
+export function answerFrom<T>(call: VendorRequest<T>, reply: VendorReply, redaction: Redaction): ModelAnswer<T> {
+  const { vendor } = call.endpoint;
   const cause = redaction.message(reply.cause ?? "");
   if (reply.ending === "failed") return rejection(vendor, reply.status, cause);
   const because = cause ? ` (${quoteVendor(cause)})` : "";
@@ -61,7 +45,7 @@ export function answerFrom<T>(
   if (!reply.text.trim()) return noAnswer(`gave an empty answer${because}. ${shapeAdvice}`);
   const json = jsonOf(reply.text, redaction);
   if (json === undefined) return noAnswer(`answered in prose, not JSON${because}. ${shapeAdvice}`);
-  const parsed = schema.safeParse(withOmitted(json, schema));
+  const parsed = call.schema.safeParse(withOmitted(json, call.schema));
   if (parsed.success) return { ok: true, value: parsed.data };
   const field = parsed.error.issues[0]?.path.join(".") || "the root";
   return noAnswer(`answered in the wrong shape, at ${field}${because}. ${shapeAdvice}`);

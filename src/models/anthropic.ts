@@ -1,16 +1,8 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
-import {
-  Content,
-  errorIn,
-  lenient,
-  LenientText,
-  TokenCount,
-  unwrap,
-  type VendorReply,
-  type VendorRequest,
-} from "./adapter.js";
+import { Content, errorIn, lenient, LenientText, TokenCount, unwrap } from "./adapter.js";
+import type { VendorReply, VendorRequest } from "./types.js";
 
 const endings = new Map<string | undefined, VendorReply["ending"]>([
   ["refusal", "refused"],

@@ -2,11 +2,10 @@ import { once } from "node:events";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { addUsage, estimateTokens, noUsage, tokensOf } from "../core/usage.js";
-import type { Dialect, VendorReply, VendorRequest } from "./adapter.js";
 import { answerFrom, failureFrom, noAnswer } from "./answer.js";
 import { leastOutput, send } from "./call.js";
 import { redactionFor } from "./redaction.js";
-import type { Allowance, Budget, Model, ModelAnswer, Prompt } from "./types.js";
+import type { Allowance, Budget, Dialect, Model, ModelAnswer, Prompt, VendorReply, VendorRequest } from "./types.js";
 import { variable, type Endpoint, type ModelSettings } from "./vendors.js";
 
 const concurrency = 8;
@@ -77,13 +76,13 @@ export function createBudget(endpoints: Endpoint[], settings: ModelSettings, all
     return { reply, isShrunk: maxOutputTokens < call.maxOutputTokens };
   }
 
-  async function attempt<T>(call: VendorRequest & Prompt<T>): Promise<ModelAnswer<T>> {
+  async function attempt<T>(call: VendorRequest<T>): Promise<ModelAnswer<T>> {
     // In the order asked, so that a second try takes nothing from a first one that waits.
     const started = await oneAtATime(start, call);
     if (!started)
       return stopped() ?? noAnswer("was not asked: the token budget cannot cover it. Raise panel.tokenBudget.");
     const reply = await started.reply;
-    const answer = answerFrom<T>(call.endpoint.vendor, reply, call.schema, redaction);
+    const answer = answerFrom(call, reply, redaction);
     if (reply.ending !== "cut-off") return answer;
     if (started.isShrunk) return noAnswer("was cut off at the end of the token budget. Raise panel.tokenBudget.");
     return call.effort === "low" ? answer : attempt<T>({ ...call, effort: "low" });

@@ -1,5 +1,6 @@
 import { messageOf } from "../core/errors.js";
-import { errorIn, type Dialect, type VendorReply, type VendorRequest } from "./adapter.js";
+import { errorIn } from "./adapter.js";
+import type { Dialect, VendorReply, VendorRequest } from "./types.js";
 
 /** With less room for its answer than this, a call is not worth its input. */
 export const leastOutput = 4000;

@@ -2,18 +2,8 @@ import OpenAI from "openai";
 import { zodResponseFormat } from "openai/helpers/zod";
 import { z } from "zod";
 import { digest } from "../core/digest.js";
-import {
-  Content,
-  errorIn,
-  lenient,
-  LenientText,
-  TokenCount,
-  unwrap,
-  type Dialect,
-  type VendorReply,
-  type VendorRequest,
-} from "./adapter.js";
-import type { Endpoint } from "./vendors.js";
+import { Content, errorIn, lenient, LenientText, TokenCount, unwrap } from "./adapter.js";
+import type { Dialect, VendorReply, VendorRequest } from "./types.js";
 
 class Client extends OpenAI {
   /** The SDK keeps only a body's `error` field, and not every server has one. */
@@ -28,10 +18,6 @@ class OtherVendor extends Client {
     super({ ...options, adminAPIKey: null, organization: null, project: null });
     this._options.defaultHeaders = undefined;
   }
-}
-
-function clientFor({ vendor, url, key = "none" }: Endpoint): OpenAI {
-  return new (vendor === "openai" ? Client : OtherVendor)({ apiKey: key, baseURL: url });
 }
 
 /** What marks the end of the cached prefix. Other models cache any repeated prefix unasked. */
@@ -133,6 +119,8 @@ function replyFrom(body: unknown): VendorReply {
 }
 
 export async function sendChat(call: VendorRequest, dialect: Dialect): Promise<VendorReply> {
+  const { vendor, url, key = "none" } = call.endpoint;
   const request = requestFor(call, dialect);
-  return replyFrom(await clientFor(call.endpoint).chat.completions.create(request, { signal: call.signal }));
+  const client = new (vendor === "openai" ? Client : OtherVendor)({ apiKey: key, baseURL: url });
+  return replyFrom(await client.chat.completions.create(request, { signal: call.signal }));
 }

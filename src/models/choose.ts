@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.js";
 import { brandOf, unknownBrand } from "../core/brand.js";
 import { isIndependent } from "../triage/guard.js";
-import type { Model, Vendor } from "./types.js";
-import { variable, vendors } from "./vendors.js";
+import type { Model } from "./types.js";
+import { variable, vendors, type Vendor } from "./vendors.js";
 
 const small = /\b(mini|nano|tiny|small|lite|micro|haiku|luna|oss|distill|ministral|gpt-3)\b|gemma|\bphi/i;
 const leastBillions = 70;

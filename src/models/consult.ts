@@ -17,6 +17,7 @@ type Opinion<T> = { ok: true; value: T; lacking: boolean } | { ok: false; proble
 
 /** Every answer to `consult` has this field, and its instructions have `needRule`. */
 export const need = z.array(z.string());
+export type WithNeed = { need: string[] };
 
 export const needRule = `need: usually empty. If your answer turns on code you cannot see, list up to ${mostRequests} \
 of path, path:10-90 or a symbol, and you will be asked again.`;
@@ -44,7 +45,7 @@ export async function limitsOf({ budget, interrupted }: ModelTools) {
 }
 
 /** Asks a model, fetches the code that it wants, and asks again. Only its last answer counts. */
-export async function consult<T extends { need: string[] }>(
+export async function consult<T extends WithNeed>(
   { budget, reader }: ModelTools,
   model: Model,
   prompt: Prompt<T>,

@@ -7,22 +7,15 @@ export const mostRequests = 4;
 const mostChars = 8000;
 const mostHits = 15;
 
-interface LookUpRequest {
-  text: string;
-  /** A path, or else a symbol. */
-  name: string;
-  from: number;
-  to: number;
-}
-
-function parse(text: string): LookUpRequest {
+/** `name` is a path, or else a symbol. */
+function parse(text: string) {
   const [, name = text, first, last] = /^(.+?):(\d+)(?:-(\d+))?$/.exec(text) ?? [];
   const margin = last ? 0 : 30;
   const from = Math.max(1, Number(first ?? 1) - margin);
   return { text, name: name.replace(/^\.\//, ""), from, to: Number(last ?? first ?? Infinity) + margin };
 }
 
-function excerpt(content: string, { from, to }: LookUpRequest): string {
+function excerpt(content: string, { from, to }: { from: number; to: number }): string {
   const lines = content.split(/\r?\n/);
   const shown: string[] = [];
   let size = 0;
@@ -51,10 +44,7 @@ async function searchFor(reader: Reader, budget: Budget, symbol: string): Promis
 }
 
 /** Serves paths, ranges and symbols from the head, fenced. It is incomplete only where the reader failed. */
-export async function lookUp(
-  { reader, budget }: { reader: Reader; budget: Budget },
-  wanted: string[],
-): Promise<{ text: string; complete: boolean }> {
+export async function lookUp({ reader, budget }: { reader: Reader; budget: Budget }, wanted: string[]) {
   const requests = wanted.map((text) => parse(clip(text, 300)));
   const reading = (async () => reader.read([...new Set(requests.map(({ name }) => name))]))();
   const results = await Promise.allSettled(

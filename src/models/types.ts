@@ -1,7 +1,6 @@
 import type { ZodType } from "zod";
 import type { Usage } from "../core/usage.js";
-
-export type Vendor = "anthropic" | "openai" | "gemini" | "openrouter" | "compatible";
+import type { Effort, Endpoint, Vendor } from "./vendors.js";
 
 /** A model that the operator's environment gives access to. It holds no key. */
 export interface Model {
@@ -57,4 +56,35 @@ export interface Budget {
 export interface Models {
   available: Model[];
   open(allowance: Allowance): Budget;
+}
+
+/** One prompt, redacted and ready for a vendor. */
+export interface VendorRequest<T = unknown> extends Prompt<T> {
+  maxOutputTokens: number;
+  effort?: Effort;
+  endpoint: Endpoint;
+  model: string;
+  signal: AbortSignal;
+}
+
+/** What came back, in the same terms for every vendor. */
+export interface VendorReply {
+  ending: "complete" | "refused" | "cut-off" | "overflow" | "failed";
+  text: string;
+  /** The vendor's own words for how it ended, where it gave any. */
+  cause?: string;
+  /** The HTTP status of a failure, even one that came inside a 200. */
+  status?: number;
+  /** Left out by some compatible servers. */
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** What a server has turned out not to take. */
+export interface Dialect {
+  noSchema?: boolean;
+  noEffort?: boolean;
+  /** It wants `max_completion_tokens` in place of `max_tokens`. */
+  newLimitName?: boolean;
+  mostOutput?: number;
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import type { Vendor } from "./types.js";
 
 // What the operator's environment sets up.
+
+export type Vendor = "anthropic" | "openai" | "gemini" | "openrouter" | "compatible";
 
 /** In order of preference. Each reads `<VENDOR>_API_KEY`, `<VENDOR>_BASE_URL` and `<VENDOR>_MODEL`. */
 export const vendors: { vendor: Vendor; url?: string; models: string[] }[] = [

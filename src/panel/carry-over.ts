@@ -50,12 +50,7 @@ export function mayReturn(finding: Finding, change: Change, cures: PanelRecord["
 }
 
 /** Where code that was at `path` is now. While that file is in the change, it can have moved only to one in `fresh`. */
-export function findFileWith(
-  quote: string,
-  path: string,
-  files: ChangedFile[],
-  fresh = files,
-): ChangedFile | undefined {
+export function findFileWith(quote: string, path: string, files: ChangedFile[], fresh = files) {
   const own = files.find((file) => file.path === path) ?? files.find((file) => file.previousPath === path);
   if (own && (own.opaque || shows(own, quote))) return own;
   const hasIt = (file: ChangedFile) => adds(file, quote);

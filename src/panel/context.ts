@@ -5,7 +5,7 @@ import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
 import type { Authorship, Triage } from "../core/diff-summary.js";
 import { autonomyBeforeBoard, coverageOf, undismissed, type Autonomy } from "../gate/autonomy.js";
-import { consult, type ModelTools } from "../models/consult.js";
+import { consult, type ModelTools, type WithNeed } from "../models/consult.js";
 import type { Model, Prompt } from "../models/types.js";
 import { isIndependent } from "../triage/guard.js";
 import type { Panel, Seating } from "./seats.js";
@@ -45,12 +45,7 @@ export function mayClear(round: RoundContext, model: Model, file: { path: string
 }
 
 /** Asks a model. Where no answer comes, the round's notes say why, after `prefix`. */
-export async function ask<T extends { need: string[] }>(
-  round: RoundContext,
-  model: Model,
-  prompt: Prompt<T>,
-  prefix = "",
-) {
+export async function ask<T extends WithNeed>(round: RoundContext, model: Model, prompt: Prompt<T>, prefix = "") {
   const opinion = await consult(round, model, prompt);
   if (!opinion.ok) round.notes.add(prefix + opinion.problem);
   return opinion.ok ? opinion : undefined;

@@ -45,15 +45,10 @@ export function splitIntoParts(files: ChangedFile[]): Part[] {
 }
 
 /** HTML comments are a template's boilerplate, or text that the people who read the pull request cannot see. */
-const cleanText = (text: string, length: number) =>
-  clip(
-    text
-      .slice(0, 20_000)
-      .replace(/<!--[^]*?(-->|$)/g, "")
-      .replace(/\s*\n\s*/g, "\n")
-      .trim(),
-    length,
-  );
+function cleanText(text: string, length: number): string {
+  const visible = text.slice(0, 20_000).replace(/<!--[^]*?(-->|$)/g, "");
+  return clip(visible.replace(/\s*\n\s*/g, "\n").trim(), length);
+}
 
 function guidance({ policy, config }: RoundContext, files: ChangedFile[]): string {
   const general = guidelinePaths.filter((path) => path !== "REVIEW.md").map((path) => policy.get(path) ?? "");

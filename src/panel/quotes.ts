@@ -2,7 +2,7 @@ import { z } from "zod";
 import { headLines, pathsOf, type ChangedFile, type Hunk, type Line } from "../core/change.js";
 import { severities, type Finding } from "../core/finding.js";
 import { plainLine } from "../text/escape.js";
-import { clip } from "../text/words.js";
+import { clip, collapseSpaces } from "../text/words.js";
 
 /** A defect as a critic reports it. */
 export const Remark = z.object({
@@ -24,7 +24,6 @@ export type Claim = QuoteLocation & Pick<Finding, "path" | "severity" | "title" 
 const quoteChars = 400;
 const suggestionChars = 600;
 
-const collapseSpaces = (text: string) => text.replace(/\s+/g, " ").trim();
 const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim());
 const indentOf = (text: string) => text.slice(0, text.length - text.trimStart().length);
 
@@ -69,11 +68,7 @@ function locationOf(run: Line[]): QuoteLocation {
 }
 
 /** Finds quoted code in a file's diff, nearest to line `near`. `run` is set for code that is there at the head. */
-export function locateQuote(
-  file: ChangedFile,
-  quote: string,
-  near: number,
-): { place: QuoteLocation; run?: Line[] } | undefined {
+export function locateQuote(file: ChangedFile, quote: string, near: number) {
   // Models often keep the diff's own markers.
   const unmarked = (dropped: string) =>
     linesOf(quote)

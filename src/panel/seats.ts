@@ -59,11 +59,7 @@ function whyOnlyAdvice(independent: Model[], authorship: Authorship): string | u
 
 /** No brand reviews its own work, and only trusted models can clear a change. */
 export function seatPanel(available: Model[], authorship: Authorship, config: Config): Seating {
-  if (available.length === 0)
-    return {
-      kind: "none",
-      why: `No model key is set. ${keyHint(authorship.brands)}`,
-    };
+  if (available.length === 0) return { kind: "none", why: `No model key is set. ${keyHint(authorship.brands)}` };
 
   const { requests, notes } = configuredSeats(available, config);
   const pool = requests.length > 0 ? requests.map(({ model }) => model) : available;

@@ -71,12 +71,8 @@ function outcomeOf({ finding, claims }: PendingFinding, { verdict, severity }: V
   return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 
-export function confirm(
-  round: RoundContext,
-  { finding, claims, brands }: PendingFinding,
-  verdict: VerifyAnswer,
-  by: Model,
-): Finding {
+export function confirm(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {
+  const { finding, claims, brands } = one;
   const claim = claims[verdict.claim - 1];
   // It takes both a critic and the verifier to call a finding high.
   const severity =

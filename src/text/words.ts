@@ -2,6 +2,8 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+export const collapseSpaces = (text: string): string => text.replace(/\s+/g, " ").trim();
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** "a, b, c and 4 more". */

@@ -4,7 +4,7 @@ import type { Triage } from "../core/diff-summary.js";
 import { anyOf, listSome, plural } from "../text/words.js";
 import { isIrreversible } from "./human-domain.js";
 import { isTest, kindOf, reviewable, sensitivePaths } from "./paths.js";
-import { measureSize, type Size } from "./size.js";
+import { measureSize } from "./size.js";
 import { weakensTests } from "./tests.js";
 import { newDependencies } from "./versions.js";
 
@@ -18,21 +18,9 @@ export interface TriageInput {
 }
 
 /** What risk and selectivity are computed from. Only reviewable files count. */
-export interface Signals {
-  files: ChangedFile[];
-  size: Size;
-  changesSource: boolean;
-  addsToTests: boolean;
-  sensitive: string[];
-  /** The manifests that gained a dependency. */
-  manifests: string[];
-  weakening?: string;
-  steering?: string;
-  noCi: boolean;
-  advice: number;
-}
+export type Signals = ReturnType<typeof signalsOf>;
 
-export function signalsOf({ change, intent, config, noCi, advice }: TriageInput): Signals {
+export function signalsOf({ change, intent, config, noCi, advice }: TriageInput) {
   const files = reviewable(change.files, config);
   return {
     files,
@@ -40,6 +28,7 @@ export function signalsOf({ change, intent, config, noCi, advice }: TriageInput)
     changesSource: files.some((file) => kindOf(file.path) === "source"),
     addsToTests: files.some((file) => isTest(file.path) && file.additions > 0),
     sensitive: sensitivePaths(files, config),
+    /** The manifests that gained a dependency. */
     manifests: files.filter((file) => newDependencies(file) > 0).map((file) => file.path),
     weakening: weakensTests(files),
     steering: steeringText(files, change.commits, intent),
@@ -114,15 +103,11 @@ export function impactOf({ files, sensitive }: Signals, baseBranch: string): Omi
 
   const total = (points: number[]) => points.reduce((sum, point) => sum + point, 0) / 100;
   const impact = total([20, ...steps.map((step) => step.impact)]);
+  const why = steps.map((step) => step.why).join("; ");
   return {
     impact,
     importance: total(steps.map((step) => step.importance)),
     priority: total(steps.map((step) => step.priority)),
-    reasons:
-      steps.length > 0
-        ? [
-            `Impact, which is scored apart from risk, is ${impact.toFixed(2)}: ${steps.map((step) => step.why).join("; ")}`,
-          ]
-        : [],
+    reasons: why ? [`Impact, which is scored apart from risk, is ${impact.toFixed(2)}: ${why}`] : [],
   };
 }

@@ -1,7 +1,7 @@
 import type { ChangedFile } from "../core/change.js";
 import { isTest } from "./paths.js";
 
-export interface Size {
+interface Size {
   /** Distinct added lines that are not blank, a comment, an import or a removed line put back elsewhere. */
   fresh: number;
   /** The fresh lines that branch or loop. */

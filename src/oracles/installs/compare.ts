@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { unlessThrown } from "../../core/errors.js";
 import { code } from "../../text/escape.js";
 import { kindOf } from "../../triage/paths.js";
-import { isTemplateText, isTemplatePath } from "../lint/syntax.js";
-import { defaultRegistry, thisRepository, type Declared, type Package } from "./declared.js";
+import { isTemplatePath, isTemplateText } from "../lint/syntax.js";
+import type { Declared, Package } from "./declared.js";
 import { formatOf, template } from "./formats.js";
+import { defaultRegistry, thisRepository } from "./origins.js";
 import { filesRunByHooks, scriptChanges } from "./scripts.js";
 
 /** A file's text before and after the change. Either is empty where there is no file. */
@@ -62,13 +64,8 @@ function settingChanges(before: Declared, after: Declared): string[] {
     .map((key) => `a change to ${code(key)}`);
 }
 
-function declaredIn(path: string, text: string): Declared | undefined {
-  try {
-    return text.trim() ? formatOf(path)?.read(text.replace(/^\ufeff/, ""), path) : {};
-  } catch {
-    return undefined;
-  }
-}
+const declaredIn = (path: string, text: string): Declared | undefined =>
+  text.trim() ? unlessThrown(() => formatOf(path)?.read(text.replace(/^\ufeff/, ""), path)) : {};
 
 /** A tag in a comment must not excuse a live file, which its installer may read more leniently than we do. */
 function isFilledIn({ path, before, text }: InstallerEdit): boolean {

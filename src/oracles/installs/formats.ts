@@ -1,6 +1,8 @@
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { at, contentLines, entries, repository, textAt, values, type ReadFormat } from "./declared.js";
+import type { ReadFormat } from "./declared.js";
+import { at, contentLines, entries, textAt, values } from "./fields.js";
+import { repository } from "./origins.js";
 import * as npm from "./npm.js";
 import * as others from "./others.js";
 import * as python from "./python.js";
@@ -66,12 +68,6 @@ function matchingLines(name: string, pattern: RegExp): ReadFormat {
   };
 }
 
-interface Format {
-  read: ReadFormat;
-  /** It configures the installer in its folder, so that moving or deleting it is a change too. */
-  isConfig: boolean;
-}
-
 const named = (names: string) =>
   new RegExp(`(^|/)(${names.replaceAll(".", "\\.").replaceAll("*", "[^/]*").replace(/\s+/g, "|")})$`, "i");
 
@@ -114,6 +110,7 @@ const lists: [string, ReadFormat][] = [
   [".pre-commit-config.ya?ml", preCommitRepositories],
 ];
 
+/** Each configures the installer in its folder, so that moving or deleting it is a change too. */
 const configs: [string, ReadFormat][] = [
   [".npmrc .yarnrc .?pip.(conf|ini) .pypirc .lfsconfig", iniSettings],
   [".yarnrc.yml .bundle/config .gemrc .condarc", yamlSettings],
@@ -129,7 +126,7 @@ const formats = [
 ];
 
 /** How to read a file that tells an installer what to fetch or run, if this is one. */
-export const formatOf = (path: string): Format | undefined => formats.find((format) => format.path.test(path));
+export const formatOf = (path: string) => formats.find((format) => format.path.test(path));
 
 /** A template parses as nothing, so its lines are compared. */
 export const template: ReadFormat = matchingLines(

@@ -8,8 +8,8 @@ import type { Oracle, SignOffPath } from "../oracle.js";
 import { parse } from "../parsers.js";
 import { baseText, foldersAbove, hasNewText } from "../texts.js";
 import type { InstallerEdit } from "./compare.js";
-import { leavesRepository } from "./declared.js";
 import { formatOf } from "./formats.js";
+import { leavesRepository } from "./origins.js";
 
 type Texts = Map<string, string>;
 

@@ -1,21 +1,8 @@
 import { parse as parseJsonc, type ParseError } from "jsonc-parser";
 import { parse as parseYaml, parseAllDocuments } from "yaml";
-import {
-  at,
-  defaultRegistry,
-  entries,
-  folder,
-  repository,
-  settingsAt,
-  asRecord,
-  text,
-  textAt,
-  thisRepository,
-  urlOf,
-  values,
-  type Package,
-  type ReadFormat,
-} from "./declared.js";
+import type { Package, ReadFormat } from "./declared.js";
+import { asRecord, at, entries, settingsAt, text, textAt, urlOf, values } from "./fields.js";
+import { defaultRegistry, folder, repository, thisRepository } from "./origins.js";
 
 export const yamlOptions = { uniqueKeys: false, merge: true, logLevel: "error" } as const;
 

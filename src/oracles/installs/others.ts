@@ -1,21 +1,8 @@
 import { parse as parseToml } from "smol-toml";
-import {
-  at,
-  defaultRegistry,
-  entries,
-  folder,
-  fromRegistry,
-  contentLines,
-  repository,
-  settingsAt,
-  textAt,
-  thisRepository,
-  urlOf,
-  values,
-  type Package,
-  type ReadFormat,
-} from "./declared.js";
+import type { Package, ReadFormat } from "./declared.js";
+import { at, contentLines, entries, settingsAt, textAt, urlOf, values } from "./fields.js";
 import { scriptsIn } from "./npm.js";
+import { defaultRegistry, folder, fromRegistry, repository, thisRepository } from "./origins.js";
 
 export const cargoLock: ReadFormat = (content) => ({
   packages: values(parseToml(content).package).map((entry) => {

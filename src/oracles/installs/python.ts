@@ -1,23 +1,8 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
-import {
-  at,
-  defaultRegistry,
-  entries,
-  folder,
-  fromRegistry,
-  contentLines,
-  repository,
-  settingsAt,
-  asRecord,
-  text,
-  textAt,
-  urlOf,
-  values,
-  type Declared,
-  type Package,
-  type ReadFormat,
-} from "./declared.js";
+import type { Declared, Package, ReadFormat } from "./declared.js";
+import { asRecord, at, contentLines, entries, settingsAt, text, textAt, urlOf, values } from "./fields.js";
+import { defaultRegistry, folder, fromRegistry, repository } from "./origins.js";
 
 const normal = (name: string) => name.toLowerCase().replace(/[-_.]+/g, "-");
 

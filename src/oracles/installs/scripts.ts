@@ -1,10 +1,8 @@
 import { code } from "../../text/escape.js";
 import type { Declared } from "./declared.js";
 
-type Scripts = Record<string, string>;
-
 /** These scripts and all that they run through the package manager. */
-function reached(scripts: Scripts, names: string[]): string[] {
+function reached(scripts: Record<string, string>, names: string[]): string[] {
   const found = new Set(names.filter((name) => Object.hasOwn(scripts, name)));
   for (const name of found) {
     const calls = scripts[name]?.match(

@@ -4,7 +4,7 @@ import { findingId } from "../../core/finding.js";
 import { listSome } from "../../text/words.js";
 import { isFixture, isTest, kindOf } from "../../triage/paths.js";
 import type { Draft, FindingSource, Oracle, OracleResult } from "../oracle.js";
-import { extensionOf, isScript } from "../languages.js";
+import { extensionOf, isCode, isScript } from "../languages.js";
 import { parse } from "../parsers.js";
 import { baseText, hasNewText } from "../texts.js";
 import { isPreprocessed, isPointerFile, writtenInFlow } from "./dialects.js";
@@ -15,8 +15,6 @@ interface Language {
   name: string;
   covers: (path: string) => boolean;
   linter: Linter;
-  /** Whether it is a programming language, whose parser knows nothing of templates. */
-  isCode?: boolean;
 }
 
 type HeadText = SourceText & { file: ChangedFile };
@@ -26,17 +24,11 @@ function endingIn(...extensions: string[]): Language["covers"] {
 }
 
 /** oxlint is a native program, and the Action's bundle has it for one platform only. */
-const scriptLinter: Linter = async (sources) => {
-  try {
-    return await oxlint(sources);
-  } catch {
-    return parse("babel", sources);
-  }
-};
+const scriptLinter: Linter = (sources) => oxlint(sources).catch(() => parse("babel", sources));
 
 const languages: Language[] = [
-  { name: "the JavaScript parser", covers: isScript, linter: scriptLinter, isCode: true },
-  { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff, isCode: true },
+  { name: "the JavaScript parser", covers: isScript, linter: scriptLinter },
+  { name: "Ruff", covers: endingIn("py", "pyi"), linter: ruff },
   { name: "the JSON parser", covers: endingIn("json", "jsonc"), linter: (sources) => parse("json", sources) },
   { name: "the YAML parser", covers: endingIn("yml", "yaml"), linter: (sources) => parse("yaml", sources) },
   { name: "the TOML parser", covers: endingIn("toml"), linter: (sources) => parse("toml", sources) },
@@ -89,7 +81,8 @@ async function lintLanguage(language: Language, all: HeadText[], reader: Reader)
     const problems = await language.linter(heads.map(({ path, text }) => ({ path, text })));
     const failing = heads.filter((head, index) => {
       const error = syntaxError(problems[index]);
-      return error && !(language.isCode && isPreprocessed(head, error));
+      // The parser of a programming language knows nothing of templates.
+      return error && !(isCode(head.path) && isPreprocessed(head, error));
     });
     const inFlow = await writtenInFlow(failing, reader);
     const broken = failing.filter(({ path }) => !inFlow.includes(path));

@@ -60,7 +60,7 @@ const OxlintOutput = z.object({ diagnostics: z.array(OxlintDiagnostic) });
 const nameOf = ({ path }: SourceText, index: number) =>
   `${index}${/\.d\.[cm]?ts$/.test(path) ? ".d" : ""}.${extensionOf(path)}`;
 
-export const oxlint: Linter = async (sources) => {
+export async function oxlint(sources: SourceText[]): Promise<LintProblem[][]> {
   const home = packageFolder("oxlint");
   const files = new Map(sources.map((source, index) => [nameOf(source, index), source.text]));
   const flags = ["--config", "rules.json", "--disable-nested-config", "--no-ignore", "--format", "json"];
@@ -84,7 +84,7 @@ export const oxlint: Linter = async (sources) => {
         rule: severity === "error" ? undefined : code,
       }));
   });
-};
+}
 
 /** Pyflakes and Pylint rules that point at a defect: no unused names, and no style. */
 const select = "F50 F52 F60 F63 F70 F811 F821 F823 F901 PLE01 PLE0302 PLE1142 B012 B016 B025".split(" ");

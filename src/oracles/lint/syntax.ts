@@ -1,6 +1,7 @@
 import type { ParseError } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseAllDocuments, type YAMLError } from "yaml";
+import { unlessThrown } from "../../core/errors.js";
 import { lineAt } from "../texts.js";
 import type { Linter } from "./linters.js";
 
@@ -21,12 +22,8 @@ const saysRelaxed =
 
 /** JSON Lines often goes by `.json`. */
 function isRecordPerLine(text: string): boolean {
-  try {
-    const lines = text.trim().split("\n");
-    return lines.every((line) => typeof JSON.parse(line) === "object");
-  } catch {
-    return false;
-  }
+  const lines = text.trim().split("\n");
+  return lines.every((line) => typeof unlessThrown((): unknown => JSON.parse(line)) === "object");
 }
 
 /** The YAML specification forbids these, but libyaml, on which most readers are built, lets them pass. */

@@ -1,8 +1,9 @@
 import { stringify } from "smol-toml";
 import { z } from "zod";
+import { unlessThrown } from "../../core/errors.js";
 import { scanInScratch } from "../scratch.js";
-import { textOf, type Hit, type Snippet } from "./snippets.js";
 import type { GitleaksConfig } from "./rules.js";
+import { textOf, type Hit, type Snippet } from "./snippets.js";
 
 const Leaks = z.array(
   z.object({
@@ -37,7 +38,10 @@ export async function gitleaks(program: string, snippets: Snippet[], rules: Gitl
   const files = new Map(snippets.map((snippet, i) => [nameOf(snippet, i), `${padding}${textOf(snippet.lines)}\n`]));
   files.set("gitleaks.toml", stringify(rules));
   const output = await scanInScratch({ program, args: flags, files, foundCode });
-  return parseLeaks(output).flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine, StartColumn }) => {
+  const leaks = unlessThrown(() => Leaks.parse(JSON.parse(output)));
+  // The parser's own message would quote the report, secrets and all.
+  if (!leaks) throw new Error("its report could not be read");
+  return leaks.flatMap(({ RuleID, Secret, Match, File, StartLine, EndLine, StartColumn }) => {
     const snippet = snippets[Number.parseInt(File)];
     if (!snippet) return [];
     const first = Math.max(0, StartLine - firstLine);
@@ -47,13 +51,4 @@ export async function gitleaks(program: string, snippets: Snippet[], rules: Gitl
     const byName = !isOwnRule && Match.slice(0, Match.lastIndexOf(Secret)).toLowerCase().includes(vendor);
     return { snippet, rule: RuleID, secret: Secret, match: Match, byName, first, last, column: StartColumn };
   });
-}
-
-function parseLeaks(output: string): z.infer<typeof Leaks> {
-  try {
-    return Leaks.parse(JSON.parse(output));
-  } catch {
-    // The parser's own message would quote the report, secrets and all.
-    throw new Error("its report could not be read");
-  }
 }

@@ -6,8 +6,10 @@ import { hitsOf, hitLines, textOf, type Hit, type Snippet } from "./snippets.js"
 /** One search takes linear time, but finding every match in a long text can still hold the event loop. */
 const withTimeLimit = <T>(work: () => T): T => runInNewContext("work()", { work }, { timeout: 2000 }) as T;
 
+type PatternTest = (pattern: string, text: string) => boolean;
+
 /** Tests patterns in Go's syntax. It remembers its answers, as thousands of hits can be on one line. */
-function patternTester(): (pattern: string, text: string) => boolean {
+function patternTester(): PatternTest {
   const compiled = new Map<string, { regex: RE2JS; answers: Map<string, boolean> }>();
   return (pattern, text) => {
     const known = compiled.get(pattern) ?? { regex: RE2JS.compile(pattern), answers: new Map<string, boolean>() };
@@ -69,16 +71,12 @@ export function forNumberedFiles(rules: GitleaksConfig, paths: string[]): Gitlea
 }
 
 /** The config's allowlists, applied for the scanners that cannot read them. */
-export function withoutAllowed<T extends Hit>(rules: GitleaksConfig, hits: T[]): T[] {
+export function withoutAllowed<T extends Hit>(config: GitleaksConfig, hits: T[]): T[] {
   const matches = patternTester();
-  return hits.filter((hit) => !isAllowed(rules, hit, matches));
+  return hits.filter((hit) => !isAllowed(config, hit, matches));
 }
 
-function isAllowed(
-  { extend, rules = [], ...global }: GitleaksConfig,
-  hit: Hit,
-  matches: ReturnType<typeof patternTester>,
-): boolean {
+function isAllowed({ extend, rules = [], ...global }: GitleaksConfig, hit: Hit, matches: PatternTest): boolean {
   // secretlint has one rule for a vendor, such as `github`, where gitleaks has `github-pat` and others.
   const isItsRule = (id = "") => id === hit.rule || id.startsWith(`${hit.rule}-`);
   if (extend?.disabledRules?.some(isItsRule)) return true;

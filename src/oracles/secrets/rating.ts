@@ -1,19 +1,10 @@
 import { z } from "zod";
+import { unlessThrown } from "../../core/errors.js";
 import { isCode } from "../languages.js";
-import { margin, surroundings, type Hit } from "./snippets.js";
-import { holdsCredentials, fileRoleOf, type FileRole } from "./file-roles.js";
+import { fileRoleOf, holdsCredentials, type FileRole } from "./file-roles.js";
 import { fromBase64 } from "./redact.js";
-import {
-  isGenerated,
-  isPlaceholder,
-  isSequence,
-  isTemplateValue,
-  isUuid,
-  isWords,
-  looksRandom,
-  piecesOf,
-  wordShare,
-} from "./values.js";
+import { margin, surroundings, type Hit } from "./snippets.js";
+import { isGenerated, isSequence, isTemplateValue, isWords, looksRandom, piecesOf, wordShare } from "./values.js";
 
 /** `leak` blocks, `possible` needs a person, `sample` is advice, and `noise` is no secret at all. */
 export const ratings = ["noise", "sample", "possible", "leak"] as const;
@@ -21,6 +12,9 @@ export type Rating = (typeof ratings)[number];
 
 const atMost = (limit: Rating, rating: Rating): Rating =>
   ratings.indexOf(rating) > ratings.indexOf(limit) ? limit : rating;
+
+const isPlaceholder = (value: string): boolean => /x{8}|\*{4}|example|\[redacted\]/i.test(value);
+const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);
 
 const genericRules = /^(generic-api-key|curl-auth-.*|hashicorp-tf-password)$/;
 
@@ -93,16 +87,9 @@ function rateKey(key: string, role: FileRole): Rating {
 
 const Claims = z.object({ iss: z.string(), exp: z.number(), role: z.unknown(), name: z.unknown() }).partial();
 
-function claimsOf(token: string): z.infer<typeof Claims> {
-  try {
-    return Claims.parse(JSON.parse(fromBase64(token.split(".")[1] ?? "")));
-  } catch {
-    return {};
-  }
-}
-
 function rateJwt(token: string, role: FileRole): Rating {
-  const { iss, exp, role: user, name } = claimsOf(token);
+  const claims = unlessThrown(() => Claims.parse(JSON.parse(fromBase64(token.split(".")[1] ?? ""))));
+  const { iss, exp, role: user, name } = claims ?? {};
   const isPublic = user === "anon" || name === "John Doe" || iss === "supabase-demo";
   if (isPublic || (exp !== undefined && exp * 1000 < Date.now())) return "sample";
   if (role === "live" || role === "message") return "leak";

@@ -10,23 +10,10 @@ import { plainSnippet, type Hit, type Snippet } from "./snippets.js";
 
 export type Secret = Hit & { rating: Rating };
 
-interface ScannersResult {
-  /** The best scanner that ran. */
-  scanner: string;
-  secrets: Secret[];
-  unscanned: string[];
-  /** Set where neither gitleaks nor we could apply the repository's own rules. */
-  rulesFailure?: string;
-}
-
 const notApplied = (error: unknown) => `${gitleaksConfigPath} could not be applied: ${messageOf(error)}`;
 
-/** Each scanner knows things that the other does not, so both run, side by side. */
-export async function runScanners(
-  snippets: Snippet[],
-  rules: GitleaksConfig,
-  env: NodeJS.ProcessEnv,
-): Promise<ScannersResult> {
+/** Each scanner knows things that the other does not, so both run, side by side. `scanner` is the best that ran. */
+export async function runScanners(snippets: Snippet[], rules: GitleaksConfig, env: NodeJS.ProcessEnv) {
   // The library for Go's patterns is loaded only for a repository that has a config.
   const ownRules = rules === defaultRules ? undefined : await import("./own-rules.js");
   const program = findGitleaks(env);
@@ -40,6 +27,7 @@ export async function runScanners(
   ]);
 
   let own: Hit[] = [];
+  /** Set where neither gitleaks nor we could apply the repository's own rules. */
   let rulesFailure: string | undefined;
   try {
     if (ownRules && !external) own = ownRules.matchOwnRules(rules, snippets);

@@ -2,16 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { lintSource } from "@secretlint/core";
 import { secretLintProfiler } from "@secretlint/profiler";
 import { rules as preset } from "@secretlint/secretlint-rule-preset-recommend";
-import {
-  hitsOf,
-  positionAfter,
-  textOf,
-  textStart,
-  type Hit,
-  type Match,
-  type Position,
-  type Snippet,
-} from "./snippets.js";
+import { hitsOf, textOf, windowsOf, windowStep, type Hit, type Match, type Snippet } from "./snippets.js";
 import { matchPatterns } from "./patterns.js";
 import { base64Runs, fromBase64 } from "./redact.js";
 
@@ -23,9 +14,6 @@ const leftOut = /-(filter-comments|gcp|privatekey|basicauth|database-connection-
 const rules = preset
   .filter(({ meta }) => !leftOut.test(meta.id))
   .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
-
-const windowStep = 24_000;
-const longestSecret = 8000;
 
 /** The AWS rule also reports the ids of accounts, users and roles, which open nothing. */
 const isIdentifier = (messageId: string, secret: string) =>
@@ -46,17 +34,6 @@ export async function secretlint(snippets: Snippet[]): Promise<Hit[]> {
     }
   }
   return hits.flat();
-}
-
-/** secretlint is quadratic in its matches and runs on our thread, so it gets a little at a time. */
-function windowsOf(text: string): { content: string; origin: Position }[] {
-  const windows = [];
-  for (let start = 0, origin = textStart; start < text.length; start += windowStep) {
-    const content = text.slice(start, start + windowStep + longestSecret);
-    windows.push({ content, origin });
-    origin = positionAfter(origin, content.slice(0, windowStep));
-  }
-  return windows;
 }
 
 const wrappedRuns = /(?<![\w+/-])(?:[a-z\d+/]{60,76}\n[ \t]{0,40}){1,200}[a-z\d+/]+={0,2}/gi;

@@ -38,16 +38,30 @@ export const textOf = (lines: Line[]): string => lines.map(({ text }) => text.re
 
 export const hitLines = ({ snippet, first, last }: Hit): Snippet["lines"] => snippet.lines.slice(first, last + 1);
 
-export interface Position {
+interface Position {
   line: number;
   column: number;
 }
 
-export const textStart: Position = { line: 0, column: 0 };
+const textStart: Position = { line: 0, column: 0 };
 
-export function positionAfter({ line, column }: Position, text: string): Position {
+function positionAfter({ line, column }: Position, text: string): Position {
   const breaks = text.split("\n").length - 1;
   return { line: line + breaks, column: (breaks > 0 ? 0 : column) + text.length - text.lastIndexOf("\n") - 1 };
+}
+
+export const windowStep = 24_000;
+const longestSecret = 8000;
+
+/** secretlint is quadratic in its matches and runs on our thread, so it gets a little at a time. The windows overlap. */
+export function windowsOf(text: string): { content: string; origin: Position }[] {
+  const windows = [];
+  for (let start = 0, origin = textStart; start < text.length; start += windowStep) {
+    const content = text.slice(start, start + windowStep + longestSecret);
+    windows.push({ content, origin });
+    origin = positionAfter(origin, content.slice(0, windowStep));
+  }
+  return windows;
 }
 
 /** Places the matches of a text that starts at `origin` in the snippet. */

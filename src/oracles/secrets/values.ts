@@ -46,8 +46,6 @@ export function isSequence(value: string): boolean {
   return steps.length > value.length * 0.6;
 }
 
-export const isPlaceholder = (value: string): boolean => /x{8}|\*{4}|example|\[redacted\]/i.test(value);
-
 /** A whole placeholder, a range in a regular expression, a URL, or the start of a password's hash. */
 const syntax =
   /[$#]\{[\w.:-]+\}|\{\{.*\}\}|<%.*%>|[$%]\([\w.]+\)|^[$#][{(].*[)}]$|^[{<[][\w.:-]*[}>\]]$|[aA0]-[zZfF9]|:\/\/|^\$\w{1,9}\$.{30}/;
@@ -68,5 +66,3 @@ const blank = /[$#]\{|\{\{|[$%\\]\(|<%|\{[a-z_.]*\}|\.{3}|…|^[{<[].*[}>\]]$|^%
 /** A variable or a blank, which something else fills in. */
 export const isTemplateValue = (value: string): boolean =>
   (blank.test(value) && !isGenerated(value)) || (/^[$:@][a-z_][\w:.]*$/i.test(value) && !looksRandom(value));
-
-export const isUuid = (value: string): boolean => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value);

@@ -1,13 +1,53 @@
 import { z } from "zod";
-import type { Framing, Hint, Lesson, Level, Style } from "../core/lesson.js";
+import { levels, styles, type Framing, type Hint, type Lesson, type Level, type Style } from "../core/lesson.js";
 import { asData, dataRule } from "../models/prompt.js";
 import type { Prompt } from "../models/types.js";
-import type { Advice } from "./advisors.js";
-import { hintFor } from "./lesson-rules.js";
+
+const Advice = z.object({
+  outcome: z.enum(["right", "partly", "wrong", "no_try"]),
+  misunderstanding: z.string().nullable(),
+  isRepeat: z.boolean(),
+  pace: z.object({ advice: z.string() }),
+  method: z.object({ advice: z.string(), style: z.enum(styles) }),
+  depth: z.object({ advice: z.string(), level: z.enum(levels) }),
+  strategy: z.string(),
+});
+export type Advice = z.infer<typeof Advice>;
+
+const advisorRules = `A developer is learning why a code review raised a finding, and how to cure it. You are three \
+advisors to their mentor. You do not write to the learner. ${dataRule}
+
+First judge what the learner said.
+outcome: "right" if it would cure the finding or fully answers what was asked, in any wording and even by another \
+route than the known fix; "partly" if it is on the way; "wrong" if it is mistaken or gives up; "no_try" if they said \
+nothing or only asked something.
+misunderstanding: the false belief behind their words, in under 12 words, or null. A gap is not a false belief.
+isRepeat: whether that belief is one of the earlier misunderstandings, however it is worded.
+
+Then each advisor gives one sentence.
+pace: move on, stay, or slow down?
+method: which approach will land? Name the style: tour (a walk through), socratic (questions), exercise (a small \
+task) or game (find the fix). Keep the current one unless it is plainly failing.
+depth: how much detail? Name the level. Keep the current one unless their words plainly show more or less.
+
+strategy: the move that best serves all three, in under 15 words. The learner will see it, so name the teaching \
+move and give away nothing of the answer.`;
+
+/** One call holds all three advisors, and judges the try on the way. */
+export function advicePrompt(subject: string, knownFix: string, lesson: Lesson, attempt: string): Prompt<Advice> {
+  const { style, level, asked, misunderstandings } = lesson;
+  return {
+    name: "mentor_advice",
+    system: advisorRules,
+    context: subject + knownFix,
+    task: `The lesson so far:\n${asData({ style, level, asked, earlierMisunderstandings: misunderstandings, learnerSaid: attempt })}`,
+    schema: Advice,
+  };
+}
 
 const Reply = z.object({ text: z.string(), question: z.string().nullable() });
 
-const system = `You mentor a developer on one finding from a code review. They have already read the finding, so \
+const mentorRules = `You mentor a developer on one finding from a code review. They have already read the finding, so \
 teach the idea behind it instead of repeating it. Speak to them directly, as a good colleague would: plain, kind and \
 specific to this code, with no greeting and no flattery. Claim nothing about code that you cannot see. If the finding \
 looks mistaken, say so. If they ask about something else, steer back. ${dataRule}
@@ -50,17 +90,17 @@ const byOutcome: Record<Advice["outcome"], string> = {
   no_try: "Answer what they asked, within these limits.",
 };
 
-export interface LessonTurn {
+interface LessonTurn {
   lesson: Lesson;
   attempt: string;
   advice?: Advice;
   /** Unset where the learner said nothing. */
   outcome?: Advice["outcome"];
+  hint?: Hint;
   isStuck: boolean;
 }
 
-function directions({ lesson, outcome, isStuck }: LessonTurn): string {
-  const hint = hintFor(lesson);
+function directions({ lesson, outcome, hint, isStuck }: LessonTurn): string {
   const isPlaying = lesson.style === "game" && outcome !== "right";
   return [
     outcome && byOutcome[outcome],
@@ -75,8 +115,8 @@ function directions({ lesson, outcome, isStuck }: LessonTurn): string {
 }
 
 /** The model cannot give away a fix that it was never shown. */
-const mayReveal = ({ lesson, outcome }: LessonTurn) =>
-  lesson.style === "tour" || hintFor(lesson) === "answer" || outcome === "right";
+const mayReveal = ({ lesson, outcome, hint }: LessonTurn) =>
+  lesson.style === "tour" || hint === "answer" || outcome === "right";
 
 export function replyPrompt(subject: string, knownFix: string, turn: LessonTurn): Prompt<z.infer<typeof Reply>> {
   const { lesson, attempt, advice } = turn;
@@ -90,7 +130,7 @@ export function replyPrompt(subject: string, knownFix: string, turn: LessonTurn)
   const recap = advice ? `The lesson so far:\n${asData(notes)}\n\nThese directions outrank the advisors.\n` : "";
   return {
     name: "mentor_reply",
-    system,
+    system: mentorRules,
     context: mayReveal(turn) ? subject + knownFix : subject,
     task: recap + directions(turn),
     schema: Reply,
