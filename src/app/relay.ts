@@ -1,12 +1,7 @@
 import { z } from "zod";
 import { ConvergeError } from "../core/errors.js";
 
-interface Delivery {
-  id: string;
-  name: string;
-  payload: string;
-  signature: string;
-}
+type Delivery = Record<"id" | "name" | "payload" | "signature", string>;
 
 interface Listener {
   onDelivery(delivery: Delivery): void;

@@ -21,9 +21,8 @@ const main: MainThread = connectThreads(parentPort as MessagePort, {
   async run(id, subject) {
     const lock = new AbortController();
     locks.set(id, lock);
-    await runJob({ subject, takeReasons: () => main.takeReasons(id), lost: lock.signal }).finally(() =>
-      locks.delete(id),
-    );
+    const takeReasons = () => main.takeReasons(id);
+    await runJob({ subject, takeReasons, lost: lock.signal }).finally(() => locks.delete(id));
   },
   cutOff: (id, why) => locks.get(id)?.abort(new Retryable(why)),
   cutOffAll: (why) => shutdown.abort(new Retryable(why)),

@@ -19,17 +19,10 @@ import type { Models } from "../models/types.js";
 import { findGitleaks, installGitleaks } from "../oracles/secrets/install.js";
 import { ReviewAnswer } from "../panel/trio.js";
 import { plainLine } from "../text/escape.js";
-import { connectGitHub, remoteOf, tokenFrom } from "./github.js";
+import { connectGitHub, isEnterpriseServer, remoteOf, tokenFrom } from "./github.js";
 import { howToRequire } from "./init.js";
 import { colors, withDeps } from "./terminal.js";
-import {
-  gateSteps,
-  isEnterpriseServer,
-  parseWorkflow,
-  readText,
-  readWorkflows,
-  type Workflow,
-} from "./workflows/read.js";
+import { gateSteps, parseWorkflow, readText, readWorkflows, type Workflow } from "./workflows/read.js";
 import { neededPermissions, relayPath, sweepPath, unknownAction, workflowPath } from "./workflows/templates.js";
 import { upgradeWorkflows } from "./workflows/upgrade.js";
 

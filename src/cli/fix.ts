@@ -5,19 +5,17 @@ import { plansIn } from "../core/repair.js";
 import { addUsage } from "../core/usage.js";
 import { fixBranch, type BranchFixRequest } from "../engine/local/fix.js";
 import { applyDiff } from "../git/apply.js";
-import { openRepository, resolveRange, type Range, type Repository } from "../git/branch.js";
+import { openRepository, resolveRange, type Range, type Refs, type Repository } from "../git/branch.js";
 import { emptyLedger, remember } from "../ledger/ledger.js";
 import { toJson } from "../report/json.js";
-import { renderRepairs, renderUnsettled } from "../report/repair-terminal.js";
 import { isOpen, jsonRepair, unsettledIn } from "../report/repair-words.js";
 import { diffText } from "../report/repair.js";
+import { renderRepairs, renderUnsettled } from "../report/terminal.js";
 import { plain } from "../text/escape.js";
 import { loadLastReview, saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
-interface FixFlags {
-  base?: string;
-  head?: string;
+interface FixFlags extends Refs {
   apply?: boolean;
   json?: boolean;
 }

@@ -27,3 +27,9 @@ export async function remoteOf(root: string): Promise<{ host?: string; owner: st
   const [, host, owner, repo] = /([\w.-]+)(?::\d+)?[:/]([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/.exec(url) ?? [];
   return owner && repo ? { host: /^(\.|\/|file:)/.test(url) ? undefined : host, owner, repo } : undefined;
 }
+
+/** Whether `origin` is on Enterprise Server. A name with no domain is more likely an SSH alias or a local mirror. */
+export async function isEnterpriseServer(root: string): Promise<boolean> {
+  const host = (await remoteOf(root))?.host ?? "";
+  return /\.[a-z]+$/i.test(host) && !/(^|\.)(github\.com([.-]|$)|ghe\.com$)/i.test(host);
+}

@@ -6,8 +6,9 @@ import { configPath, configPaths } from "../core/policy.js";
 import { statusContext } from "../core/snapshot.js";
 import { openRepository } from "../git/branch.js";
 import { plainLine } from "../text/escape.js";
+import { isEnterpriseServer } from "./github.js";
 import { colors } from "./terminal.js";
-import { gateSteps, isEnterpriseServer, parseWorkflow, readWorkflows, type Files } from "./workflows/read.js";
+import { gateSteps, parseWorkflow, readWorkflows, type Files } from "./workflows/read.js";
 import { starterConfig, unknownAction, workflowPath } from "./workflows/templates.js";
 import { upgradeWorkflows } from "./workflows/upgrade.js";
 

@@ -2,16 +2,14 @@ import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { reviewBranch } from "../engine/local/review.js";
-import { openRepository, resolveRange } from "../git/branch.js";
+import { openRepository, resolveRange, type Refs } from "../git/branch.js";
 import { oracleSources } from "../oracles/table.js";
 import { jsonReport, sarifReport, toJson } from "../report/json.js";
 import { renderReport } from "../report/terminal.js";
 import { saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
-export interface ReviewOptions {
-  base?: string;
-  head?: string;
+interface ReviewOptions extends Refs {
   json?: boolean;
   sarif?: string;
   force?: boolean;
@@ -24,13 +22,12 @@ export async function reviewCommand(dir: string, { base, head, json, sarif, forc
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {
-    await writeFile(resolve(dir, sarif), toJson(sarifReport(report, oracleSources.values()), 2)).catch(
-      (error: unknown) => {
-        throw new ConvergeError(
-          `Could not write the SARIF file (${messageOf(error)}). Name a file in a folder that exists.`,
-        );
-      },
-    );
+    const log = toJson(sarifReport(report, oracleSources.values()), 2);
+    await writeFile(resolve(dir, sarif), log).catch((error: unknown) => {
+      throw new ConvergeError(
+        `Could not write the SARIF file (${messageOf(error)}). Name a file in a folder that exists.`,
+      );
+    });
   }
   console.log(json ? toJson(jsonReport(report), 2) : renderReport(report, range.description, colors));
   return exitCodes[report.verdict];

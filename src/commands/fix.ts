@@ -5,8 +5,8 @@ import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { emptyRepairRecord } from "../core/repair.js";
 import { failedChecks } from "../gate/g3-checks.js";
-import { readLog } from "../github/actions.js";
 import { createCommit } from "../github/apply.js";
+import { readLog } from "../github/checks.js";
 import { currentHead } from "../github/pull-query.js";
 import { asFlag, type Command, type RunContext, type RunResult } from "./command.js";
 

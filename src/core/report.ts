@@ -36,6 +36,9 @@ export type GateResult = { reason: string; refreshAt?: number } & (
   | { state: "pending"; deadline?: { minutes: number; then: GateResult } }
 );
 
+export const fail = (reason: string, fix: string): GateResult => ({ state: "fail", reason, fix });
+export const needsHuman = (reason: string, remedy: HumanStep): GateResult => ({ state: "needs-human", reason, remedy });
+
 export type Gate = GateResult & { id: GateId };
 
 export interface Report {

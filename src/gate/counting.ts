@@ -66,13 +66,8 @@ interface CountedChecks {
 export function countedChecks(input: ChecksInput): CountedChecks {
   const { snapshot, config } = input;
   const current = currentChecks(input);
-  const own = [
-    statusContext,
-    ...snapshot.checks
-      .filter(ownCheckTest(input))
-      .filter(({ kind }) => kind === "job")
-      .map(({ name }) => name),
-  ];
+  const ownJobs = snapshot.checks.filter(ownCheckTest(input)).filter(({ kind }) => kind === "job");
+  const own = [statusContext, ...ownJobs.map(({ name }) => name)];
   const reported = current.filter((check) => check.kind !== "run");
   const required = [...snapshot.rules.checks, ...config.checks.required.map((name) => ({ name, appId: undefined }))];
   const meets = (check: Check, rule: (typeof required)[number]) =>

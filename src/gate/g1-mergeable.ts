@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { fail, needsHuman, type GateResult } from "../core/report.js";
 import { code } from "../text/escape.js";
 import type { PullGateInput } from "./input.js";
 import { passIfSignedOff } from "./rights.js";
@@ -6,7 +6,7 @@ import { passIfSignedOff } from "./rights.js";
 export function mergeable(input: PullGateInput): GateResult {
   const { snapshot, ledger, now } = input;
   const base = code(snapshot.intent.baseBranch);
-  if (!snapshot.open) return { state: "fail", reason: "The pull request is closed.", fix: "Reopen it." };
+  if (!snapshot.open) return fail("The pull request is closed.", "Reopen it.");
 
   const isUnknown = snapshot.mergeable === "unknown";
   const known = isUnknown ? ledger.current.mergeable : snapshot.mergeable;
@@ -18,7 +18,7 @@ export function mergeable(input: PullGateInput): GateResult {
   if (known === "yes") return { state: "pass", reason: `No conflict with ${base}.`, refreshAt };
   const overdue = "GitHub has not said whether it has conflicts.";
   // GitHub itself refuses to merge a conflict, so a sign-off is safe here.
-  const then = passIfSignedOff(input, overdue) ?? { state: "needs-human", reason: overdue, remedy: "refresh" };
+  const then = passIfSignedOff(input, overdue) ?? needsHuman(overdue, "refresh");
   return {
     state: "pending",
     reason: "GitHub is still working out whether it has conflicts.",

@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { fail, needsHuman, type GateResult } from "../core/report.js";
 import { standingReviews, type Thread } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
 import { plural } from "../text/words.js";
@@ -20,28 +20,21 @@ export function unresolvedThreads(input: PullGateInput): Thread[] {
 export function clean(input: PullGateInput): GateResult {
   const { snapshot } = input;
   const base = code(snapshot.intent.baseBranch);
-  if (snapshot.behind)
-    return { state: "fail", reason: `It is behind ${base}, and must be up to date.`, fix: "Update the branch." };
+  if (snapshot.behind) return fail(`It is behind ${base}, and must be up to date.`, "Update the branch.");
   const unresolved = unresolvedThreads(input);
   if (unresolved.length > 0) {
-    return {
-      state: "fail",
-      reason: `${base} requires resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`,
-      fix: "Resolve each thread, then comment `/converge status`.",
-    };
+    const reason = `${base} requires resolved conversations: ${plural(unresolved.length, "thread")} left, on ${threadPlaces(unresolved)}.`;
+    return fail(reason, "Resolve each thread, then comment `/converge status`.");
   }
   const ofWriters = standingReviews(snapshot.reviews).filter(({ author }) => canWrite(input, author));
   // G5 names a writer's request. GitHub counts a bot's too.
   if (snapshot.approvals === "refused" && !ofWriters.some(({ state }) => state === "CHANGES_REQUESTED")) {
-    return {
-      state: "fail",
-      reason: "GitHub will not merge it, as a review requested changes.",
-      fix: "Get a new review, or have a maintainer dismiss that one.",
-    };
+    const reason = "GitHub will not merge it, as a review requested changes.";
+    return fail(reason, "Get a new review, or have a maintainer dismiss that one.");
   }
   const approvals = ofWriters.filter(({ state }) => state === "APPROVED");
   if (snapshot.approvals ? snapshot.approvals === "missing" : approvals.length < snapshot.rules.approvals) {
-    return { state: "needs-human", reason: `${base} requires more approving reviews than it has.`, remedy: "approve" };
+    return needsHuman(`${base} requires more approving reviews than it has.`, "approve");
   }
   return { state: "pass", reason: "The branch's rules on approvals, conversations and being up to date are met." };
 }

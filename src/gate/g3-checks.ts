@@ -1,11 +1,11 @@
-import type { GateResult } from "../core/report.js";
+import { fail, needsHuman, type GateResult } from "../core/report.js";
 import type { Check } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
 import { listSome, plural } from "../text/words.js";
 import { hasFailed } from "./attempts.js";
 import { ciChecks, countedChecks, isTestWorkflow, sameName } from "./counting.js";
 import type { PullInput, UnscannedInput } from "./input.js";
-import { signOffsOf, type SignOff } from "./rights.js";
+import { signOffsOf } from "./rights.js";
 
 const listed = (names: string[]) => [...new Set(names.map(code))].sort();
 
@@ -39,20 +39,14 @@ export function checks(input: PullInput): GateResult {
   const failed = counted.filter(hasFailed);
   if (failed.length > 0) {
     const reason = `The ${new Set(failed.map(({ name }) => name)).size === 1 ? "check" : "checks"} ${names(failed)} did not pass.`;
-    return { state: "fail", reason, fix: "Fix the failed check, or re-run it." };
+    return fail(reason, "Fix the failed check, or re-run it.");
   }
 
   // A run that awaits approval has no jobs yet, so it may be why a required check is missing.
   const unapproved = (missing.length > 0 ? ciChecks(input) : counted).filter(
     ({ state }) => state === "awaiting-approval",
   );
-  if (unapproved.length > 0) {
-    return {
-      state: "needs-human",
-      reason: `${names(unapproved)} needs a maintainer's approval to run.`,
-      remedy: "run-ci",
-    };
-  }
+  if (unapproved.length > 0) return needsHuman(`${names(unapproved)} needs a maintainer's approval to run.`, "run-ci");
 
   const running = counted.filter(({ state }) => state === "running");
   if (running.length + missing.length > 0) return waitFor(input, running, missing);
@@ -87,25 +81,16 @@ function waitFor(input: PullInput, running: Check[], missing: string[]): GateRes
     state: "pending",
     reason: running.length > 0 ? describeWait(input) : `Expecting the required check ${awaited} to report.`,
     refreshAt: now + 300_000,
-    deadline: {
-      minutes,
-      then: canWaive
-        ? waivable(input, overdue, ({ at }) => at >= dueAt)
-        : { state: "needs-human", reason: overdue, remedy: "run-ci" },
-    },
+    deadline: { minutes, then: canWaive ? waivable(input, overdue, dueAt) : needsHuman(overdue, "run-ci") },
   };
 }
 
 /** A sign-off of an earlier head does not count: CI may have failed there. */
-function waivable(
-  input: PullInput,
-  reason: string,
-  isInformed: (signOff: SignOff) => boolean = () => true,
-): GateResult {
-  const signOff = signOffsOf(input).find((each) => each.onHead && isInformed(each));
+function waivable(input: PullInput, reason: string, since = -Infinity): GateResult {
+  const signOff = signOffsOf(input).find(({ onHead, at }) => onHead && at >= since);
   return signOff
     ? { state: "pass", reason: `${reason} ${code(signOff.by)} signed off.` }
-    : { state: "needs-human", reason, remedy: "waive-ci" };
+    : needsHuman(reason, "waive-ci");
 }
 
 function whyCiIsMissing(input: PullInput): string | undefined {

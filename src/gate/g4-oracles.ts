@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { fail, needsHuman, type GateResult } from "../core/report.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { describeFindings, fixFor } from "../report/finding.js";
 import { listSome } from "../text/words.js";
@@ -14,16 +14,13 @@ export function oracles(input: GateInput): GateResult {
   const cutShort = commandsGaveUp(input.ledger) ? ["the project's commands were cut short twice"] : [];
   const unscanned = [...cutShort, ...input.diffSummary.unscanned];
   const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source !== "panel");
-  if (blocking.length > 0)
-    return { state: "fail", reason: describeFindings(blocking, moreBlocking), fix: fixFor(blocking, moreBlocking) };
+  if (blocking.length > 0) return fail(describeFindings(blocking, moreBlocking), fixFor(blocking, moreBlocking));
   if (input.commandsDue) return { state: "pending", reason: "Running the project's commands." };
   const doubtful = openFindings(input).filter((finding) => finding.needsSignOff);
-  if (doubtful.length > 0 && !signedOffBy(input)) {
-    return { state: "needs-human", reason: describeFindings(doubtful), remedy: "sign-off" };
-  }
+  if (doubtful.length > 0 && !signedOffBy(input)) return needsHuman(describeFindings(doubtful), "sign-off");
   if (unscanned.length === 0)
     return { state: "pass", reason: `No secret (scanned with ${scanner}), blocking lint error or conflict marker.` };
 
   const reason = `Not scanned: ${listSome(unscanned, 2).replace(/\.$/, "")}.`;
-  return passIfSignedOff(input, reason) ?? { state: "needs-human", reason, remedy: "sign-off" };
+  return passIfSignedOff(input, reason) ?? needsHuman(reason, "sign-off");
 }

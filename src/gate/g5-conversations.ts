@@ -1,5 +1,5 @@
 import { commandLinesIn } from "../core/command.js";
-import type { GateResult } from "../core/report.js";
+import { fail, type GateResult } from "../core/report.js";
 import { isLive, standingReviews, type Post, type Thread } from "../core/snapshot.js";
 import { findingOf } from "../ledger/marks.js";
 import { code } from "../text/escape.js";
@@ -23,11 +23,7 @@ export function conversations(input: PullGateInput): GateResult {
     .filter((review) => review.state === "CHANGES_REQUESTED" && canWrite(input, review.author))
     .map((review) => code(review.author));
   if (objectors.length > 0) {
-    return {
-      state: "fail",
-      reason: `${listSome(objectors)} requested changes.`,
-      fix: "Make the changes, and ask for a new review.",
-    };
+    return fail(`${listSome(objectors)} requested changes.`, "Make the changes, and ask for a new review.");
   }
 
   const unanswered = liveThreads(input).filter((thread) => {
@@ -36,9 +32,6 @@ export function conversations(input: PullGateInput): GateResult {
     return opener !== intent.author && canWrite(input, opener) && (lastWord?.author ?? opener) === opener;
   });
   if (unanswered.length === 0) return { state: "pass", reason: "No open request from a reviewer." };
-  return {
-    state: "fail",
-    reason: `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`,
-    fix: "Reply to each thread, or resolve it and comment `/converge status`.",
-  };
+  const reason = `${plural(unanswered.length, "unanswered thread")} from reviewers, on ${threadPlaces(unanswered)}.`;
+  return fail(reason, "Reply to each thread, or resolve it and comment `/converge status`.");
 }

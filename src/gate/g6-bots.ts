@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { fail, needsHuman, type GateResult } from "../core/report.js";
 import { isBot } from "../core/snapshot.js";
 import { describeFindings, fixFor } from "../report/finding.js";
 import { code } from "../text/escape.js";
@@ -15,7 +15,7 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   const { snapshot, ledger, diffSummary, panel } = input;
   const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source === "panel");
   if (blocking.length > 0 && ledger.panel.checked === diffSummary.reviewableHash) {
-    return { state: "fail", reason: describeFindings(blocking), fix: fixFor(blocking) };
+    return fail(describeFindings(blocking), fixFor(blocking));
   }
   const others = snapshot && otherBots({ ...input, snapshot });
   if (blocking.length === 0 || others?.state === "fail")
@@ -24,38 +24,29 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   // The author may have fixed them, and can do no more.
   const reason = `${plural(blocking.length, "blocking finding")} from an earlier commit must still be checked against the new code.`;
   if (awaitPanel) return { ...awaitPanel, reason };
-  return panel.state === "withheld"
-    ? {
-        state: "needs-human",
-        reason: `${reason} ${panel.why}`,
-        remedy: panel.remedy === "run-panel" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy,
-      }
-    : { state: "needs-human", reason, remedy: "recheck" };
+  if (panel.state !== "withheld") return needsHuman(reason, "recheck");
+  const remedy = panel.remedy === "run-panel" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy;
+  return needsHuman(`${reason} ${panel.why}`, remedy);
 }
 
 function otherBots(input: PullGateInput): GateResult | undefined {
   const { snapshot, config, now } = input;
   const unanswered = liveThreads(input).filter((thread) => {
     const opener = thread.comments[0].author;
-    return (
-      isBot(opener) &&
-      opener !== snapshot.intent.author &&
-      !repliesIn(thread).some(({ author }) => canWrite(input, author))
-    );
+    const isAnswered = repliesIn(thread).some(({ author }) => canWrite(input, author));
+    return isBot(opener) && opener !== snapshot.intent.author && !isAnswered;
   });
   if (unanswered.length > 0) {
-    return {
-      state: "fail",
-      reason: `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`,
-      fix: "Have someone with write access reply to each thread, or resolve it and comment `/converge status`.",
-    };
+    const reason = `${plural(unanswered.length, "unanswered thread")} from other bots, on ${threadPlaces(unanswered)}.`;
+    const fix = "Have someone with write access reply to each thread, or resolve it and comment `/converge status`.";
+    return fail(reason, fix);
   }
 
   const hasReviewed = (bot: string) => hasReviewedHead(snapshot, currentChecks(input), bot);
   const awaited = listSome(config.bots.expected.filter((bot) => !hasReviewed(bot)).map(code));
   if (!awaited) return undefined;
   const overdue = `${awaited} did not review the latest commit in ${config.bots.deadlineMinutes} minutes.`;
-  const then = passIfSignedOff(input, overdue) ?? { state: "needs-human", reason: overdue, remedy: "sign-off" };
+  const then = passIfSignedOff(input, overdue) ?? needsHuman(overdue, "sign-off");
   return {
     state: "pending",
     reason: `Expecting a review from ${awaited}.`,

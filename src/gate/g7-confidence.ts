@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { needsHuman, type GateResult } from "../core/report.js";
 import { autonomyOf, isUnsettled, type Autonomy } from "./autonomy.js";
 import type { ChangeInput, GateInput } from "./input.js";
 import { dismissedIds, openFindings } from "./findings.js";
@@ -18,13 +18,12 @@ export function confidence(input: GateInput, awaitPanel?: GateResult): GateResul
 
 function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   const { diffSummary, panel } = input;
-  if (diffSummary.overLimit) return { state: "needs-human", reason: diffSummary.overLimit, remedy: "sign-off" };
+  if (diffSummary.overLimit) return needsHuman(diffSummary.overLimit, "sign-off");
   if (!diffSummary.triage.fired) return { state: "pass", reason: "This change needs no model review." };
   if (awaitPanel) return awaitPanel;
-  if (panel.state === "withheld")
-    return { state: "needs-human", reason: `It cannot pass unreviewed. ${panel.why}`, remedy: panel.remedy };
+  if (panel.state === "withheld") return needsHuman(`It cannot pass unreviewed. ${panel.why}`, panel.remedy);
   if (diffSummary.reviewableHash === undefined)
-    return { state: "needs-human", reason: "It is risky, but has no text for a model to review.", remedy: "sign-off" };
+    return needsHuman("It is risky, but has no text for a model to review.", "sign-off");
 
   const { covered, clears, why } = panelScoreOf(input);
   if (clears) return { state: "pass", reason: why };
@@ -32,5 +31,5 @@ function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking))
     return { state: "pending", reason: "The models review it again once you push a fix." };
   const isDisputed = open.some(isUnsettled) && diffSummary.coverage.unreadCount === 0;
-  return { state: "needs-human", reason: why, remedy: isDisputed ? "settle" : covered ? "sign-off" : "run-panel" };
+  return needsHuman(why, isDisputed ? "settle" : covered ? "sign-off" : "run-panel");
 }

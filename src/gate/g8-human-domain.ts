@@ -1,4 +1,4 @@
-import type { GateResult } from "../core/report.js";
+import { needsHuman, type GateResult } from "../core/report.js";
 import { code } from "../text/escape.js";
 import { listSome } from "../text/words.js";
 import type { GateInput } from "./input.js";
@@ -8,7 +8,7 @@ export function humanDomain(input: GateInput): GateResult {
   const [hold] = input.ledger.holds;
   if (hold) {
     const reason = `On hold by ${code(hold.by)}${hold.reason ? `: ${hold.reason}` : "."}`;
-    return { state: "needs-human", reason, remedy: "release" };
+    return needsHuman(reason, "release");
   }
   const { humanDomain: touched, overLimit } = input.diffSummary;
   if (touched.length === 0 && !overLimit)
@@ -16,5 +16,5 @@ export function humanDomain(input: GateInput): GateResult {
 
   const paths = listSome(touched.map(({ path, why }) => `${code(path)} (${why})`));
   const reason = overLimit ?? `A maintainer must sign off changes to ${paths}.`;
-  return passIfSignedOff(input) ?? { state: "needs-human", reason, remedy: "sign-off" };
+  return passIfSignedOff(input) ?? needsHuman(reason, "sign-off");
 }

@@ -1,5 +1,5 @@
 import type { Ledger } from "../ledger/ledger.js";
-import { verdictOf, type Gate, type GateId, type Report, type GateResult } from "../core/report.js";
+import { needsHuman, verdictOf, type Gate, type GateId, type Report, type GateResult } from "../core/report.js";
 import type { GateInput, PullGateInput } from "./input.js";
 import { closedFindings, openFindings } from "./findings.js";
 import { mergeable } from "./g1-mergeable.js";
@@ -99,7 +99,5 @@ const conditions: Partial<Record<GateId, string>> = {
 function waitingForPanel(obstacle: Gate | undefined, now: number): GateResult {
   if (!obstacle) return { state: "pending", reason: "The models are reviewing the change.", refreshAt: now + 60_000 };
   const reason = `The model review starts once ${conditions[obstacle.id] ?? "CI passes"}.`;
-  return obstacle.state === "needs-human"
-    ? { state: "needs-human", reason, remedy: obstacle.remedy }
-    : { state: "pending", reason };
+  return obstacle.state === "needs-human" ? needsHuman(reason, obstacle.remedy) : { state: "pending", reason };
 }

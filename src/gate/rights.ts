@@ -39,7 +39,7 @@ export function describeSigners(input: RightsInput): string {
     : "Everyone in `signOff.accounts` opened this pull request or pushed to it. Unless one is an admin, add an account to that list.";
 }
 
-export interface SignOff {
+interface SignOff {
   by: string;
   at: number;
   reason?: string;

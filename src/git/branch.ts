@@ -1,6 +1,6 @@
 import { ConvergeError, messageOf } from "../core/errors.js";
 import type { TooLarge } from "./diff.js";
-import { git } from "./git.js";
+import { git, records } from "./git.js";
 import { isCutOff } from "./objects.js";
 import { commitUncommitted } from "./uncommitted.js";
 
@@ -10,6 +10,8 @@ export interface Repository {
   gitDir: string;
   bare: boolean;
 }
+
+export type Refs = { base?: string; head?: string };
 
 /** What `converge review` judges. */
 export interface Range {
@@ -44,13 +46,10 @@ async function lookUp(dir: string, ref: string): Promise<string | undefined> {
 /** Those of `names` that exist, with the object and, for a symbolic ref, the ref that each points at. */
 async function refsNamed(dir: string, names: string[]): Promise<{ name: string; oid: string; target: string }[]> {
   const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end) %(symref)";
-  return (await git(dir, ["for-each-ref", format, ...names]))
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => {
-      const [name = "", oid = "", target = ""] = line.split(" ");
-      return { name, oid, target };
-    });
+  return records(await git(dir, ["for-each-ref", format, ...names]), "\n").map((line) => {
+    const [name = "", oid = "", target = ""] = line.split(" ");
+    return { name, oid, target };
+  });
 }
 
 /** Given a tag and a branch of one name, git takes the tag and only warns. */
@@ -104,7 +103,7 @@ export async function defaultBranch(dir: string): Promise<string | undefined> {
   return candidates[0];
 }
 
-export const emptyTree = async (dir: string): Promise<string> =>
+const emptyTree = async (dir: string): Promise<string> =>
   (await git(dir, ["hash-object", "-t", "tree", "--stdin"])).trim();
 
 /** With no default branch, the branch is its own base only where it is all that there ever was. */
@@ -123,12 +122,12 @@ async function requireOnlyBranch(root: string, tip: string): Promise<void> {
 
 /** Whether a shallow clone lacks part of the history that `revisions` name. */
 async function isIncomplete(root: string, revisions: string[]): Promise<boolean> {
-  const roots = (await git(root, ["rev-list", "--max-parents=0", ...revisions, "--"])).split("\n").filter(Boolean);
+  const roots = records(await git(root, ["rev-list", "--max-parents=0", ...revisions, "--"]), "\n");
   return (await Promise.all(roots.map((sha) => isCutOff(root, sha)))).includes(true);
 }
 
 /** With no `head`, uncommitted work counts. With no `base`: the default branch, or the last commit when that is empty. */
-export async function resolveRange(repository: Repository, refs: { base?: string; head?: string }): Promise<Range> {
+export async function resolveRange(repository: Repository, refs: Refs): Promise<Range> {
   const { root, gitDir, bare } = repository;
   const [tip, baseRef, branch] = await Promise.all([
     resolveCommit(root, refs.head ?? "HEAD"),
@@ -161,4 +160,40 @@ export async function resolveRange(repository: Repository, refs: { base?: string
   }
   const description = `the last commit of ${branch}`;
   return { base: parent, mergeBase: parent ?? (await emptyTree(root)), head: tip, branch, baseBranch, description };
+}
+
+/** A commit as the pull request that it represents: a merge is judged against its first parent. */
+export interface PastCommit {
+  sha: string;
+  subject: string;
+  /** What to diff against. None where a shallow clone cut the parent off, so that the change is unknown. */
+  base?: string;
+}
+
+async function listCommits(dir: string, args: string[], input?: string): Promise<PastCommit[]> {
+  const log = await git(dir, ["log", "--no-show-signature", "-z", "--format=%H %P%n%s", ...args, "--"], { input });
+  return Promise.all(
+    records(log).map(async (entry) => {
+      const [ids = "", subject = ""] = entry.split("\n");
+      const [sha = "", parent] = ids.trim().split(" ");
+      if (parent) return { sha, subject, base: parent };
+      return { sha, subject, base: (await isCutOff(dir, sha)) ? undefined : await emptyTree(dir) };
+    }),
+  );
+}
+
+/** The newest `count` commits of HEAD's first-parent history, newest first. */
+export async function lastCommits(dir: string, count: number): Promise<PastCommit[]> {
+  return listCommits(dir, ["--first-parent", `--max-count=${count}`, await resolveCommit(dir, "HEAD")]);
+}
+
+/** The commits that `refs` name, each once, in the order given. */
+export async function namedCommits(dir: string, refs: string[]): Promise<PastCommit[]> {
+  const input = refs.map((ref) => `${ref}^{commit}\n`).join("");
+  const shas = await git(dir, ["cat-file", "--batch-check=%(objectname)"], { input });
+  const unknown = refs[shas.split("\n").findIndex((answer) => !/^[\da-f]+$/.test(answer))];
+  if (unknown !== undefined) {
+    throw new ConvergeError(`"${unknown}" is not a commit here. Give one commit per line, or run git fetch.`);
+  }
+  return listCommits(dir, ["--no-walk=unsorted", "--stdin"], shas);
 }

@@ -2,7 +2,7 @@ import type { Change, Commit } from "../core/change.js";
 import { decode } from "../core/encoding.js";
 import { completeListing, modes, type Listing } from "../core/listing.js";
 import { addBlobDetails, diffCommits, diffTrees, TooLarge } from "./diff.js";
-import { git } from "./git.js";
+import { git, records } from "./git.js";
 import { describeBlobs, isCutOff, mapBlobs } from "./objects.js";
 
 type LoggedCommit = Commit & { parents: string[] };
@@ -21,14 +21,11 @@ export async function readChange(dir: string, base: string, head: string): Promi
 
 async function readCommits(dir: string, base: string, head: string): Promise<LoggedCommit[]> {
   const args = ["log", "--reverse", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H %P%n%an%n%ae%n%B"];
-  return (await git(dir, [...args, head, `^${base}`, "--"]))
-    .split("\0")
-    .filter(Boolean)
-    .map((entry) => {
-      const [ids = "", name = "", email = "", ...message] = entry.split("\n");
-      const [sha = "", ...parents] = ids.trim().split(" ");
-      return { sha, parents, message: message.join("\n").trim(), author: { name, email } };
-    });
+  return records(await git(dir, [...args, head, `^${base}`, "--"])).map((entry) => {
+    const [ids = "", name = "", email = "", ...message] = entry.split("\n");
+    const [sha = "", ...parents] = ids.trim().split(" ");
+    return { sha, parents, message: message.join("\n").trim(), author: { name, email } };
+  });
 }
 
 async function readSteps(dir: string, logged: LoggedCommit[]): Promise<Pick<Listing, "steps"> & Pick<Change, "gaps">> {

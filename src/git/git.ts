@@ -40,3 +40,6 @@ export function gitBytes(dir: string, args: string[], options: GitOptions = {}):
 export async function git(dir: string, args: string[], options?: GitOptions): Promise<string> {
   return (await gitBytes(dir, args, options)).toString();
 }
+
+/** The entries of git's output, which `-z` ends with NUL. */
+export const records = (output: string, end = "\0"): string[] => output.split(end).filter(Boolean);

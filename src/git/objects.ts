@@ -1,11 +1,9 @@
 import { decode, sniffBytes } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
+import type { Entry } from "../core/listing.js";
 import { git, gitBytes } from "./git.js";
 
-export interface Blob {
-  oid: string;
-  size: number;
-}
+type Blob = Pick<Entry, "oid" | "size">;
 
 /** For each object id or `<rev>:<path>`, the blob if it is one. Nothing is read but its size. */
 export async function describeBlobs(dir: string, names: string[]): Promise<Map<string, Blob>> {

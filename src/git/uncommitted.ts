@@ -6,7 +6,7 @@ import { countNewlines } from "../core/diff.js";
 import { sniffBytes } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
 import { diffConfig, parseNumstat, TooLarge } from "./diff.js";
-import { git, gitBytes } from "./git.js";
+import { git, gitBytes, records } from "./git.js";
 
 /** The working tree as a commit on no branch. */
 export interface Uncommitted {
@@ -45,7 +45,6 @@ const mostBytes = 3 * limits.changeBytes;
 const bytesOf = (text: string) => Buffer.from(text, "latin1");
 const onDisk = (root: string, path: string) => Buffer.concat([Buffer.from(`${root}/`), bytesOf(path)]);
 const statOf = (root: string, path: string) => lstat(onDisk(root, path)).catch(() => undefined);
-const records = (output: string) => output.split("\0").filter(Boolean);
 
 /** Undefined where the working tree is clean. The user's index is not touched, and sizes are checked first. */
 export async function commitUncommitted(root: string, gitDir: string, tip: string): Promise<Uncommitted | undefined> {

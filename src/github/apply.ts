@@ -88,9 +88,8 @@ const Done = z.object({ clientMutationId: z.unknown() }).nullable();
 async function mutate<T>(github: GitHub, name: string, input: object, result: z.ZodType<T>): Promise<T> {
   const field = name.charAt(0).toLowerCase() + name.slice(1);
   const answer = z.object({ [field]: withArgs("input: $input", result) });
-  return (await sendGraphql(github, `mutation($input: ${name}Input!)${selectionOf(answer)}`, { input }, answer))[
-    field
-  ]!;
+  const text = `mutation($input: ${name}Input!)${selectionOf(answer)}`;
+  return (await sendGraphql(github, text, { input }, answer))[field]!;
 }
 
 async function editComment({ client, repo }: GitHub, id: number, body: string): Promise<void> {

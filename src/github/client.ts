@@ -35,10 +35,8 @@ export async function get<T>(
   parameters: Record<string, unknown>,
   schema: z.ZodType<T>,
 ): Promise<T> {
-  return checkShape(
-    schema,
-    (await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters })).data,
-  );
+  const response = await client.request(route, { ...(route.includes("{repo}") && repo), ...parameters });
+  return checkShape(schema, response.data);
 }
 
 /** An owner need have no `.github` repository, and a token need not see a private App or fork, or the merge queue. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allPages, get, type GitHubClient } from "./client.js";
+import { allPages, get, type GitHub, type GitHubClient } from "./client.js";
 
 const Installations = z.array(z.object({ id: z.int(), suspended_at: z.string().nullish() }));
 
@@ -21,11 +21,7 @@ const Repositories = z.object({
   ),
 });
 
-export interface ListedRepository {
-  owner: string;
-  repo: string;
-  mayHavePulls: boolean;
-}
+export type ListedRepository = GitHub["repo"] & { mayHavePulls: boolean };
 
 /** Those that an installation's `client` can write to. */
 export async function listRepositories(client: GitHubClient): Promise<ListedRepository[]> {

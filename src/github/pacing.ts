@@ -1,13 +1,9 @@
 import type { GitHubClient } from "./client.js";
 import { Retryable } from "./errors.js";
 
-export interface WriteLimits {
-  minute: number;
-  hour: number;
-}
-
 /** GitHub's limits on creating content. It does not say which writes count, so all do. */
-export const writeLimits: WriteLimits = { minute: 80, hour: 500 };
+export const writeLimits = { minute: 80, hour: 500 };
+export type WriteLimits = typeof writeLimits;
 const windows: WriteLimits = { minute: 60_000, hour: 60 * 60_000 };
 
 /** The share of each limit that a kind of work may fill. The rest is kept for the kinds after it. */

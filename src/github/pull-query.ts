@@ -58,15 +58,11 @@ async function readWholeCommit(github: GitHub, sha: string, variables: Variables
   }
   const commit = first ?? (await read(RawCommit.shape));
   const { checkSuites, statusCheckRollup } = RawCommit.shape;
+  const suitesAfter = async (after: string) => (await read({ checkSuites }, after)).checkSuites;
+  const checksAfter = async (after: string) => (await read({ statusCheckRollup }, after)).statusCheckRollup?.contexts;
   await Promise.all([
-    addLaterPages(
-      "check suites",
-      commit.checkSuites,
-      async (after) => (await read({ checkSuites }, after)).checkSuites,
-    ),
-    addLaterPages("checks", commit.statusCheckRollup?.contexts, async (after) => {
-      return (await read({ statusCheckRollup }, after)).statusCheckRollup?.contexts;
-    }),
+    addLaterPages("check suites", commit.checkSuites, suitesAfter),
+    addLaterPages("checks", commit.statusCheckRollup?.contexts, checksAfter),
   ]);
   return commit;
 }

@@ -54,7 +54,6 @@ const RawSource = z.object({
     .object({ databaseId: z.number(), event: text, workflow: z.object({ id: text, name: text }) })
     .nullable(),
 });
-export type RawSource = z.infer<typeof RawSource>;
 
 const line = z.object({ line: z.number() });
 const RawAnnotation = z.object({

@@ -1,13 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import {
-  statusContext,
-  type BranchRules,
-  type Post,
-  type Review,
-  type Snapshot,
-  type Thread,
-} from "../core/snapshot.js";
+import { statusContext, type BranchRules, type Post, type Snapshot, type Thread } from "../core/snapshot.js";
 import { readStatusLink } from "../ledger/status-link.js";
 import { compareRoute } from "./change.js";
 import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
@@ -78,10 +71,7 @@ const approvalsBy: Record<string, Snapshot["approvals"]> = {
   CHANGES_REQUESTED: "refused",
 };
 
-const mergeabilityOf = ({
-  mergeable,
-  mergeStateStatus,
-}: z.infer<typeof Mergeability>): Pick<Snapshot, "mergeable" | "behind"> => ({
+const mergeabilityOf = ({ mergeable, mergeStateStatus }: z.infer<typeof Mergeability>) => ({
   mergeable: ({ MERGEABLE: "yes", CONFLICTING: "conflict", UNKNOWN: "unknown" } as const)[mergeable],
   behind: mergeStateStatus === "BEHIND",
 });
@@ -175,7 +165,7 @@ function membersOf(pull: RawPull): string[] {
 }
 
 function conversationOf(pull: RawPull): Pick<Snapshot, "comments" | "reviews" | "threads"> {
-  const reviews = pull.reviews.nodes.map((raw): Review => ({
+  const reviews = pull.reviews.nodes.map((raw) => ({
     ...postOf("review", raw),
     createdAt: Date.parse(raw.submittedAt ?? raw.createdAt),
     state: raw.state,

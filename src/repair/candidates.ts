@@ -9,7 +9,7 @@ import type { Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { fixContext } from "./fix-context.js";
-import { applyEdits, mergePatches, withPatch, withSuggestion } from "./patch.js";
+import { applyEdits, mergePatches, TextEdit, withPatch, withSuggestion } from "./patch.js";
 import type { Candidate, Evaluation, RepairContext } from "./types.js";
 
 /** Leaves most of the ledger to the findings. */
@@ -82,11 +82,7 @@ indentation and without line numbers or diff marks; \`replace\` takes its place.
 code, and if you cannot fix the problem.
 ${needRule}`;
 
-const FixerAnswer = z.object({
-  summary: z.string(),
-  edits: z.array(z.object({ path: z.string(), search: z.string(), replace: z.string() })),
-  need,
-});
+const FixerAnswer = z.object({ summary: z.string(), edits: z.array(TextEdit), need });
 
 /** `base` is an earlier round that made progress. The edits go on top of it. */
 type Assignment = { label: string; fixer: Model; task: string; base?: Candidate };

@@ -11,9 +11,8 @@ import { knownFix, storeFinished } from "./candidates.js";
 import { attemptOf, confirmAlreadyFixed, evaluate } from "./evaluate.js";
 import { fixContext } from "./fix-context.js";
 import { mergePatches, withPatch } from "./patch.js";
-import { prepareRepair } from "./prepare.js";
 import { refine, selectBest } from "./strategies.js";
-import { kindOfTarget, sortTargets } from "./targets.js";
+import { kindOfTarget, prepareRepair, sortTargets } from "./targets.js";
 import type { RepairContext, RepairSubject, RepairTools, RunState, StrategyResult } from "./types.js";
 
 export interface FixRequest extends FixOptions {

@@ -50,20 +50,14 @@ function describeMissing(files: (string | undefined)[], lines: string[], { varia
 /** The missing file or variable that a command's output complains of. */
 export function missingInOutput(output: string, missing: Missing): string | undefined {
   const complaints = output.split("\n").filter((line) => saysMissing.test(line));
-  return describeMissing(
-    complaints.map((line) => fileNamedIn(line, missing)),
-    complaints,
-    missing,
-  );
+  const named = complaints.map((line) => fileNamedIn(line, missing));
+  return describeMissing(named, complaints, missing);
 }
 
 /** The missing file or variable whose use a patch edits. The output may not name it, if the code catches the error. */
 export function missingInPatch(files: ChangedFile[], missing: Missing): string | undefined {
   const lines = files.flatMap(({ path, hunks }) => hunks.flatMap((hunk) => hunk.lines.map((text) => ({ path, text }))));
   const named = lines.map(({ path, text }) => (text.startsWith("+") ? undefined : fileNamedIn(text, missing, path)));
-  return describeMissing(
-    named,
-    lines.flatMap(({ text }) => (text.startsWith(" ") ? [] : text)),
-    missing,
-  );
+  const edited = lines.flatMap(({ text }) => (text.startsWith(" ") ? [] : text));
+  return describeMissing(named, edited, missing);
 }

@@ -1,14 +1,12 @@
+import { z } from "zod";
 import { changedFile, type ChangedFile, type Hunk, type Reader } from "../core/change.js";
 import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { isRepositoryPath, type Patch } from "../core/sandbox.js";
 
-export interface TextEdit {
-  path: string;
-  search: string;
-  replace: string;
-}
+export const TextEdit = z.object({ path: z.string(), search: z.string(), replace: z.string() });
+export type TextEdit = z.infer<typeof TextEdit>;
 
 export const mergePatches = (lower: Patch, upper: Patch): Patch => new Map([...lower, ...upper]);
 

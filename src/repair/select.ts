@@ -16,8 +16,8 @@ import { reviewable } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
 import { compareDiffs, letter } from "./compare.js";
 import { diffWithin } from "./fix-context.js";
-import { pickCritics } from "./prepare.js";
 import { checkFilesOf, doubtAbout, whyPassIsInvalid } from "./rules.js";
+import { pickCritics } from "./targets.js";
 import type { RepairTools } from "./types.js";
 
 /** One of several branches or pull requests that do the same task. */

@@ -1,11 +1,22 @@
+import type { Config } from "../config/schema.js";
+import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { checksId, type TargetKind } from "../core/repair.js";
+import { allowedModels, brandsOf, independentOf, keyHint, onePerBrand, preferTrusted } from "../models/choose.js";
+import type { Model } from "../models/types.js";
 import { commandId, tailOf } from "../oracles/commands.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
 import { oracleSources } from "../oracles/table.js";
 import { listSome } from "../text/words.js";
+import { pathsNeedingSignOff } from "../triage/human-domain.js";
+import type { Verifier } from "../triage/regime.js";
+import { commandPasses, findingsLike } from "./evaluate.js";
 import { logCharacters } from "./fix-context.js";
+import { declarationsAt, declarationsIn, restsOnSorry } from "./lean.js";
+import { missingInOutput } from "./missing.js";
+import { lineAfter } from "./patch.js";
+import type { RepairContext, RunState, Verification } from "./types.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is fixed. */
 const sourceOrder = ["secret", "leftovers", "lint", "proof", "command", "panel"];
@@ -59,4 +70,138 @@ export async function checksTarget(checks: { name: string; log: string }[], scru
     detail: tails.join("\n\n"),
     state: "open",
   };
+}
+
+const runItLocally = "Run `converge fix` in a checkout, where the repository's commands can run.";
+
+const commandNotFound = 127;
+
+const unverifiable = (whyUnverifiable: string): Verification => ({ verifier: "none", whyUnverifiable });
+
+async function verifierForCommand(run: RunState, target: Finding): Promise<Verification | undefined> {
+  const result = run.baseline.find(({ name }) => commandId(name) === target.id);
+  if (!result || !run.sandbox) return unverifiable(runItLocally);
+  if (result.passed) return undefined;
+  const detail = tailOf(result.output, logCharacters);
+  if (result.exitCode === commandNotFound)
+    return unverifiable(`The command was not found, so install it first: ${tailOf(detail, 400)}`);
+  if (await commandPasses(run, result.name))
+    return unverifiable(
+      `The ${result.name} command is flaky: it failed, and then passed on the same code. Make it reliable first.`,
+    );
+
+  const missing = await run.sandbox.missing();
+  const missed = missingInOutput(result.output, missing);
+  if (!missed) return { target: { ...target, detail }, verifier: "oracle", missing };
+  return unverifiable(
+    `The ${result.name} command needs ${missed}, so it may fail only in Converge's copy. Have the command supply that.`,
+  );
+}
+
+/** The target at the lines where the kept fixes leave it. Where they edit those, its suggestion no longer fits. */
+async function afterKeptFixes({ head, kept }: RunState, target: Finding): Promise<{ target: Finding; edited?: true }> {
+  const text = kept.get(target.path);
+  if (text === undefined) return { target };
+  const hunks = diffTexts((await head.read([target.path])).get(target.path) ?? "", text);
+  const length = (target.endLine ?? target.line) - target.line + 1;
+  const lines = Array.from({ length }, (_, index) => lineAfter(hunks, target.line + index));
+  const [line] = lines;
+  if (line === undefined || lines.some((each, index) => each !== line + index))
+    return { target: { ...target, suggestion: undefined }, edited: true };
+  return { target: { ...target, line, endLine: target.endLine && line + length - 1 } };
+}
+
+async function verifierForProof(run: RunState, asked: Finding): Promise<Verification | undefined> {
+  const { target, edited } = await afterKeptFixes(run, asked);
+  const { compile } = run.config.commands;
+  if (!compile) return unverifiable("Set `commands.compile`, as to `lake build`: only Lean can verify a proof.");
+  if (!run.sandbox) return unverifiable(runItLocally);
+  // Lean has found every declaration that a kept proof edits to be complete.
+  if (edited && run.proved.includes(target.path)) return undefined;
+
+  const declarations = await declarationsIn(run, target.path);
+  if (declarations === "unbuilt")
+    return unverifiable(`\`${compile}\` does not compile ${target.path}. Add the file to the build.`);
+  if (declarations === "failed")
+    return unverifiable(
+      `\`${compile}\` stops before Lean can list what ${target.path} declares, so no proof can be checked.`,
+    );
+  const own = declarationsAt(declarations, [target.line]);
+  if (run.kept.has(target.path) && own.length > 0 && !own.some(restsOnSorry)) return undefined;
+  if (!own.some(restsOnSorry) || own.some(({ statement }) => statement === ""))
+    return unverifiable("This `sorry` is not a missing proof, so only its author can say what belongs there.");
+  // Lean accepts any value of the right type, so a model must say whether it is the one that is meant.
+  return { target, declarations, verifier: own.some(({ data }) => data === "") ? "brand" : "oracle" };
+}
+
+const modelVerifier = async (run: RunState, target: Finding): Promise<Verification> => ({
+  ...(await afterKeptFixes(run, target)),
+  verifier: "brand",
+});
+
+async function verifierForFinding(run: RunState, target: Finding): Promise<Verification | undefined> {
+  // An error from the repository's own linter is beyond the built-in oracles.
+  if ((await findingsLike(run, target, new Map())).length === 0) return modelVerifier(run, target);
+  const now = await findingsLike(run, target, run.kept);
+  const found =
+    now.findLast(({ quote }) => quote === target.quote) ??
+    now.find(({ id }) => id === target.id) ??
+    (target.source === "lint" ? now.find(({ title }) => title !== target.title) : undefined);
+  // A stored finding may lack its rule.
+  if (found && kindOfTarget(found) === "proof") return verifierForProof(run, { ...target, rule: found.rule });
+  return found && { target: { ...found, id: target.id }, verifier: "oracle" };
+}
+
+/** Undefined where the target is already gone. */
+async function pickVerifier(run: RunState, target: Finding): Promise<Verification | undefined> {
+  if (kindOfTarget(target) === "secret") return unverifiable(target.detail);
+  const files = run.change.files.filter(({ path }) => path === target.path);
+  const [reserved] = pathsNeedingSignOff(files, run.config, "");
+  if (reserved) return unverifiable(`${reserved.path} (${reserved.why}) is for a person to change.`);
+  if (kindOfTarget(target) === "proof") return verifierForProof(run, target);
+  if (target.source === "command" && target.id !== checksId) return verifierForCommand(run, target);
+  if (oracleSources.has(target.source)) return verifierForFinding(run, target);
+  return modelVerifier(run, target);
+}
+
+const usableModels = (available: Model[], config: Config) => preferTrusted(allowedModels(available, config));
+
+/** The models that may judge what these brands wrote: trusted, and of another brand. */
+export const pickCritics = (available: Model[], config: Config, authors: string[]): Model[] =>
+  independentOf(usableModels(available, config), authors).filter(({ trusted }) => trusted);
+
+/** One model of each brand. The author's own brand writes a fix only where no other can. */
+function pickFixers(models: Model[], authors: string[]): Model[] {
+  const distinct = onePerBrand(models);
+  const independent = independentOf(distinct, authors);
+  return independent.length > 0 ? independent : distinct;
+}
+
+function pickModels({ available, config, authorship }: RunState, verifier: Verifier) {
+  const usable = usableModels(available, config);
+  const critics = pickCritics(available, config, authorship.brands);
+  if (verifier !== "brand") return { fixers: pickFixers(usable, authorship.brands), critics };
+
+  const verifiable = usable.filter(({ brand }) => independentOf(critics, [brand]).length > 0);
+  const fixers = pickFixers(verifiable, authorship.brands);
+  // One brand writes nothing. If every brand wrote the same patch, each would be verifying its own.
+  const reserved = independentOf(critics, brandsOf(fixers))[0] ?? critics.at(-1);
+  if (!reserved) return { fixers, critics };
+  return {
+    fixers: fixers.filter(({ brand }) => brand !== reserved.brand),
+    critics: [reserved, ...critics.filter((critic) => critic !== reserved)],
+  };
+}
+
+/** Decides what would verify a target's fix, and who would write it. Undefined where the target is already gone. */
+export async function prepareRepair(run: RunState, asked: Finding): Promise<RepairContext | undefined> {
+  const verification = await pickVerifier(run, asked);
+  if (!verification) return undefined;
+  const { target = asked } = verification;
+  const models = pickModels(run, verification.verifier);
+  const context = { ...run, ...verification, ...models, target, kind: kindOfTarget(target) };
+  if (context.verifier !== "brand" || context.fixers.length > 0) return context;
+  const hint = keyHint([...run.authorship.brands, ...brandsOf(usableModels(run.available, run.config))]);
+  const why = `With no oracle, one brand must write the fix and another verify it. ${hint}`;
+  return { ...context, ...unverifiable(why) };
 }

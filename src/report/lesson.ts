@@ -5,25 +5,16 @@ import { clip } from "../text/words.js";
 import { pathAndLine } from "./finding.js";
 
 /** How each kind of text is made inert, and marked up, where the lesson is shown. */
-interface Medium {
-  line: (text: string) => string;
-  paragraphs: (text: string) => string;
-  span: (text: string) => string;
-  block: (text: string) => string;
-  strong: (safe: string) => string;
-  aside: (safe: string) => string;
-  command: (id: string) => string;
-}
-
-const markdown: Medium = {
+const markdown = {
   line: inline,
   paragraphs: prose,
   span: code,
-  block: (text) => prose(fence(text)),
-  strong: (safe) => `**${safe}**`,
-  aside: (safe) => `<sub>${safe}</sub>`,
-  command: (id) => `/converge explain ${id} <your answer>`,
+  block: (text: string) => prose(fence(text)),
+  strong: (safe: string) => `**${safe}**`,
+  aside: (safe: string) => `<sub>${safe}</sub>`,
+  command: (id: string) => `/converge explain ${id} <your answer>`,
 };
+type Medium = typeof markdown;
 
 const terminal: Medium = {
   line: plainLine,

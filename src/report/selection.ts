@@ -1,10 +1,10 @@
 import type { Colors } from "picocolors/types.js";
-import type { Selection, RankedProposal } from "../core/repair.js";
+import type { RankedProposal, Selection } from "../core/repair.js";
 import { inline, plainLine } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
-import { terminalTable } from "./repair-terminal.js";
 import { markdownTable } from "./repair.js";
+import { terminalTable } from "./terminal.js";
 
 const columns = ["Proposal", "Lines", "Checks"];
 

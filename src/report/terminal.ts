@@ -1,21 +1,26 @@
+import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
 import type { Finding } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
+import { plansIn, type Repair, type Repairs } from "../core/repair.js";
 import { decidingGates, gateNames, type Report } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
 import { originOf, pathAndLine, severityOf } from "./finding.js";
 import { decisionOf } from "./next-step.js";
+import { attemptColumns, attemptRows, detailsOf, isOpen, labelOf, summaryOf } from "./repair-words.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
 import { backgroundOf } from "./summary.js";
 
 const indented = (text: string) => plain(text).replace(/^(?=.)/gm, "    ");
 
+const headline = (finding: Finding, colors: Colors) =>
+  (finding.path && `${plainLine(pathAndLine(finding))}  `) + colors.bold(plainLine(finding.title));
+
 function findingText(finding: Finding, colors: Colors): string {
   const severity = colors[finding.blocking ? "red" : "yellow"](severityOf(finding));
-  const place = finding.path && `${plainLine(pathAndLine(finding))}  `;
   return [
-    `  ${severity}  ${place}${colors.bold(plainLine(finding.title))}`,
+    `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
     colors.dim(`    id ${finding.id}, ${plainLine(originOf(finding))}`),
@@ -80,3 +85,50 @@ export function renderPlan(plan: Plan): string {
   if (plan.length === 0) return "GitHub already shows this.";
   return ["With --post, Converge would:", ...plan.map((write) => `  - ${describeWrite(write)}`)].join("\n");
 }
+
+const lastColumn = 56;
+
+/** The last column wraps; the others are as wide as they need. */
+export function terminalTable(columns: string[], rows: string[][]): string {
+  const cells = rows.map((row) => row.map(plainLine));
+  const longest = Math.max(...[columns, ...cells].map((row) => row.at(-1)?.length ?? 0));
+  const colWidths = [...columns.slice(1).map(() => null), Math.min(lastColumn, longest + 2)];
+  const table = new Table({ head: columns, colWidths, wordWrap: true, style: { head: [], border: [], compact: true } });
+  table.push(...cells);
+  return table.toString();
+}
+
+function repairText(repair: Repair, isApplied: boolean, colors: Colors): string {
+  const { target, attempts, output, plan } = repair;
+  const label = colors[isOpen(repair) ? "yellow" : "green"](labelOf(repair, isApplied));
+  const details = [
+    ...detailsOf(repair).map(plainLine),
+    plan && `The plan:\n${plain(plan)}`,
+    attempts.length > 0 && terminalTable(attemptColumns, attemptRows(repair)),
+    output && `The last failure:\n${plain(output)}`,
+  ];
+  const body = details
+    .filter(Boolean)
+    .join("\n")
+    .replace(/^(?=.)/gm, "  ");
+  return `${label}  ${headline(target, colors)}  ${colors.dim(target.id)}\n${body}`.trimEnd();
+}
+
+export function renderRepairs(repairs: Repairs, isApplied: boolean, colors: Colors): string {
+  const closing = [
+    summaryOf(repairs),
+    isApplied && "Applied to the working tree.",
+    !isApplied && repairs.patch.size > 0 && "Nothing was changed. Use --apply, or pipe the patch to git apply.",
+    plansIn(repairs).length > 0 && "To carry out the plan, run this again without --debate=ask.",
+  ];
+  const sections = repairs.repairs.map((repair) => repairText(repair, isApplied, colors));
+  return [...sections, closing.filter(Boolean).join(" ")].join("\n\n");
+}
+
+/** The panel's notes say which call failed, and why. */
+export const renderUnsettled = (reasons: string[], { panel }: Report): string =>
+  [
+    "This needs a person:",
+    ...[...reasons, ...panel.notes].map((reason) => `  ${plainLine(reason)}`),
+    "To fix a finding that does not block, name its id.",
+  ].join("\n");

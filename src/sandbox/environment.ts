@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
-import type { SandboxPaths } from "./checkout.js";
-import { sandboxVariable } from "./daemons.js";
-import { isVirtualenv, pathInCopy } from "./dependencies.js";
 import type { Missing } from "../core/sandbox.js";
 import { git } from "../git/git.js";
+import type { SandboxPaths } from "./checkout.js";
+import { isVirtualenv, pathInCopy } from "./dependencies.js";
+import { sandboxVariable } from "./shell.js";
 
 const allowed = [
   ...["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LD_LIBRARY_PATH", "SDKROOT"],

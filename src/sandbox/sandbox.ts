@@ -5,10 +5,9 @@ import pLimit from "p-limit";
 import { ConvergeError } from "../core/errors.js";
 import type { Execution, Sandbox } from "../core/sandbox.js";
 import { checkOut, restore, writePatch } from "./checkout.js";
-import { killDaemons } from "./daemons.js";
 import { copyDependencies } from "./dependencies.js";
 import { environmentFor, missingFrom } from "./environment.js";
-import { runShell } from "./shell.js";
+import { killDaemons, runShell } from "./shell.js";
 
 const fatalSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

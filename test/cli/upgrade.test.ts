@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { checkWorkflows } from "../../src/cli/doctor.js";
-import { isEnterpriseServer, readWorkflows } from "../../src/cli/workflows/read.js";
+import { isEnterpriseServer } from "../../src/cli/github.js";
+import { readWorkflows } from "../../src/cli/workflows/read.js";
 import {
   relay,
   relayPath,

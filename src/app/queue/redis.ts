@@ -3,7 +3,7 @@ import { Redis, type ChainableCommander } from "ioredis";
 import { ConvergeError, messageOf } from "../../core/errors.js";
 import { Retryable } from "../../github/errors.js";
 import { keyOf, type JobReason, type JobSubject, type QueueJob } from "../jobs.js";
-import { mostRuns, timerOf, type Backend, type JobRun, type OnError, type Queue, type Store } from "./types.js";
+import { mostRuns, timerOf, type Backend, type OnError, type Queue, type Store, type Work } from "./types.js";
 
 const day = 24 * 60 * 60_000;
 /** A dead worker's runs pass to another once their locks end and a stall check sees it. */
@@ -57,10 +57,7 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
   }
 
   /** The reasons stay in Redis until the run ends, for whoever takes it over. */
-  async function runJob(
-    { id, data: subject }: BullJob<JobSubject>,
-    work: (run: JobRun) => Promise<void>,
-  ): Promise<void> {
+  async function runJob({ id, data: subject }: BullJob<JobSubject>, work: Work): Promise<void> {
     const [inbox, taken] = [inboxOf(subject), `${inboxOf(subject)}:taken`];
     async function takeReasons(): Promise<JobReason[]> {
       const take = redis.multi().sunionstore(taken, taken, inbox).del(inbox).pexpire(taken, day).smembers(taken);
@@ -81,7 +78,7 @@ function redisQueue(redis: Redis, prefix: string, onError: OnError): Queue {
     }
   }
 
-  function start(work: (run: JobRun) => Promise<void>): void {
+  function start(work: Work): void {
     const connection = redis.duplicate({
       lazyConnect: false,
       enableOfflineQueue: true,

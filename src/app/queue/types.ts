@@ -9,8 +9,10 @@ export interface JobRun {
   lost?: AbortSignal;
 }
 
+export type Work = (run: JobRun) => Promise<void>;
+
 export interface Queue {
-  start(work: (run: JobRun) => Promise<void>): void;
+  start(work: Work): void;
   /** Jobs that come within `delay` merge into one run. Those that come during a run cause one more. */
   add(job: QueueJob, delay?: number): Promise<void>;
   /** Adds the job at `time`, in place of the one with the same `timerOf`. */

@@ -18,7 +18,11 @@ type Created = z.infer<typeof Created>;
 export async function register(given: NodeJS.ProcessEnv): Promise<void> {
   const setup = setupFrom(withDotEnv(given));
   const template = readTemplate();
-  await checkReady(setup, given);
+  const problem = whyNotReady(setup, given);
+  if (problem) throw new ConvergeError(problem);
+  // Tried now, so that neither fails only after GitHub has created the App.
+  if (setup.relayUrl) (await openRelay(setup.relayUrl))();
+  saveDotEnv({});
   const state = randomBytes(16).toString("hex");
   const owner = setup.organisation ? `/organizations/${setup.organisation}` : "";
   const formUrl = `${setup.enterpriseUrl ?? "https://github.com"}${owner}/settings/apps/new?state=${state}`;
@@ -78,31 +82,21 @@ ${deliveryFor(setup, address).description}`);
   console.log(`\nThe App is registered, and its credentials are in .env. Install it at ${installUrl}\n`);
 }
 
-/** All that would otherwise fail only after GitHub has created the App. */
-async function checkReady(setup: Setup, given: NodeJS.ProcessEnv): Promise<void> {
+/** A setting that would otherwise fail only after GitHub has created the App. */
+function whyNotReady(setup: Setup, given: NodeJS.ProcessEnv): string | undefined {
   const { env, publicUrl, relayUrl } = setup;
   if (env.NODE_ENV === "production" || env.PRIVATE_KEY || env.PRIVATE_KEY_PATH) {
-    throw new ConvergeError(
-      "APP_ID is not set. Set it to the App ID in the App's settings. To register a new App, start with no private key and outside production.",
-    );
+    return "APP_ID is not set. Set it to the App ID in the App's settings. To register a new App, start with no private key and outside production.";
   }
   if (publicUrl && !mayReach(setup, publicUrl)) {
-    throw new ConvergeError(
-      "CONVERGE_PUBLIC_URL is not an address that GitHub can reach. Correct it, or unset it to poll instead.",
-    );
+    return "CONVERGE_PUBLIC_URL is not an address that GitHub can reach. Correct it, or unset it to poll instead.";
   }
   if ((publicUrl ?? relayUrl) && given.WEBHOOK_SECRET?.trim()) {
-    throw new ConvergeError(
-      "WEBHOOK_SECRET is set, and would hide the secret that GitHub gives the new App. Unset it.",
-    );
+    return "WEBHOOK_SECRET is set, and would hide the secret that GitHub gives the new App. Unset it.";
   }
   if (!(publicUrl ?? relayUrl) && Number(given.CONVERGE_POLL_SECONDS?.trim() || NaN) === 0) {
-    throw new ConvergeError(
-      "CONVERGE_POLL_SECONDS is 0, so no event would arrive. Unset it, or set CONVERGE_PUBLIC_URL.",
-    );
+    return "CONVERGE_POLL_SECONDS is 0, so no event would arrive. Unset it, or set CONVERGE_PUBLIC_URL.";
   }
-  if (relayUrl) (await openRelay(relayUrl))();
-  saveDotEnv({});
 }
 
 /** How the App will hear of events, if its page is opened at `origin`. */

@@ -20,11 +20,7 @@ export function readTemplate(): ManifestTemplate {
 }
 
 /** GitHub refuses events with no webhook, and a webhook with no address even if it is inactive. So both are left out. */
-export const manifestOf = (
-  template: ManifestTemplate,
-  redirectUrl: string,
-  webhookUrl: string | undefined,
-): object => ({
+export const manifestOf = (template: ManifestTemplate, redirectUrl: string, webhookUrl?: string): object => ({
   public: false,
   ...template,
   redirect_url: redirectUrl,

@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { remoteOf } from "../github.js";
 import { workflowPaths } from "./templates.js";
 
 /** Texts by path. */
@@ -18,12 +17,6 @@ export async function readWorkflows(root: string): Promise<Files> {
     if (text !== undefined) files.set(path, text);
   }
   return files;
-}
-
-/** Whether `origin` is on Enterprise Server. A name with no domain is more likely an SSH alias or a local mirror. */
-export async function isEnterpriseServer(root: string): Promise<boolean> {
-  const host = (await remoteOf(root))?.host ?? "";
-  return /\.[a-z]+$/i.test(host) && !/(^|\.)(github\.com([.-]|$)|ghe\.com$)/i.test(host);
 }
 
 const Permissions = z.union([z.string(), z.record(z.string(), z.string())]).optional();

@@ -1,5 +1,5 @@
 import type { Post, Snapshot } from "../../core/snapshot.js";
-import { isRunning } from "../../github/actions.js";
+import { isRunning } from "../../github/checks.js";
 import { apply } from "../../github/apply.js";
 import { withRetry } from "../../github/errors.js";
 import { readPull, type PullData } from "../../github/snapshot.js";
