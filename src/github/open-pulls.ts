@@ -17,6 +17,8 @@ export interface OpenPull {
   queued?: { position: number; sha?: string; status?: Status };
   updatedAt: number;
   status?: Status;
+  /** Some check on the head is running or has failed. */
+  hasOpenChecks: boolean;
 }
 
 /** A query for a page of the open pull requests. One that GitHub cannot load comes as null. */
@@ -25,6 +27,7 @@ const openPullsQuery = <T>(pull: z.ZodType<T>, order: string) =>
     repository: inRepository({ pullRequests: pageOf(pull.nullable(), `states: [OPEN], orderBy: ${order}`) }),
   });
 
+const RawHead = RawGated.extend({ statusCheckRollup: z.object({ state: z.string() }).nullable() });
 const RawOpenPull = z.object({
   number: z.number(),
   headRefOid: z.string(),
@@ -32,7 +35,7 @@ const RawOpenPull = z.object({
   isDraft: z.boolean(),
   updatedAt: z.string(),
   mergeQueueEntry: z.object({ position: z.number(), headCommit: RawGated.nullable() }).nullable(),
-  commits: withArgs("last: 1", visibleNodes(z.object({ commit: RawGated }))),
+  commits: withArgs("last: 1", visibleNodes(z.object({ commit: RawHead }))),
 });
 const OpenPullsQuery = openPullsQuery(RawOpenPull, "{ field: UPDATED_AT, direction: DESC }");
 
@@ -55,6 +58,7 @@ export async function listOpenPulls(github: GitHub, { skipUnreadable = false } =
       : undefined,
     updatedAt: Date.parse(pull.updatedAt),
     status: gateStatusOn(pull.commits.nodes[0]?.commit),
+    hasOpenChecks: pull.commits.nodes[0]?.commit.statusCheckRollup?.state !== "SUCCESS",
   }));
 }
 

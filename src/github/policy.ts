@@ -14,9 +14,15 @@ import { aliasOf, fragment } from "./selection.js";
 const atHead = <T extends z.ZodType>(path: string, object: T) =>
   aliasOf(`object(expression: "HEAD:${path}")`, object.nullable());
 
-/** A binary file has no text. */
-const File = fragment("Blob", { text: z.string().nullish() });
-const Folder = fragment("Tree", { entries: z.array(z.object({ name: z.string() })).nullish() });
+/** A path can hold another type of object than the one expected. A binary file has no text. */
+const File = z.union([
+  fragment("Blob", { text: z.string().nullable() }),
+  z.object({ __typename: z.enum(["Tree", "Commit"]) }).transform(() => ({ text: null })),
+]);
+const Folder = z.union([
+  fragment("Tree", { entries: z.array(z.object({ name: z.string() })) }),
+  z.object({ __typename: z.enum(["Blob", "Commit"]) }).transform(() => ({ entries: [] })),
+]);
 
 const filesAt = (paths: string[]) =>
   z.object(Object.fromEntries(paths.map((path, index) => [`f${index}`, atHead(path, File)])));
@@ -47,7 +53,7 @@ const textsOf = (files: RawPolicy["shared"], paths: string[]) =>
   );
 
 export const namesIn = (folder: z.infer<typeof Folder> | null): string[] =>
-  folder?.entries?.map(({ name }) => name) ?? [];
+  folder?.entries.map(({ name }) => name) ?? [];
 
 function ownerConfigOf(shared: RawPolicy["shared"]): { state: OwnerConfig; text?: string } {
   const text = configText(textsOf(shared, configPaths));

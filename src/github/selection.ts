@@ -36,6 +36,7 @@ export function selectionOf(schema: z.core.$ZodType): string {
 
 function fieldsOf(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodUnion) return schema.options.map(fieldsOf).join(" ");
+  if (schema instanceof z.ZodPipe) return fieldsOf(schema.in);
   if (!(schema instanceof z.ZodObject)) return "";
   const fields = Object.entries<z.ZodType>(schema.shape).map(([key, value]) => key + selectionOf(value));
   const type = metadata.get(schema)?.fragmentOn;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { statusContext, type BranchRules, type Post, type Snapshot, type Thread } from "../core/snapshot.js";
-import { readStatusLink } from "../ledger/status-link.js";
+import { pullsIn, readStatusLink } from "../ledger/status-link.js";
 import { compareRoute } from "./change.js";
 import { gateStatus, gateStatusOn, readChecks, statusesOf } from "./checks.js";
 import { get, type GitHub } from "./client.js";
@@ -82,7 +82,11 @@ function lastStatusOf({ history, forcePushes, url }: RawPull): Snapshot["lastSta
   return commits
     .flatMap((commit) => commit?.status?.context ?? [])
     .map(({ targetUrl, createdAt }) => ({ ...readStatusLink(targetUrl ?? ""), at: Date.parse(createdAt) }))
-    .filter((note) => note.url === url)
+    .flatMap((note) => {
+      const pulls = pullsIn(note, url);
+      const own = pulls.find(({ number }) => url.endsWith(`/${number}`));
+      return own ? [{ ...note, holds: own.holds, siblings: pulls.filter((other) => other !== own) }] : [];
+    })
     .sort((a, b) => a.at - b.at)
     .at(-1);
 }
@@ -103,11 +107,8 @@ function siblingsOf(pull: RawPull, commit: RawCommit, statusUrl = ""): number[] 
   const listed = (commit.associatedPullRequests?.nodes ?? [])
     .filter((other) => other.state === "OPEN" && other.headRefOid === pull.headRefOid)
     .map((other) => other.url);
-  const prefix = pull.url.replace(/\d+$/, "");
-  const numbers = [...listed, statusUrl]
-    .map(readStatusLink)
-    .flatMap(({ url, siblings }) => (url.startsWith(prefix) ? [Number(url.slice(prefix.length)), ...siblings] : []));
-  return [...new Set(numbers.filter(Number.isInteger))];
+  const named = [...listed, statusUrl].flatMap((link) => pullsIn(readStatusLink(link), pull.url));
+  return [...new Set(named.map(({ number }) => number).filter(Number.isInteger))];
 }
 
 const Mergeability = RawPull.pick({ headRefOid: true, mergeable: true, mergeStateStatus: true });

@@ -17,8 +17,8 @@ export interface StatusNote {
   holds?: string[];
   /** When the newest hold was given. It makes a new hold write a new status, which is then later than any release. */
   heldAt?: number;
-  /** The other pull requests that share the head. */
-  siblings?: number[];
+  /** The other pull requests that share the head, and who holds each. */
+  siblings?: { number: number; holds: string[] }[];
 }
 
 export function statusLink(
@@ -26,18 +26,21 @@ export function statusLink(
   { waiting, asks, hadCi, ciFailed, holds = [], heldAt, siblings = [] }: StatusNote,
 ): string {
   const parts = [
-    siblings.length > 0 && `with-${siblings.join("-")}`,
+    siblings.length > 0 && `with-${siblings.map(({ number }) => number).join("-")}`,
     waiting && "waiting",
     asks && `asks=${asks}`,
     hadCi && "ci",
     ciFailed && "failed",
     ...holds.map((login) => `hold=${login}`),
+    ...siblings.flatMap((other) => other.holds.map((login) => `hold-${other.number}=${login}`)),
     heldAt && `since=${heldAt}`,
   ].filter(Boolean);
   return parts.length > 0 ? `${url}#${parts.join("&")}` : url;
 }
 
-export function readStatusLink(link = ""): Required<Omit<StatusNote, "heldAt">> & { url: string } {
+type ReadNote = Required<Omit<StatusNote, "heldAt">> & { url: string };
+
+export function readStatusLink(link = ""): ReadNote {
   const [url = "", fragment = ""] = link.split("#");
   const parts = new URLSearchParams(fragment);
   const shared = [...parts.keys()].find((name) => name.startsWith("with-"));
@@ -48,8 +51,17 @@ export function readStatusLink(link = ""): Required<Omit<StatusNote, "heldAt">> 
     hadCi: parts.has("ci"),
     ciFailed: parts.has("failed"),
     holds: parts.getAll("hold"),
-    siblings: shared?.match(/\d+/g)?.map(Number) ?? [],
+    siblings: (shared?.match(/\d+/g) ?? []).map((each) => ({
+      number: Number(each),
+      holds: parts.getAll(`hold-${each}`),
+    })),
   };
+}
+
+/** Every pull request that a link names, if it is in the repository of the one at `pullUrl`. */
+export function pullsIn({ url, holds, siblings }: ReadNote, pullUrl: string): ReadNote["siblings"] {
+  const prefix = pullUrl.replace(/\d+$/, "");
+  return url.startsWith(prefix) ? [{ number: Number(url.slice(prefix.length)), holds }, ...siblings] : [];
 }
 
 /** Whether time alone may change it. */

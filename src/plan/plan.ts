@@ -62,14 +62,15 @@ function sharedStatus(own: Judged, siblings: Judged[]): Status {
     (a, b) => rank(a) - rank(b) || a.snapshot.number - b.snapshot.number,
   );
   const { snapshot, ledger, report } = worst;
+  const holdersOf = (pull: Judged) => pull.ledger.holds.map(({ by }) => by);
   const link = statusLink(snapshot.url, {
     waiting: report.verdict === "pending",
     asks: report.verdict === "needs-human" ? decidingGates(report)[0]?.id : undefined,
     hadCi: ledger.heads.slice(-2).some(({ hadCi }) => hadCi),
     ciFailed: ledger.heads.at(-1)?.ciFailed,
-    holds: ledger.holds.map(({ by }) => by),
-    heldAt: ledger.holds.at(-1)?.at,
-    siblings: others.map((other) => other.snapshot.number),
+    holds: holdersOf(worst),
+    heldAt: Math.max(...[worst, ...others].map((each) => each.ledger.holds.at(-1)?.at ?? 0)),
+    siblings: others.map((other) => ({ number: other.snapshot.number, holds: holdersOf(other) })),
   });
   return statusFor(report, link, others.length > 0 ? snapshot.number : undefined);
 }

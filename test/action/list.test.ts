@@ -71,6 +71,14 @@ describe("a sweep starts a job", () => {
     expect(await listed(t)).toEqual([1]);
   });
 
+  test.each(["failure", "in_progress"])("days after a green head's CI went to %s with no event", async (state) => {
+    const t = await stage();
+    const pr = await t.open(typo);
+    t.wait(48 * hours);
+    pr.check("test", state);
+    expect(await listed(t)).toEqual([1]);
+  });
+
   test("for a resolved thread, where the panel has yet to run", async () => {
     const t = await stage();
     const pr = t.gh.open({ files: { ...risky, ...typo } });

@@ -149,7 +149,7 @@ describe("two pull requests on one head write the same status", () => {
     expect({ state: status.state, ...readStatusLink(status.url) }).toMatchObject({
       state,
       url: input({ number }).snapshot.url,
-      siblings: [number === 1 ? 2 : 1],
+      siblings: [{ number: number === 1 ? 2 : 1, holds: [] }],
     });
   });
 });

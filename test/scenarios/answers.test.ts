@@ -50,6 +50,23 @@ test.each([
   expect(verdict(pr)).toBe("needs-human");
 });
 
+test.each(["text", "entries"])("rules whose answer lacks `%s` are read again", async (field) => {
+  const t = await stage("engine", { config: "humanDomain: { paths: [billing/**] }" });
+  const pr = t.gh.open({ files: { "billing/rates.md": "Ten.\n" } });
+  pr.check("test");
+  const without = (key, value) => (key === field ? undefined : value);
+  let queries = 0;
+  t.gh.intercept(
+    ({ body }, reply) =>
+      body?.query?.includes("entries") && queries++ === 0
+        ? { status: 200, body: JSON.parse(JSON.stringify(reply.body, without)) }
+        : undefined,
+    { after: true },
+  );
+  await t.look(pr);
+  expect([verdict(pr), queries > 1]).toEqual(["needs-human", true]);
+});
+
 test("a dry run on someone else's repository goes on, and says what it could not know", async () => {
   const t = await stage();
   const pr = t.gh.open({ files: typo });

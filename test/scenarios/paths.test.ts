@@ -47,6 +47,22 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(verdict(first)).toBe("pass");
   });
 
+  test("a hold outlives its comment and the summary, though the status shows another pull request", async () => {
+    const t = await stage(mode);
+    const first = await t.open(typo);
+    const second = t.gh.open({ branch: first.branch, base: "release" });
+    await t.say(first, "bob", "/converge hold");
+    const hold = second.comment("bob", "/converge hold");
+    await t.look(second);
+    for (const comment of [hold, second.summaryComment()]) second.deleteComment(comment);
+    await t.look(second);
+
+    await t.say(first, "bob", "/converge release");
+    expect(first.status().description).toMatch(/^Needs a maintainer \(#2, G8\)/);
+    await t.say(second, "bob", "/converge release");
+    expect(verdict(second)).toBe("pass");
+  });
+
   test("a new base branch voids a sign-off", async () => {
     const t = await stage(mode);
     const pr = await t.open(workflowChange);

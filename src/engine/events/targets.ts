@@ -11,7 +11,7 @@ const minute = 60_000;
 interface Reach {
   /** Even a green pull request is checked for this long after its last activity, in case an event was lost. */
   fresh: number;
-  /** The most pull requests to check among those that are neither green nor waiting. */
+  /** The most pull requests to check among those that are not waiting, and whose status or checks are not green. */
   others: number;
 }
 
@@ -49,7 +49,7 @@ export async function pullsToSweep(deps: Lister, reach: Reach): Promise<OpenPull
   const now = deps.now();
   const isUrgent = ({ status, draft, queued, updatedAt }: OpenPull) =>
     !status || queued || now - updatedAt < reach.fresh || (!draft && isWaiting(status));
-  const others = live.filter((pull) => !isUrgent(pull) && pull.status?.state !== "success");
+  const others = live.filter((pull) => !isUrgent(pull) && (pull.status?.state !== "success" || pull.hasOpenChecks));
   return [...sample(live.filter(isUrgent), 40, now), ...sample(others, reach.others, now)];
 }
 
