@@ -110,7 +110,7 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     pulls.forEach((pull, index) => pull.check("test", index === 1 ? "failure" : "success"));
     const answer = await say(pulls[0], "/converge select #1 #2 #3");
     expect(answer).toContain("**Recommended: #3.**");
-    expect(answer).toMatch(/\| #2 \| 1 \| `test` did not pass/);
+    expect(answer).toMatch(/\| #2 \| 1 \| The check `test` did not pass/);
     expect(answer).not.toContain("@carol");
     expect(models.calls.find((call) => stepOf(call) === "compare").text).not.toContain("// two");
   });
