@@ -36,7 +36,9 @@ async function onGitHub(mode, size, { before, after }) {
   const app = mode === "App" && (await startApp(gh, { env: { ...env, ...unpaced } }));
   const send = async (event, action, subject) => {
     const payload = gh.payload(event, action, subject);
-    return app ? void (await app.deliver(event, payload).then(app.idle)) : runAction(gh, event, payload, { env });
+    return app
+      ? void (await app.deliver(event, payload).then(app.idle))
+      : runAction(gh, event, payload, { env, inputs: { "pull-request": String(pr.number) } });
   };
   if (app) await app.idle();
   const pr = gh.open({ files: { ...after, ...focused } });

@@ -45,6 +45,7 @@ for (const [headSha, baseSha] of commits.map((line) => line.split(" "))) {
   const { result, seconds } = await measure((env) =>
     runAction(gh, "pull_request", payload, {
       job: false,
+      inputs: { "pull-request": String(pr.number) },
       env: { ...env, ...models.env("anthropic", "openai", "gemini") },
     }),
   );

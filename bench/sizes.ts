@@ -40,7 +40,8 @@ for (const [name, { before, after }] of Object.entries(changes)) {
   const act = (pr) => {
     gh.requests.length = models.calls.length = 0;
     const payload = gh.payload("pull_request", "opened", pr);
-    return measure((env) => runAction(gh, "pull_request", payload, { env: { ...env, ...keys } }));
+    const inputs = { "pull-request": String(pr.number) };
+    return measure((env) => runAction(gh, "pull_request", payload, { env: { ...env, ...keys }, inputs }));
   };
   const action = await typical(async () => {
     gh.pulls.at(-1)?.close();

@@ -143,6 +143,15 @@ describe("the panel's limits", () => {
     await t.look(wordy);
     expect([verdict(wordy), seen.at(-1) > seen[0], reserved(wordy)]).toEqual(["blocked", true, 0]);
   });
+
+  test("a round that reserves the last of the budget asks for no person while it runs", async () => {
+    const t = await stage("engine", { config: "panel: { tokenBudget: 30000 }" });
+    const pr = t.gh.open({ files: buggy });
+    const seen = [];
+    t.answer = (call) => (seen.push(verdict(pr)), { ...findsDefect(defect)(call), padding: "x".repeat(20_000) });
+    await t.look(pr);
+    expect([new Set(seen), verdict(pr)]).toEqual([new Set(["pending"]), "blocked"]);
+  });
 });
 
 test.each([false, true])(

@@ -75,7 +75,9 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
     let saves = 0;
     return async (ledger) => {
       const current = saves++ === 0 ? { ...state, ledger } : await loader.reload({ ledger, replies: state.replies });
-      await write(current, (each) => !isGreen(each));
+      // The ledger counts this step's round and tokens as used, in case of a crash. That must not ask for a person now.
+      const { panel } = current.snapshot.head === state.snapshot.head ? state : current;
+      await write({ ...current, panel }, (each) => !isGreen(each));
     };
   }
 
