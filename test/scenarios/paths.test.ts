@@ -34,6 +34,16 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect(verdict(queue)).toBe("needs-human");
   });
 
+  test("a merge-queue commit is not green while its pull request is a draft", async () => {
+    const t = await stage(mode);
+    const pr = await t.open(typo);
+    pr.edit({ draft: true });
+    const queue = pr.enqueue();
+    queue.check("test", "success", { event: "merge_group" });
+    await t.send("merge_group", "checks_requested", queue);
+    expect(queue.status().description).toMatch(/^Waiting \(G1\): It is a draft/);
+  });
+
   test("two pull requests on one head share the worse verdict, until that one closes", async () => {
     const t = await stage(mode);
     const first = await t.open(typo);

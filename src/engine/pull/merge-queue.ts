@@ -18,8 +18,9 @@ export interface QueuePlan {
   refreshAt?: number;
 }
 
-/** The queue itself sees to G1 and G2. */
-const gatesOf = (state: PullState) => judge(state).report.gates.filter(({ id }) => id !== "G1" && id !== "G2");
+/** The queue itself sees to conflicts (G1) and the branch's rules (G2). A draft never passes. */
+const gatesOf = (state: PullState) =>
+  judge(state).report.gates.filter(({ id }) => (id !== "G1" || state.snapshot.draft) && id !== "G2");
 
 const passes = (gates: Gate[]) => verdictOf(gates) === "pass";
 
