@@ -26,6 +26,10 @@ test("a required test that passed does not outlive a re-run in which its build f
   expect(problems).toEqual([]);
 });
 
+test("a green that follows several changes of verdict on a shared head is still checked by a read", async () => {
+  expect((await simulate(4895)).problems).toEqual([]);
+});
+
 test("a GraphQL answer of `null` is read again", async () => {
   const problems = await problemsIn({}, ({ gh, people }, pull) => [
     () => gh.fail("graphql", { status: 200, headers: { "content-type": "application/json" }, body: "null" }),

@@ -11,7 +11,7 @@ import { planQueue } from "./merge-queue.js";
 import type { PullOutcome, Target } from "./outcome.js";
 import type { PullState } from "./state.js";
 
-const mostRereads = 3;
+const mostRereads = 4;
 
 export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
   /** Judges, plans, and makes those writes that `isDue` lets through. A write that fails may have happened, so a retry reads first. */
@@ -61,10 +61,11 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
     // The other writes go first, and green follows the second read. With no other write, green goes now.
     let outcome = await write(state, (each, plan) => !needsReread(plan) || !isGreen(each) || plan.every(isGreen));
     if (!needsReread(outcome.plan)) return outcome;
-    for (let count = 0; count < mostRereads; count++) {
+    for (let count = 1; count <= mostRereads; count++) {
       const again = await loader.load();
       if ("kind" in again) return again;
-      outcome = await write(again);
+      // No read follows the last write, so it is never green. The next event or the sweep writes that.
+      outcome = await write(again, (each) => count < mostRereads || !isGreen(each));
       if (!outcome.plan.some(({ kind }) => kind === "status")) break;
     }
     return outcome;
