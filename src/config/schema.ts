@@ -44,6 +44,10 @@ export const Config = z.strictObject({
     .describe(
       "`low`, `normal`, `high` (the panel reviews the most changes), or the lowest risk to review, from 0 to 1.",
     ),
+  scout: z
+    .boolean()
+    .default(true)
+    .describe("One model reads each change to code that the panel skips. With `false`, such a change passes unread."),
   sensitivePaths: globs("Globs of files that the panel reviews however small the change, besides the built-in ones."),
   ignore: globs(
     "Globs of files that the panel skips and that add no risk. They are still scanned, and can still need a sign-off.",
@@ -68,6 +72,11 @@ export const Config = z.strictObject({
         .describe(
           "The critics: a list of `model` (`vendor:name`) and an optional `lens`. If empty, Converge picks three.",
         ),
+      needsAnswer: z
+        .enum(severities)
+        .default("medium")
+        .describe("A confirmed finding of this severity or above fails G6 until it is fixed or answered."),
+      waitForChecks: z.boolean().default(false).describe("Start the model review only once CI has passed."),
       maxRounds: whole(
         1,
         50,
