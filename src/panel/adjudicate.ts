@@ -4,7 +4,7 @@ import { stopReasonTexts } from "../models/consult.js";
 import { debate, type DebateResult } from "../models/debate.js";
 import { asData, claimOf } from "../models/prompt.js";
 import { plural } from "../text/words.js";
-import { evidenceFor } from "./excerpts.js";
+import { evidenceFor } from "./evidence.js";
 import { fileAt, verifiersFor, type RoundContext } from "./context.js";
 import type { PendingFinding } from "./tally.js";
 import { applyRuling, verify } from "./verify.js";

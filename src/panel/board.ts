@@ -58,7 +58,13 @@ function planStages(round: RoundContext, files: ChangedFile[]): Critic[][] {
 async function askSeat(round: RoundContext, seat: Critic, part: Part, minutes: object[], cache: boolean) {
   const earlier = minutes.length > 0 ? `The minutes so far:\n${asData(minutes)}\n` : "";
   const task = `${earlier}Your seat is "${seat.role}". ${seat.task}`;
-  const prompt = { name: "board", system: boardRules, context: describeChange(round, part), task, schema: BoardAnswer };
+  const prompt = {
+    name: "board",
+    system: boardRules,
+    context: await describeChange(round, part),
+    task,
+    schema: BoardAnswer,
+  };
   // Without a substitute, one vendor's outage would send the change to a person.
   const substitute = round.seating.models.find(
     (model) => model.name !== seat.model.name && filesIn(part).every((file) => mayClear(round, model, file)),

@@ -6,7 +6,7 @@ import { onePerBrand } from "../models/choose.js";
 import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
-import { evidenceFor } from "./excerpts.js";
+import { evidenceFor } from "./evidence.js";
 import { ask, fileAt, verifiersFor, type RoundContext } from "./context.js";
 import { markFixed, isCodeUnchanged, findFileWith, containsQuote, mayReturn, reopen } from "./carry-over.js";
 import { fileNamed, locateQuote, relocateFinding } from "./quotes.js";

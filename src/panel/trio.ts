@@ -116,7 +116,7 @@ async function runCritic(round: RoundContext, critic: Critic, parts: Part[], who
   const answers = await Promise.all(
     parts.map(async (part) => {
       const by = replaceIfAuthor(round, critic, filesIn(part));
-      const prompt = { name: "review", system: criticRules, context: describeChange(round, part), task: by.task };
+      const prompt = { name: "review", system: criticRules, context: await describeChange(round, part), task: by.task };
       return { part, by, opinion: await ask(round, by.model, { ...prompt, schema: ReviewAnswer }) };
     }),
   );

@@ -5,7 +5,7 @@ import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { evidenceFor } from "./excerpts.js";
+import { evidenceFor } from "./evidence.js";
 import { ask, verifiersFor, type RoundContext } from "./context.js";
 import { asPending, type PendingFinding } from "./tally.js";
 import { severityRule } from "./trio.js";
