@@ -48,7 +48,15 @@ export const DiffSummary = z.object({
   unscanned: z.array(z.string()),
   scanner: z.string(),
   coverage: Coverage,
+  /** Set where the change is the scout's to read: how many of its files no model has read. */
+  unscouted: z.number().optional(),
   /** The findings whose lines can take an inline comment. */
   anchored: z.array(z.string()),
 });
 export type DiffSummary = z.infer<typeof DiffSummary>;
+
+/** Who reads a change. */
+export type Tier = "none" | "scout" | "panel";
+
+export const tierOf = ({ triage, unscouted }: DiffSummary): Tier =>
+  triage.fired ? "panel" : unscouted === undefined ? "none" : "scout";

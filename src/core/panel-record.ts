@@ -20,6 +20,16 @@ export const PanelRecord = z.object({
   displaced: z.array(z.string()).optional(),
   /** For a finding that was closed while its code stood: the keys of the patches that hold that code and the fix. */
   cures: z.record(z.string(), z.array(z.string())).optional(),
+  scout: z
+    .object({
+      /** The keys of the file patches that it has read. */
+      read: z.array(z.string()),
+      /** Those that it was reading when it raised a remark. While one is in the change, selectivity fires. */
+      flagged: z.array(z.string()),
+      /** The last round ended without the panel. */
+      alone: z.boolean(),
+    })
+    .optional(),
   board: z
     .object({
       /** The keys of the file patches that it has seen. Empty if it did not finish. */

@@ -1,3 +1,4 @@
+import type { Tier } from "./diff-summary.js";
 import type { Finding } from "./finding.js";
 import type { Usage } from "./usage.js";
 
@@ -45,7 +46,7 @@ export interface Report {
   verdict: Verdict;
   head: string;
   gates: Gate[];
-  selectivity: { fired: boolean; risk: number; reasons: string[] };
+  selectivity: { fired: boolean; tier: Tier; risk: number; reasons: string[] };
   /** Open and ranked. */
   findings: Finding[];
   /** How many blocking findings there are besides those. */

@@ -13,10 +13,11 @@ export function oracles(input: GateInput): GateResult {
   const { scanner, moreBlocking } = input.diffSummary;
   const cutShort = commandsGaveUp(input.ledger) ? ["the project's commands were cut short twice"] : [];
   const unscanned = [...cutShort, ...input.diffSummary.unscanned];
-  const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source !== "panel");
+  const open = openFindings(input).filter(({ source }) => source !== "panel");
+  const blocking = open.filter((finding) => finding.blocking);
   if (blocking.length > 0) return fail(describeFindings(blocking, moreBlocking), fixFor(blocking, moreBlocking));
   if (input.commandsDue) return { state: "pending", reason: "Running the project's commands." };
-  const doubtful = openFindings(input).filter((finding) => finding.needsSignOff);
+  const doubtful = open.filter((finding) => finding.needsSignOff);
   if (doubtful.length > 0 && !signedOffBy(input)) return needsHuman(describeFindings(doubtful), "sign-off");
   if (unscanned.length === 0)
     return { state: "pass", reason: `No secret (scanned with ${scanner}), blocking lint error or conflict marker.` };

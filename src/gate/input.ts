@@ -11,7 +11,9 @@ export interface OwnJob {
   runId: number;
 }
 
-export type PanelState = { state: "idle" | "due" } | { state: "withheld"; why: string; remedy: HumanStep };
+/** Whether a round is due, be it the panel's or the scout's. */
+export type PanelState =
+  { state: "idle" | "due" } | { state: "withheld"; why: string; remedy: HumanStep; hasNoKey?: boolean };
 
 /** All that the gates read. A local branch has no snapshot. */
 export interface GateInput {

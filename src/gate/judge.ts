@@ -1,3 +1,4 @@
+import { tierOf } from "../core/diff-summary.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { needsHuman, verdictOf, type Gate, type GateId, type Report, type GateResult } from "../core/report.js";
 import type { GateInput, PullGateInput } from "./input.js";
@@ -59,7 +60,7 @@ export function judge(input: GateInput): Judgement {
       verdict: verdictOf(gates),
       head: snapshot?.head ?? "",
       gates,
-      selectivity: { fired, risk, reasons },
+      selectivity: { fired, tier: tierOf(diffSummary), risk, reasons },
       findings: openFindings(input),
       moreBlocking: diffSummary.moreBlocking ?? 0,
       closed: closedFindings(input),

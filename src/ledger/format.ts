@@ -24,7 +24,10 @@ const trims: ((ledger: Ledger) => Ledger)[] = [
   (ledger) => remember(ledger, { lessons: [], repair: emptyRepairRecord }),
   (ledger) => withFindings(ledger, ledger.panel.findings.filter(isOpen)),
   (ledger) => withFindings(ledger, ledger.panel.findings.map(bare)),
-  (ledger) => remember(ledger, { panel: { ...ledger.panel, read: [] } }),
+  (ledger) => {
+    const { scout } = ledger.panel;
+    return remember(ledger, { panel: { ...ledger.panel, read: [], scout: scout && { ...scout, read: [] } } });
+  },
 ];
 
 export function encodeLedger(ledger: Ledger): string {

@@ -110,7 +110,7 @@ async function withDiffSummary(
       state,
       line,
     ]);
-    return digest([inputs, ledger.forced, ledger.request === "forced", panel.read, findings]);
+    return digest([inputs, ledger.forced, ledger.request === "forced", panel.read, panel.scout, findings]);
   }
   const kept = ledger.diffSummary;
   // A scan that left something out is not reused, as the cause may have been temporary.
