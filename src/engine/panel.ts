@@ -41,7 +41,13 @@ export async function runPanel(
       reread: ledger.request === "forced" && diffSummary.coverage.unreadCount === 0,
     },
     { ...tools, seating, reader: scanResult.reader, progress: deps.progress },
+    ledger.request === "forced",
   );
-  const labelled = (finding: Finding) => ({ ...finding, advice: seating.kind === "advice" && !finding.blocking });
+  // What an independent panel found stays its finding, whoever reviews later.
+  const stands = ({ id }: Finding) => ledger.panel.findings.some((known) => known.id === id && !known.advice);
+  const labelled = (finding: Finding): Finding =>
+    seating.kind === "advice"
+      ? { ...finding, advice: !stands(finding) }
+      : { ...finding, advice: false, needsSignOff: finding.ruling ? undefined : finding.needsSignOff };
   return { ...record, findings: record.findings.map(labelled) };
 }

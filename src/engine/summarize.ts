@@ -28,8 +28,14 @@ function panelAtHead(
 ): PanelRecord {
   // A brand that turns out to have written the change may be one of those that read it.
   const authors = [...authorship.brands, ...(authorship.hidden ? ["hidden"] : [])];
-  const read = authors.every((author) => record.authors?.includes(author)) ? record.read : [];
-  const moved = carryOver({ ...record, authors, read }, change, files);
+  const isStillRead = authors.every((author) => record.authors?.includes(author));
+  const keys = new Set(files.map(({ key }) => key));
+  const scout = record.scout && {
+    ...record.scout,
+    read: record.scout.read.filter((key) => isStillRead && keys.has(key)),
+    flagged: record.scout.flagged.filter((key) => keys.has(key)),
+  };
+  const moved = carryOver({ ...record, authors, read: isStillRead ? record.read : [], scout }, change, files);
   // A quote is taken from the diff itself, and not from what a model was shown. The path is kept to follow the file.
   return {
     ...moved,
@@ -38,13 +44,19 @@ function panelAtHead(
 }
 
 /** Making a change smaller does not make a high finding in it go away. */
-function whyReviewAnyway(forced: boolean, { findings }: PanelRecord, change: Change): string | undefined {
+function whyReviewAnyway(forced: boolean, { findings, scout }: PanelRecord, change: Change): string | undefined {
   if (forced) return "A review was asked for";
+  if (scout?.flagged.length) return "It is low-risk, but the model that read it saw something for the panel to check";
   const isAlive = (finding: Finding) =>
     (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
   return findings.some((finding) => !finding.advice && isAlive(finding))
     ? "It still contains the code of a serious finding"
     : undefined;
+}
+
+function countUnscouted(files: ChangedFile[], { read, scout }: PanelRecord): number {
+  const known = new Set([...read, ...(scout?.read ?? [])]);
+  return files.filter(({ key }) => !known.has(key)).length;
 }
 
 /** The oracles' paths come first, so their reason is the one shown. No bot is exempt from those. */
@@ -71,6 +83,7 @@ export function summarizeDiff(
   const advice = findings.filter((finding) => !finding.blocking).length;
   const triaged = triage({ change, intent, config, noCi, advice });
   const reasonAnyway = triaged.fired ? undefined : whyReviewAnyway(previous.forced, panel, change);
+  const fired = triaged.fired || reasonAnyway !== undefined;
   const reasons = reasonAnyway ? [reasonAnyway, ...triaged.reasons.slice(1)] : triaged.reasons;
 
   return {
@@ -87,7 +100,7 @@ export function summarizeDiff(
         change.files.flatMap(pathsOf).every((path) => ["docs", "asset"].includes(kindOf(path))),
       triage: {
         ...triaged,
-        fired: triaged.fired || reasonAnyway !== undefined,
+        fired,
         reasons: reasons.map((reason) => clip(redact(reason), 300)),
       },
       authorship,
@@ -97,6 +110,7 @@ export function summarizeDiff(
       unscanned: unscanned.slice(0, 100),
       scanner,
       coverage: coverageOf(files, panel),
+      unscouted: config.scout && !fired && files.length > 0 ? countUnscouted(files, panel) : undefined,
       anchored: [...findings, ...panel.findings, ...(previous.current.sarif ?? [])]
         .filter(({ path, line, endLine }) => canAnchor(change.files, path, line, endLine))
         .map((finding) => finding.id),

@@ -1,4 +1,5 @@
 import { needsHuman, type GateResult } from "../core/report.js";
+import { listSome } from "../text/words.js";
 import { autonomyOf, isUnsettled, type Autonomy } from "./autonomy.js";
 import type { ChangeInput, GateInput } from "./input.js";
 import { dismissedIds, openFindings } from "./findings.js";
@@ -11,22 +12,54 @@ export function panelScoreOf(input: ChangeInput): Autonomy {
 
 export function confidence(input: GateInput, awaitPanel?: GateResult): GateResult {
   // Even a sign-off waits for a panel that is about to run: it may find something.
-  if (input.diffSummary.triage.fired && awaitPanel?.state === "pending") return awaitPanel;
+  const { triage, unscouted } = input.diffSummary;
+  if ((triage.fired || unscouted) && awaitPanel?.state === "pending") return awaitPanel;
   const result = withoutSignOff(input, awaitPanel);
   return result.state === "pass" ? result : (passIfSignedOff(input) ?? result);
+}
+
+const pass = (reason: string): GateResult => ({ state: "pass", reason });
+
+/** For a change that selectivity keeps from the panel. */
+function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
+  const { diffSummary, panel } = input;
+  const { unscouted, reviewableHash } = diffSummary;
+  if (reviewableHash === undefined) return pass("This change needs no model review.");
+  if (unscouted && awaitPanel) return awaitPanel;
+
+  const remarks = openFindings(input).filter(({ source, needsSignOff }) => source === "panel" && needsSignOff);
+  if (remarks.length > 0) {
+    const titles = listSome(
+      remarks.map(({ title }) => `"${title}"`),
+      1,
+    );
+    return awaitPanel ?? needsHuman(`A model raised ${titles}, and no independent model can check that.`, "sign-off");
+  }
+  if (unscouted === undefined) return pass("It is low-risk, so no model read it (`scout` is off).");
+  if (unscouted === 0) {
+    const hasFindings = openFindings(input).some(({ source }) => source === "panel");
+    return pass(`It is low-risk, and a model has read it${hasFindings ? "" : " and found nothing"}.`);
+  }
+  if (panel.state !== "withheld") {
+    const cause = input.ledger.panel.notes.at(-1) ?? "";
+    return needsHuman(`One model must read it, and none has read all of it. ${cause}`.trim(), "run-panel");
+  }
+  return panel.hasNoKey
+    ? pass("It is low-risk. No model read it, as no model key is set.")
+    : needsHuman(`One model must read it. ${panel.why}`, panel.remedy);
 }
 
 function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   const { diffSummary, panel } = input;
   if (diffSummary.overLimit) return needsHuman(diffSummary.overLimit, "sign-off");
-  if (!diffSummary.triage.fired) return { state: "pass", reason: "This change needs no model review." };
+  if (!diffSummary.triage.fired) return lowRisk(input, awaitPanel);
   if (awaitPanel) return awaitPanel;
   if (panel.state === "withheld") return needsHuman(`It cannot pass unreviewed. ${panel.why}`, panel.remedy);
   if (diffSummary.reviewableHash === undefined)
     return needsHuman("It is risky, but has no text for a model to review.", "sign-off");
 
   const { covered, clears, why } = panelScoreOf(input);
-  if (clears) return { state: "pass", reason: why };
+  if (clears) return pass(why);
   const open = openFindings(input).filter(({ source }) => source === "panel");
   if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking))
     return { state: "pending", reason: "The models review it again once you push a fix." };

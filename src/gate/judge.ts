@@ -81,14 +81,23 @@ export function judge(input: GateInput): Judgement {
 export const isPanelReady = (input: GateInput, { gates }: Report): boolean =>
   input.panel.state === "due" && !obstacleToPanel(input, gates);
 
-/** A request lets the panel run on a draft or a conflict, but never while an oracle or a check is red or running. */
-function obstacleToPanel({ ledger }: GateInput, gates: Gate[]): Gate | undefined {
-  const first = (ids: GateId[], states: Gate["state"][]) =>
-    ids.flatMap((id) => gates.filter((gate) => gate.id === id && states.includes(gate.state)))[0];
-  return (
-    first(["G4", "G3"], ["fail", "pending"]) ??
-    (ledger.request ? undefined : first(["G3", "G1"], ["fail", "pending", "needs-human"]))
-  );
+/** The panel starts while CI runs. A writer's request also lets it run on a draft, a conflict or a red check. */
+function obstacleToPanel(input: GateInput, gates: Gate[]): Gate | undefined {
+  const { ledger, config, snapshot } = input;
+  const { waitForChecks } = config.panel;
+  const unmet = (id: GateId, ...states: Gate["state"][]) =>
+    gates.find((gate) => gate.id === id && states.includes(gate.state));
+  const redCheck = unmet("G3", "fail");
+  // The errors that a red check reports on lines of the diff are lint findings too.
+  const isOnlyRedCheck =
+    redCheck && openFindings(input).every(({ blocking, source }) => !blocking || ["lint", "panel"].includes(source));
+  const oracle = ledger.request && isOnlyRedCheck && !input.commandsDue ? undefined : unmet("G4", "fail", "pending");
+  const runningCheck = waitForChecks ? unmet("G3", "pending") : undefined;
+  if (ledger.request) return oracle ?? runningCheck;
+
+  const others = waitForChecks ? (unmet("G3", "needs-human") ?? unmet("G1", "pending", "needs-human")) : undefined;
+  const draft = snapshot?.draft ? unmet("G1", "pending") : undefined;
+  return oracle ?? redCheck ?? runningCheck ?? others ?? draft ?? unmet("G1", "fail");
 }
 
 const conditions: Partial<Record<GateId, string>> = {
@@ -99,6 +108,7 @@ const conditions: Partial<Record<GateId, string>> = {
 /** Waiting on a gate that needs a person must not hide that need behind `pending`. */
 function waitingForPanel(obstacle: Gate | undefined, now: number): GateResult {
   if (!obstacle) return { state: "pending", reason: "The models are reviewing the change.", refreshAt: now + 60_000 };
-  const reason = `The model review starts once ${conditions[obstacle.id] ?? "CI passes"}.`;
+  const ci = obstacle.state === "fail" ? "no check is red, or a writer comments `/converge`" : "CI passes";
+  const reason = `The model review starts once ${conditions[obstacle.id] ?? ci}.`;
   return obstacle.state === "needs-human" ? needsHuman(reason, obstacle.remedy) : { state: "pending", reason };
 }

@@ -8,6 +8,7 @@ import { carryOver } from "./carry-over.js";
 import { runCascade } from "./cascade.js";
 import type { RoundContext, RoundInput, RoundTools } from "./context.js";
 import { recheckAll } from "./recheck.js";
+import { mayRuleOn, recordScouting, runScout } from "./scout.js";
 import { tally } from "./tally.js";
 import { filesToReview, markRead, runCritics, trioOf } from "./trio.js";
 import { mergeFindings, withUnverified } from "./verify.js";
@@ -15,38 +16,53 @@ import { mergeFindings, withUnverified } from "./verify.js";
 const mostFindings = 30;
 const mostNotes = 12;
 
-/** One round of model review. A failure of a model or of the reader becomes a note, and is never thrown. */
-export async function runRound(input: RoundInput, tools: RoundTools): Promise<PanelRecord> {
+/**
+ * One round of model review. A failure of a model or of the reader becomes a note, and is never thrown.
+ * `isAskedFor`: a writer wants the panel, whatever selectivity says.
+ */
+export async function runRound(input: RoundInput, tools: RoundTools, isAskedFor = false): Promise<PanelRecord> {
   const { seating } = tools;
   if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
-  const round: RoundContext = { ...input, ...tools, seating, notes: new Set(seating.notes) };
+  const round: RoundContext = { ...input, ...tools, seating, notes: new Set() };
 
-  // 1. Keep what earlier rounds learned about the files that have not changed since.
+  // 1. Keep what earlier rounds learned about the files that have not changed since, and check their findings anew.
   const start = carryOver(input.previous, input.change, input.files);
+  const rechecking = recheckAll(round, start);
 
-  // 2. The trio of critics reads the other files, while the earlier findings are checked against the new code.
-  const unread = filesToReview(round, input.reread ? [] : start.read);
-  round.progress("The critics are reading");
+  // 2. The scout reads a low-risk change. Any other goes to the trio of critics, as does one that the scout doubts.
+  const scouting = await runScout(round, start);
+  const hasPanel = input.triage.fired || isAskedFor || scouting.flagged.length > 0;
   const [{ raised, readings }, rechecked] = await Promise.all([
-    runCritics(round, trioOf(round), unread),
-    recheckAll(round, start),
+    hasPanel ? runTrio(round, input.reread ? [] : start.read) : { raised: [], readings: [] },
+    rechecking,
   ]);
+  const scouted = recordScouting(round, rechecked, scouting, hasPanel);
 
   // 3. Merge the critics' duplicates. Verify then tries to refute each finding, and the contested ones are debated.
-  const pending = tally(raised, rechecked.findings, input.dismissed, { isNewRound: true });
-  const verified = await adjudicate(round, withUnverified(round, pending, rechecked.findings));
-  let record = markRead(round, { ...rechecked, findings: mergeFindings(rechecked.findings, verified) }, readings);
+  const pending = tally([...raised, ...scouting.raised], scouted.findings, input.dismissed, { isNewRound: true });
+  const due = withUnverified(round, pending, scouted.findings).filter(mayRuleOn(round, scouted.findings));
+  const verified = await adjudicate(round, due);
+  let record = markRead(round, { ...scouted, findings: mergeFindings(scouted.findings, verified) }, readings);
 
-  // 4. If unread files or undecided findings are all that stops the change, the cascade asks further critics.
-  record = await runCascade(round, record, readings);
+  if (hasPanel) {
+    // 4. If unread files or undecided findings are all that stops the change, the cascade asks further critics.
+    record = await runCascade(round, record, readings);
 
-  // 5. If a high-impact change would now pass, the board reviews it once more.
-  record = await runBoard(round, record);
-  return fitToLedger(round, record);
+    // 5. If a high-impact change would now pass, the board reviews it once more.
+    record = await runBoard(round, record);
+  }
+  const seats = [...scouting.models.map((model) => ({ model, lens: "scout" })), ...(hasPanel ? seating.seats : [])];
+  return fitToLedger(round, { ...record, seats: seats.map(({ model, lens }) => `${model.name} (${lens})`) });
+}
+
+function runTrio(round: RoundContext, read: string[]) {
+  for (const note of round.seating.notes) round.notes.add(note);
+  round.progress("The critics are reading");
+  return runCritics(round, trioOf(round), filesToReview(round, read));
 }
 
 /** Caps the findings and notes. A file whose high finding was left out counts as unread, so that it cannot pass. */
-function fitToLedger({ files, notes, seating }: RoundContext, record: PanelRecord): PanelRecord {
+function fitToLedger({ files, notes }: RoundContext, record: PanelRecord): PanelRecord {
   const isOpen = (finding: Finding) => finding.state === "open";
   const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
   const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
@@ -57,7 +73,6 @@ function fitToLedger({ files, notes, seating }: RoundContext, record: PanelRecor
     read: record.read.filter((key) => !unread.has(key)),
     lacking: record.lacking?.filter((key) => !unread.has(key)),
     findings,
-    seats: seating.seats.map(({ model, lens }) => `${model.name} (${lens})`),
     notes: [...notes].slice(0, mostNotes).map((note) => clip(note, 300)),
   };
 }

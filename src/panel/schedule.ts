@@ -1,3 +1,4 @@
+import { tierOf } from "../core/diff-summary.js";
 import type { HumanStep } from "../core/report.js";
 import { leastTokens } from "../core/usage.js";
 import { openFindings } from "../gate/findings.js";
@@ -8,23 +9,27 @@ import type { Models } from "../models/types.js";
 import { plural } from "../text/words.js";
 import { seatPanel, type Seating } from "./seats.js";
 
-// Whether a round of the panel is due, and if not, why not.
+// Whether a round of the panel or the scout is due, and if not, why not.
 
 export const seatingFor = ({ diffSummary, config }: ChangeInput, models: Models): Seating =>
   seatPanel(models.available, diffSummary.authorship, config);
 
-const withheld = (why: string, remedy: HumanStep = "sign-off") => ({ state: "withheld", why, remedy }) as const;
+type Withheld = PanelState & { state: "withheld" };
+
+const withheld = (why: string, remedy: HumanStep = "sign-off"): Withheld => ({ state: "withheld", why, remedy });
 
 export const isOutOfRounds = ({ ledger, config }: ChangeInput): boolean =>
   roundsUsed(ledger) >= config.panel.maxRounds + (ledger.extraRounds ?? 0);
 
 /** Why a request cannot make the panel run, if that is so. */
-export function panelRefusal(input: ChangeInput, seating: Seating): ReturnType<typeof withheld> | undefined {
+export function panelRefusal(input: ChangeInput, seating: Seating): Withheld | undefined {
   const { ledger, config, diffSummary } = input;
   const { tokenBudget } = config.panel;
   if (diffSummary.overLimit) return withheld(diffSummary.overLimit);
-  if (seating.kind === "none")
-    return withheld(`${seating.why} A key goes where Converge runs: for the Action, an admin adds it as a secret.`);
+  if (seating.kind === "none") {
+    const why = `${seating.why} A key goes where Converge runs: for the Action, an admin adds it as a secret.`;
+    return { ...withheld(why), hasNoKey: true };
+  }
   if (tokensLeft(ledger, tokenBudget) < leastTokens)
     return withheld(
       `Too few of the ${tokenBudget} model tokens for this pull request are left (\`panel.tokenBudget\`).`,
@@ -45,18 +50,21 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   const isUnchecked =
     ledger.panel.checked !== diffSummary.reviewableHash && openFindings(input).some(({ source }) => source === "panel");
   const { covered, boardDue } = panelScoreOf(input);
-  const isUnread = diffSummary.triage.fired && !covered;
+  const tier = tierOf(diffSummary);
+  const isUnread = tier === "panel" ? !covered : !!diffSummary.unscouted;
   if (diffSummary.reviewableHash === undefined || !(isUnchecked || isUnread || request === "forced"))
     return { state: "idle" };
 
   const attempts = rounds.slice(
     rounds.findLastIndex((round) => round.reviewableHash !== diffSummary.reviewableHash) + 1,
   );
-  const hasRun = attempts.some((round) => round.done);
+  // The risk can rise after the scout's round with no push, as when the base branch changes.
+  const hasRun = attempts.some((round) => round.done) && !(tier === "panel" && ledger.panel.scout?.alone);
   const refusal = panelRefusal(input, seating);
   if (refusal) return refusal;
   if (request === "forced") return { state: "due" };
-  if (seating.kind === "advice" && (hasRun || mayBeOwnBrand(input, seating))) return withheld(seating.why);
+  if (seating.kind === "advice" && tier !== "scout" && (hasRun || mayBeOwnBrand(input, seating)))
+    return withheld(seating.why);
   if (request) return { state: "due" };
   if (hasRun && !boardDue) return { state: "idle" };
   if (isGuest)

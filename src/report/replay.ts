@@ -1,3 +1,4 @@
+import type { Tier } from "../core/diff-summary.js";
 import { decidingGates, type Gate, type Report } from "../core/report.js";
 import { addUsage, noUsage } from "../core/usage.js";
 import { plainLine } from "../text/escape.js";
@@ -13,13 +14,20 @@ const unmetGates = ({ gates }: Report) =>
 
 export function replayLine(report: Report): string {
   const { head: sha, selectivity, verdict } = report;
-  return JSON.stringify({ sha, risk: selectivity.risk, fired: selectivity.fired, verdict, unmet: unmetGates(report) });
+  const { risk, fired, tier } = selectivity;
+  return JSON.stringify({ sha, risk, fired, tier, verdict, unmet: unmetGates(report) });
 }
 
 function row({ subject, report }: Replay): string[] {
   const { head, verdict, selectivity, usage, findings } = report;
   const calls = usage.modelCalls > 0 ? String(usage.modelCalls) : "-";
-  const cells = [head.slice(0, 8), verdict.padEnd(11), selectivity.risk.toFixed(2), calls.padStart(5)];
+  const cells = [
+    head.slice(0, 8),
+    verdict.padEnd(11),
+    selectivity.risk.toFixed(2),
+    selectivity.tier.padEnd(7),
+    calls.padStart(5),
+  ];
   const causes = [
     ...decidingGates(report).map(({ id, reason }: Gate) => `${id}: ${reason}`),
     ...findings.flatMap(({ blocking, path, line, title }) => (blocking ? `${path}:${line} ${title}` : [])).slice(0, 3),
@@ -29,6 +37,8 @@ function row({ subject, report }: Replay): string[] {
     ...causes.map((cause) => `          ${clip(plainLine(cause), 160)}`),
   ];
 }
+
+const isPassAt = (tier: Tier) => (report: Report) => report.verdict === "pass" && report.selectivity.tier === tier;
 
 function totals(reports: Report[]): string[] {
   const share = (label: string, matches: (report: Report) => boolean) => {
@@ -43,8 +53,9 @@ function totals(reports: Report[]): string[] {
   const { modelCalls, inputTokens } = reports.map(({ usage }) => usage).reduce(addUsage, noUsage);
   return [
     `Of ${plural(reports.length, "commit")}, Converge would have`,
-    share("passed with no model", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls === 0),
-    share("passed after review", ({ verdict, usage }) => verdict === "pass" && usage.modelCalls > 0),
+    share("passed with no model", isPassAt("none")),
+    share("passed after the scout", isPassAt("scout")),
+    share("passed after the panel", isPassAt("panel")),
     share("blocked", ({ verdict }) => verdict === "blocked"),
     share("asked a person", ({ verdict }) => verdict === "needs-human"),
     share("  for G7 alone", (report) => unmetGates(report).join() === "G7"),
@@ -58,12 +69,13 @@ export function renderReplay(replays: Replay[]): string {
   const reports = replays.map(({ report }) => report);
   const scanners = [...new Set(reports.map(({ scanner }) => scanner))].join(" and ");
   return [
-    "commit    verdict      risk  calls  subject",
+    "commit    verdict      risk  read by  calls  subject",
     ...replays.flatMap(row),
     "",
     ...totals(reports),
     "",
     `Judged by today's config, with ${scanners} for secrets, CI green and three model reviewers that find nothing.`,
+    "The scout is one model that reads a low-risk change. The panel is three, and also runs if the scout finds something.",
     "No model was called. Answers, findings and further pushes would cost more.",
   ].join("\n");
 }

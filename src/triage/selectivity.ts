@@ -26,9 +26,11 @@ const skip = (why: string) => ({ fired: false, why });
 function decide(signals: Signals, risk: number, impact: number, sensitivity: Config["sensitivity"]) {
   if (signals.files.length === 0) return skip("Only docs, images, lock files, versions or ignored paths changed");
   if (signals.sensitive.length > 0)
-    return fire("A change to a sensitive path (such as login or payment code) needs a model review, however small");
-  if (signals.weakening) return fire("A change that weakens the tests needs a model review, however small");
-  if (impact >= highImpact) return fire("A high-impact change needs a model review, however small");
+    return fire(
+      "A change to a sensitive path (such as login or payment code) needs the panel of models, however small",
+    );
+  if (signals.weakening) return fire("A change that weakens the tests needs the panel of models, however small");
+  if (impact >= highImpact) return fire("A high-impact change needs the panel of models, however small");
   const build = signals.files.find(steersBuild);
   if (build) return fire(`${build.path} changes what runs in the tests or in an install`);
   const unseen = signals.files.find(isUnseen);
@@ -37,13 +39,13 @@ function decide(signals: Signals, risk: number, impact: number, sensitivity: Con
   const threshold = typeof sensitivity === "number" ? sensitivity : thresholds[sensitivity];
   if (risk >= threshold) {
     if (threshold >= thresholds.normal && isSmallAndTested(signals))
-      return skip("A small change that comes with tests needs no model review");
-    return fire(`That reaches the threshold of ${threshold} for a model review`);
+      return skip("A small change that comes with tests does not need the panel of models");
+    return fire(`That reaches the threshold of ${threshold} for the panel of models`);
   }
   if (threshold <= thresholds.normal && isSizeable(signals)) {
-    return fire(`${signals.size.product} lines changed outside the tests: too many to skip the model review`);
+    return fire(`${signals.size.product} lines changed outside the tests: too many to skip the panel of models`);
   }
-  return skip(`That is below the threshold of ${threshold} for a model review`);
+  return skip(`That is below the threshold of ${threshold} for the panel of models`);
 }
 
 /** The first reason says why selectivity fired or did not; the terms of the risk follow. */
