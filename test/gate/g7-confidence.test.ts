@@ -11,6 +11,19 @@ const highImpact = (board) => ({
 
 const rows = [
   ["a low-risk change passes unread", { diff: { coverage: unread.coverage } }, pass],
+  ["one that the scout read passes", { diff: { unscouted: 0 } }, pass],
+  ["a scout that failed is no pass", { diff: { unscouted: 1 } }, needs("run-panel")],
+  ["nor is one that is withheld", { ...withheld("sign-off"), diff: { unscouted: 1 } }, needs("sign-off")],
+  [
+    "with no key at all it passes, and says so",
+    { diff: { unscouted: 1 }, panel: { ...withheld("sign-off").panel, hasNoKey: true } },
+    { ...pass, reason: "It is low-risk. No model read it, as no model key is set." },
+  ],
+  [
+    "a remark that no independent model can check needs a sign-off",
+    found({ ...minor, advice: true, needsSignOff: true }, { unscouted: 0 }),
+    needs("sign-off"),
+  ],
   ["a risky change that the panel read and found clean passes", { diff: risky }, pass],
   ["a minor finding does not hold it back", found(minor), pass],
   [
@@ -46,7 +59,13 @@ describe("while the panel is due", () => {
   test.each([
     ["a risky change waits", { diff: unread }, pending, pending],
     ["it waits even with a sign-off", { diff: unread, ...signed }, pending, pending],
-    ["a low-risk change does not", {}, pending, pass],
+    [
+      "a low-risk change waits for the scout, even with a sign-off",
+      { diff: { unscouted: 1 }, ...signed },
+      pending,
+      pending,
+    ],
+    ["not once it is read", { diff: { unscouted: 0 } }, pending, pass],
     ["it needs a person where the panel waits for one", { diff: unread }, needs("run-ci"), needs("run-ci")],
     ["there a sign-off clears it", { diff: unread, ...signed }, needs("run-ci"), pass],
   ])("%s", (_, given, wait, expected) => expect(confidence(input(given), wait)).toMatchObject(expected));

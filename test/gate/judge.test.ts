@@ -94,21 +94,31 @@ describe("a deadline", () => {
 describe("a panel that is due", () => {
   const asked = { ledger: { request: "due" } };
   const unapproved = { checks: [workflowRun("awaiting-approval")] };
+  const red = { checks: [job("test", "failed")] };
+  const secret = { findings: lintError.findings.map((finding) => ({ ...finding, source: "secrets" })) };
+  const patient = { config: { panel: { waitForChecks: true } } };
   const due = (given) => input({ panel: { state: "due" }, diff: unread, ...given });
   test.each([
     ["runs when nothing is in its way", {}, true, { ...pending, refreshAt: now + minutes(1) }],
     ["runs despite a reviewer's open thread", { threads: [thread(["bob"])] }, true, pending],
-    ["waits for running checks", running, false, pending],
-    ["waits for a failed check", { checks: [job("test", "failed")] }, false, pending],
+    ["runs while checks do", running, true, pending],
+    ["runs while GitHub looks for conflicts", { mergeable: "unknown" }, true, pending],
+    ["runs while CI awaits approval", unapproved, true, pending],
+    ["waits for a failed check", red, false, pending],
     ["waits for an oracle's finding", { diff: { ...unread, ...lintError } }, false, pending],
     ["waits for the project's commands", { commandsDue: true }, false, pending],
     ["waits on a draft", { draft: true }, false, pending],
     ["waits on a conflict", { mergeable: "conflict" }, false, pending],
-    ["does not hide that CI needs a person", unapproved, false, needs("run-ci")],
     ["runs on a draft when asked", { ...asked, draft: true }, true, pending],
     ["runs on a conflict when asked", { ...asked, mergeable: "conflict" }, true, pending],
-    ["runs without CI's approval when asked", { ...asked, ...unapproved }, true, pending],
-    ["waits for running checks even when asked", { ...asked, ...running }, false, pending],
+    ["runs on a failed check when asked", { ...asked, ...red }, true, pending],
+    ["even on one that reports lint errors", { ...asked, ...red, diff: { ...unread, ...lintError } }, true, pending],
+    ["but not beside a secret", { ...asked, ...red, diff: { ...unread, ...secret } }, false, pending],
+    ["nor before the project's commands", { ...asked, ...red, commandsDue: true }, false, pending],
+    ["with waitForChecks, waits for running checks", { ...patient, ...running }, false, pending],
+    ["even when asked", { ...patient, ...asked, ...running }, false, pending],
+    ["and does not hide that CI needs a person", { ...patient, ...unapproved }, false, needs("run-ci")],
+    ["but runs without CI's approval when asked", { ...patient, ...asked, ...unapproved }, true, pending],
     ["waits for an oracle's finding even when asked", { ...asked, diff: { ...unread, ...lintError } }, false, pending],
   ])("%s", (_, given, isReady, g7) => {
     const judged = judge(due(given));

@@ -52,6 +52,28 @@ describe("whether a round is needed", () => {
   ])("%s", check);
 });
 
+describe("the scout", () => {
+  const diff = { unscouted: 1 };
+  const ownBrand = {
+    available: [claude],
+    diff: { ...diff, authorship: { brands: ["anthropic"], hidden: false, fixes: [] } },
+  };
+  const scoutedAlone = {
+    rounds: [finished],
+    panel: { ...panelFound(), scout: { read: [], flagged: [], alone: true } },
+  };
+  test.each([
+    ["is due on a low-risk change that no model has read", { diff }, due],
+    ["not once it is read", { diff: { unscouted: 0 } }, idle],
+    ["may be of the author's own brand", ownBrand, due],
+    ["is not repeated after it failed", { diff, ledger: { rounds: [finished] } }, idle],
+    ["unless a writer asks", { diff, ledger: { rounds: [finished], request: "due" } }, due],
+    ["waits for a writer on a guest's change", { diff, isGuest: true }, withheld("run-panel")],
+    ["says when there is no key", { diff, available: [], isGuest: true }, { state: "withheld", hasNoKey: true }],
+    ["does not use up the panel's round, should the risk rise", { ledger: scoutedAlone }, due],
+  ])("%s", check);
+});
+
 describe("its limits, which no request lifts", () => {
   const limited = (ledger) => ({
     config: { panel: { maxRounds: 1, tokenBudget: leastTokens } },

@@ -78,7 +78,7 @@ test("every term is shown", () => {
     edited("package.json", '"a": "1.0.0"\n', '"a": "1.0.0",\n"b": "^2.0.0"\n'),
   ];
   expect(triageOf(files, { noCi: true, advice: 1 }).reasons).toEqual([
-    "A change to a sensitive path (such as login or payment code) needs a model review, however small",
+    "A change to a sensitive path (such as login or payment code) needs the panel of models, however small",
     "+0.13 for 17 new lines of code",
     "+0.06 for 3 new conditions or loops",
     "+0.02 for a diff of 18 lines",
