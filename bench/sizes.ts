@@ -6,7 +6,7 @@ import { startModels } from "../test/support/models.js";
 import { makeRepo } from "../test/support/repo.js";
 import { runAction, runCli } from "../test/support/run.js";
 import { changeOf, config, tiny } from "./changes.js";
-import { measure, median, round } from "./measure.js";
+import { measure, median, promptTokens, round } from "./measure.js";
 
 const changes = {
   "one line of TypeScript": tiny("ts"),
@@ -53,7 +53,7 @@ for (const [name, { before, after }] of Object.entries(changes)) {
       ...run,
       requests: gh.requests.length,
       calls: models.calls.length,
-      tokens: Math.round(models.calls.map(({ text }) => text).join("").length / 4),
+      tokens: promptTokens(models.calls),
     };
   });
   const again = await act(gh.pulls.at(-1));
