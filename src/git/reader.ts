@@ -1,30 +1,18 @@
 import type { Reader } from "../core/change.js";
 import { decode, textsOf } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
-import { misnamedConfigs, policyPaths, type Policy } from "../core/policy.js";
 import { git } from "./git.js";
 import { describeBlobs, mapBlobs } from "./objects.js";
 
 const pathOf = (name: string) => name.slice(name.indexOf(":") + 1);
 
 /** What `use` makes of each of `paths` that is a file within the size limit. */
-async function readFiles<T>(dir: string, sha: string, paths: string[], use: (content: Buffer) => T) {
+export async function readFiles<T>(dir: string, sha: string, paths: string[], use: (content: Buffer) => T) {
   const names = paths.map((path) => `${sha}:${path}`);
   const blobs = await describeBlobs(dir, names);
   const readable = [...blobs.values()].filter(({ size }) => size <= limits.fileBytes);
   const contents = await mapBlobs(dir, readable, use);
   return [...blobs].map(([name, { oid }]): [string, T | undefined] => [pathOf(name), contents.get(oid)]);
-}
-
-/** Nothing is decoded or left out, so that a config which is UTF-16 or too large is refused and not taken for absent. */
-export async function readPolicy(dir: string, sha: string | undefined): Promise<Policy> {
-  if (!sha) return new Map();
-  const [files, names] = await Promise.all([
-    readFiles(dir, sha, policyPaths, String),
-    git(dir, ["ls-tree", "--full-tree", "--name-only", "-z", sha, ".", ".github/"]),
-  ]);
-  const misnamed = misnamedConfigs(names.split("\0")).map((path) => [path, ""] as const);
-  return new Map([...files.map(([path, text = "\0"]) => [path, text] as const), ...misnamed]);
 }
 
 export function gitReader(dir: string, sha: string): Reader {

@@ -2,8 +2,9 @@ import type { ChangedFile } from "../core/change.js";
 import { isRepositoryPath } from "../core/sandbox.js";
 import { lookUp } from "../models/look-up.js";
 import { blocksOf, renderDiff } from "../models/prompt.js";
+import { statedIntent } from "../text/description.js";
 import { fence } from "../text/escape.js";
-import { clip, listSome } from "../text/words.js";
+import { listSome } from "../text/words.js";
 import { reviewable } from "../triage/paths.js";
 import type { RepairContext } from "./types.js";
 
@@ -57,7 +58,7 @@ export async function fixContext(context: RepairContext): Promise<string> {
     target.suggestion && `A reviewer would put this in its place:\n${target.suggestion}`,
   ];
   const sections = [
-    `The change's stated intent:\n${fence(clip(`${intent.title}\n${intent.body}`.trim(), 600))}`,
+    `The change's stated intent:\n${fence(await statedIntent(intent, context.budget.scrub))}`,
     `The change:\n${diffWithin(files, diffCharacters).text}`,
     kept.size > 0 && `Other fixes have since edited:\n${fence([...kept.keys()].join("\n"))}`,
     `The problem:\n${fence(problem.filter(Boolean).join("\n"))}`,

@@ -6,7 +6,8 @@ import { isPanelReady, judge } from "../../gate/judge.js";
 import type { Range, Repository } from "../../git/branch.js";
 import { readChange } from "../../git/change.js";
 import { TooLarge } from "../../git/diff.js";
-import { gitReader, readPolicy } from "../../git/reader.js";
+import { readPolicy } from "../../git/policy.js";
+import { gitReader } from "../../git/reader.js";
 import {
   emptyLedger,
   finishRound,

@@ -1,0 +1,106 @@
+import type { Guideline } from "./find.js";
+import { kinds, passagesOf, type Kind, type Passage } from "./passages.js";
+
+/** In characters. Every critic is sent them, so each costs three times. */
+export const room = { forReviewers: 10_000, forAgents: 5000, inAll: 14_000 };
+
+/** What a model is shown of one guideline. */
+export interface Excerpt {
+  guideline: Guideline;
+  text: string;
+  /** What did not fit. */
+  cut: Passage[];
+  /** What is no rule, and is never sent. */
+  skipped: Passage[];
+}
+
+const isForReviewers = ({ scopes }: Guideline) => scopes.some((scope) => scope.forReviewers);
+const depthOf = ({ scopes }: Guideline) => Math.max(...scopes.map((scope) => scope.depth));
+export const roomFor = (guideline: Guideline): number => room[isForReviewers(guideline) ? "forReviewers" : "forAgents"];
+
+/** The passage, after the lines that it cannot be understood without. */
+const linesOf = (passage: Passage) => [...passage.headings, ...(passage.lead ? [passage.lead] : []), passage];
+
+/** All that is written for reviewers is meant for them, so nothing in it is skipped. */
+const forReviewers: Partial<Record<Kind, Kind>> = { background: "rule", "no rule": "example" };
+
+/** CLAUDE.md is often a copy of AGENTS.md with a few lines changed. A passage stays where it reaches the most files. */
+function withoutRepeats(guidelines: Guideline[], paths: string[]) {
+  const seen = new Map<string, Set<string>[]>();
+  return guidelines
+    .map((guideline) => ({ guideline, reach: paths.filter((path) => guideline.scopes.some((s) => s.matches(path))) }))
+    .sort(
+      (a, b) =>
+        b.reach.length - a.reach.length || Number(isForReviewers(b.guideline)) - Number(isForReviewers(a.guideline)),
+    )
+    .map(({ guideline, reach }) => {
+      const reached = new Set(reach);
+      const passages = passagesOf(guideline.text).filter((passage) => {
+        const key = JSON.stringify(linesOf(passage).flatMap(({ text }) => (text.startsWith("# ") ? [] : text)));
+        const earlier = seen.get(key) ?? [];
+        if (earlier.some((other) => other === reached || reach.every((path) => other.has(path)))) return false;
+        return seen.set(key, [...earlier, reached]);
+      });
+      const kindOf = ({ kind }: Passage) => (isForReviewers(guideline) && forReviewers[kind]) || kind;
+      return { guideline, passages: passages.map((passage) => ({ ...passage, kind: kindOf(passage) })) };
+    });
+}
+
+function bySection(passages: Passage[]): Passage[][] {
+  const sections = new Map<unknown, Passage[]>();
+  for (const passage of passages) {
+    const heading = passage.headings.at(-1);
+    if (!sections.get(heading)?.push(passage)) sections.set(heading, [passage]);
+  }
+  return [...sections.values()];
+}
+
+/**
+ * Fills the room with the rules of every guideline before the background of any. Within a kind, what is written for
+ * reviewers comes first, and then the nearest folder. Only rules are taken from a section that does not fit whole.
+ */
+export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
+  const files = withoutRepeats(guidelines, paths)
+    .map((file) => ({ ...file, left: roomFor(file.guideline), shown: new Set<{ text: string }>() }))
+    .sort(
+      ({ guideline: a }, { guideline: b }) =>
+        Number(isForReviewers(b)) - Number(isForReviewers(a)) || depthOf(b) - depthOf(a),
+    );
+  let left = room.inAll;
+
+  function take(file: (typeof files)[number], passages: Passage[]): boolean {
+    const lines = [...new Set(passages.flatMap(linesOf))].filter((line) => !file.shown.has(line));
+    const size = lines.reduce((sum, { text }) => sum + text.length + 1, 0);
+    const label = file.shown.size === 0 ? 2 * file.guideline.path.length : 0;
+    if (size > file.left || size + label > left) return false;
+    for (const line of lines) file.shown.add(line);
+    file.left -= size;
+    left -= size + label;
+    return true;
+  }
+
+  for (const kind of kinds.filter((each) => each !== "no rule")) {
+    const sections = files.flatMap((file) =>
+      bySection(file.passages.filter((passage) => passage.kind === kind)).map((section) => ({ file, section })),
+    );
+    const tooLong = sections.filter(({ file, section }) => !take(file, section));
+    if (kind === "firm rule" || kind === "rule")
+      for (const { file, section } of tooLong) for (const passage of section) take(file, [passage]);
+  }
+
+  return files.map(({ guideline, passages, shown }) => ({
+    guideline,
+    text: [...new Set(passages.filter((passage) => shown.has(passage)).flatMap(linesOf))]
+      .map(({ text }) => text)
+      .join("\n"),
+    cut: passages.filter((passage) => !shown.has(passage) && passage.kind !== "no rule"),
+    skipped: passages.filter((passage) => passage.kind === "no rule"),
+  }));
+}
+
+export const cutsRules = ({ cut }: Excerpt): boolean => cut.some(({ kind }) => kind === "firm rule" || kind === "rule");
+
+export const scopeLabel = ({ scopes }: Guideline): string => {
+  const labels = [...new Set(scopes.map(({ label }) => label))];
+  return labels.includes("all files") ? "all files" : labels.join(" and ");
+};
