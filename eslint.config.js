@@ -13,6 +13,8 @@ const layers = [
   ["panel", "repair", "mentor"],
   ["oracles"],
   ["models"],
+  ["code"],
+  ["threads"],
   ["plan"],
   ["gate"],
   ["triage", "report"],

@@ -10,6 +10,7 @@ await build({
     converge: "src/cli/main.ts",
     action: "src/action/main.ts",
     "parser-thread": "src/oracles/parser-thread.ts",
+    "outline-thread": "src/code/outline-thread.ts",
     "runner-thread": "src/app/runner-thread.ts",
   },
   outdir: "dist",
@@ -29,6 +30,13 @@ await build({
   logLevel: "warning",
 });
 writeFileSync("dist/package.json", '{ "type": "module" }\n');
+
+// The parser finds its WebAssembly beside itself, and loads a grammar when it first meets the language.
+const treeSitter = "node_modules/@vscode/tree-sitter-wasm";
+const unused = /-(css|ini|powershell|regex)\.wasm$|\.d\.ts$/;
+cpSync(`${treeSitter}/wasm`, "dist/grammars", { recursive: true, filter: (path) => !unused.test(path) });
+cpSync(`${treeSitter}/LICENSE`, "dist/grammars/LICENSE");
+writeFileSync("dist/grammars/package.json", '{ "type": "commonjs" }\n');
 
 // The Action runs with no node_modules, so the linters that cannot be bundled go beside it. npm does not pack them.
 for (const name of ["@astral-sh/ruff-wasm-nodejs", "oxlint"]) {

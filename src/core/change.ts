@@ -53,6 +53,8 @@ export interface Line {
   text: string;
 }
 
+export type Hit = Line & { path: string };
+
 /** The repository at the head. */
 export interface Reader {
   /**
@@ -61,7 +63,14 @@ export interface Reader {
    */
   read(paths: string[], options?: { utf8?: boolean }): Promise<Map<string, string>>;
   /** Lines that hold `text` exactly, at most `limit`. Throws where the repository cannot be searched. */
-  search(text: string, limit: number): Promise<(Line & { path: string })[]>;
+  search(text: string, limit: number): Promise<Hit[]>;
+  /**
+   * Every line that holds one of these identifiers as a whole word, in one pass over the files with these extensions,
+   * or over all. Throws where the repository cannot be searched.
+   */
+  usesOf(names: string[], extensions?: string[]): Promise<Hit[]>;
+  /** Starts what a search would have to wait for. */
+  prefetch?(): void;
 }
 
 export type FileFacts = Pick<

@@ -7,6 +7,8 @@ export const limits = {
   fileBytes: 10_000_000,
   /** All the whole files that are read for one change. */
   changeBytes: 40_000_000,
+  /** A larger file is neither parsed nor searched for a name. */
+  sourceBytes: 1_000_000,
   configBytes: 64_000,
   /** Pages of 100 comments, reviews, threads or checks. */
   pages: 30,

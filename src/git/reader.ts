@@ -1,4 +1,4 @@
-import type { Reader } from "../core/change.js";
+import type { Hit, Reader } from "../core/change.js";
 import { decode, textsOf } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
 import { git } from "./git.js";
@@ -16,18 +16,30 @@ export async function readFiles<T>(dir: string, sha: string, paths: string[], us
 }
 
 export function gitReader(dir: string, sha: string): Reader {
+  async function grep(args: string[], pathspecs: string[] = [], limit?: number): Promise<Hit[]> {
+    const options = ["-n", "-z", "--no-color", "--no-column"];
+    const output = await git(dir, ["grep", ...options, ...args, sha, "--", ...pathspecs], { accept: [1] });
+    return output
+      .split("\n", limit)
+      .filter(Boolean)
+      .map((match) => {
+        const [name = "", line, content = ""] = match.split("\0");
+        return { path: pathOf(name), line: Number(line), text: content };
+      });
+  }
   return {
     read: async (paths, options) => textsOf(await readFiles(dir, sha, paths, decode), options),
-    async search(text, limit) {
-      const args = ["grep", "-I", "-n", "-z", "-F", "--no-color", "--no-column", "-e", text, sha];
-      const output = await git(dir, args, { accept: [1] });
-      return output
-        .split("\n", limit)
-        .filter(Boolean)
-        .map((match) => {
-          const [name = "", line, content = ""] = match.split("\0");
-          return { path: pathOf(name), line: Number(line), text: content };
-        });
+    search: (text, limit) => grep(["-I", "-F", "-e", text], [], limit),
+    async usesOf(names, extensions) {
+      // An attribute can call a source file binary, which GitHub's archive does not heed.
+      const args = [extensions ? "-a" : "-I", "-w", "-F", ...names.flatMap((name) => ["-e", name])];
+      const pathspecs = extensions?.map((extension) => `:(icase)*.${extension}`);
+      const hits = await grep(args, pathspecs);
+      const blobs = await describeBlobs(
+        dir,
+        hits.map(({ path }) => `${sha}:${path}`),
+      );
+      return hits.filter(({ path }) => (blobs.get(`${sha}:${path}`)?.size ?? Infinity) <= limits.sourceBytes);
     },
   };
 }

@@ -1,40 +1,76 @@
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import type { Reader } from "../core/change.js";
-import { textsOf, type Text } from "../core/encoding.js";
+import type { Hit, Reader } from "../core/change.js";
+import { decode, textsOf, type Text } from "../core/encoding.js";
 import { messageOf } from "../core/errors.js";
+import { limits } from "../core/limits.js";
 import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
 import { get, type GitHub } from "./client.js";
 import { isRetryable, Stale } from "./errors.js";
 
-const searchable = { fileBytes: 500_000, keptBytes: 48_000_000, archiveBytes: 500_000_000 };
+const searchable = { keptBytes: 48_000_000, archiveBytes: 500_000_000 };
 
-const numberedLines = (path: string, text: string) =>
-  text.split("\n").map((text, index) => ({ path, line: index + 1, text }));
+/** The lines in which a global pattern matches. */
+function matchingLines(path: string, content: string, pattern: RegExp): Hit[] {
+  const hits: Hit[] = [];
+  let [line, start, end] = [0, 0, -1];
+  for (const { index } of content.matchAll(pattern)) {
+    if (index <= end) continue;
+    for (; end < index; line++) {
+      start = end + 1;
+      end = content.indexOf("\n", start);
+      if (end < 0) end = content.length;
+    }
+    hits.push({ path, line, text: content.slice(start, end) });
+  }
+  return hits;
+}
 
 export function githubReader(github: GitHub, sha: string): Reader {
   const known = knownTexts(github, sha);
-  let tree: Promise<Map<string, Buffer>> | undefined;
+  let download: Promise<Map<string, Buffer>> | undefined;
+  let downloaded: Map<string, Buffer> | undefined;
+
+  async function tree(): Promise<Map<string, Buffer>> {
+    return (downloaded = await (download ??= downloadTree(github, sha)).catch((error: unknown) => {
+      if (isRetryable(error)) download = undefined;
+      throw error;
+    }));
+  }
+
   return {
     async read(paths, options) {
-      const unknown = [...new Set(paths)].filter((path) => !known.has(path));
+      // An archive can have other line endings than the commit, so it serves no text that is to be written back.
+      const archive = options?.utf8 ? undefined : downloaded;
+      const unknown = [...new Set(paths)].filter((path) => !known.has(path) && !archive?.has(path));
       const texts = await readTexts(github, sha, unknown);
       unknown.forEach((path, index) => known.set(path, texts[index]));
-      const asked = paths.map((path): [string, Text | undefined] => [path, known.get(path)]);
+      const asked = paths.map((path): [string, Text | undefined] => {
+        const archived = archive?.get(path);
+        return [path, known.get(path) ?? (archived && decode(archived))];
+      });
       return textsOf(asked, options);
     },
     async search(text, limit) {
-      const files = await (tree ??= downloadTree(github, sha)).catch((error: unknown) => {
-        if (isRetryable(error)) tree = undefined;
-        throw error;
-      });
-      return [...files]
+      return [...(await tree())]
         .filter(([, content]) => content.includes(text))
         .slice(0, limit)
-        .flatMap(([path, content]) => numberedLines(path, content.toString()))
+        .flatMap(([path, content]) =>
+          content
+            .toString()
+            .split("\n")
+            .map((text, index) => ({ path, line: index + 1, text })),
+        )
         .filter((match) => match.text.includes(text))
         .slice(0, limit);
     },
+    async usesOf(names, extensions) {
+      const pattern = new RegExp(`(?<!\\w)(?:${names.join("|").replaceAll("$", "\\$")})(?!\\w)`, "g");
+      return [...(await tree())]
+        .filter(([path]) => extensions?.some((extension) => path.toLowerCase().endsWith(`.${extension}`)) ?? true)
+        .flatMap(([path, content]) => matchingLines(path, content.toString(), pattern));
+    },
+    prefetch: () => void tree().catch(() => undefined),
   };
 }
 
@@ -50,7 +86,7 @@ async function downloadTree(github: GitHub, ref: string): Promise<Map<string, Bu
   let [kept, seen] = [0, 0];
   const parser = new Parser({
     onReadEntry(entry) {
-      const isWanted = entry.type === "File" && entry.size <= searchable.fileBytes;
+      const isWanted = entry.type === "File" && entry.size <= limits.sourceBytes;
       seen += entry.size;
       if (kept > searchable.keptBytes || seen > searchable.archiveBytes) parser.abort(tooLarge);
       if (!isWanted) return void entry.resume();

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { threadOf } from "./thread.js";
+import { builtEntry, threadOf } from "../threads/thread.js";
+import { scanSeconds } from "./scratch.js";
 import type { SourceText } from "./lint/linters.js";
 import { json, toml, yaml } from "./lint/syntax.js";
 import { hookPrograms, installChanges } from "./installs/compare.js";
@@ -22,14 +21,9 @@ export const runParser = async ({ name, sources }: ParserJob): Promise<unknown> 
 /** The slowest parser, YAML's, needs about 50 ms for this many characters. */
 const mostInProcess = 16_000;
 
-/** A thread cannot load TypeScript, so the sources use the built one too. */
-function entry(): string {
-  const bundled = join(import.meta.dirname, "parser-thread.js");
-  return existsSync(bundled) ? bundled : join(import.meta.dirname, "../../dist/parser-thread.js");
-}
-
 const inThread = threadOf(
-  () => new Worker(entry(), { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: 1024 } }),
+  () => new Worker(builtEntry("parser-thread.js"), { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: 1024 } }),
+  scanSeconds,
 );
 
 type ParserInput<Name extends keyof Parsers> = Parameters<Parsers[Name]>[0];

@@ -13,6 +13,7 @@ export const mergePatches = (lower: Patch, upper: Patch): Patch => new Map([...l
 /** The repository as it would be with `patch`. */
 export function withPatch(reader: Reader, patch: Patch): Reader {
   return {
+    ...reader,
     async read(paths, options) {
       const texts = await reader.read(paths, options);
       return new Map([...texts].map(([path, text]) => [path, patch.get(path) ?? text]));

@@ -6,7 +6,7 @@ import { changedFile } from "../../src/core/change.js";
 import { diffTexts } from "../../src/core/diff.js";
 import { parse } from "../../src/oracles/parsers.js";
 import { baseText } from "../../src/oracles/texts.js";
-import { threadOf } from "../../src/oracles/thread.js";
+import { threadOf } from "../../src/threads/thread.js";
 import { scratchDir } from "../support/scratch.js";
 import { judgeFiles } from "./files.js";
 import { judge } from "./support.js";

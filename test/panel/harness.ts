@@ -32,6 +32,8 @@ export const readerOf = (texts = {}) => ({
     Object.entries(texts).flatMap(([path, text]) =>
       text.split("\n").flatMap((line, index) => (line.includes(wanted) ? [{ path, line: index + 1, text: line }] : [])),
     ),
+  usesOf: async (names) =>
+    (await readerOf(texts).search("")).filter(({ text }) => text.split(/\W+/).some((word) => names.includes(word))),
 });
 
 let script;

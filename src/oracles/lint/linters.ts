@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "@astral-sh/ruff-wasm-nodejs";
 import { z } from "zod";
 import { extensionOf } from "../languages.js";
 import { scanInScratch } from "../scratch.js";
-import { threadOf } from "../thread.js";
+import { keepWasmUnoptimised, threadOf } from "../../threads/thread.js";
 
 export interface SourceText {
   path: string;
@@ -97,14 +96,12 @@ const ruffProgram = `
   parentPort.on("message", (texts) => parentPort.postMessage(texts.map((text) => workspace.check(text))));`;
 
 function startRuff(): Worker {
-  // Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment.
-  setFlagsFromString("--no-wasm-tier-up");
-  setFlagsFromString("--no-wasm-dynamic-tiering");
+  keepWasmUnoptimised();
   const home = packageFolder("@astral-sh/ruff-wasm-nodejs");
   return new Worker(ruffProgram, { eval: true, workerData: { home, settings }, execArgv: [], stderr: true });
 }
 
-const askRuff = threadOf(startRuff);
+const askRuff = threadOf(startRuff, scanSeconds);
 
 export const ruff: Linter = async (sources) => {
   const results = (await askRuff(sources.map(({ text }) => text))) as Diagnostic[][];

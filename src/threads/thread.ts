@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
-import { scanSeconds } from "./scratch.js";
 
 /** Starting a thread costs more than most jobs, so it waits this long for the next one. */
 const lingerMs = 2000;
@@ -10,7 +12,7 @@ const lingerMs = 2000;
  * Sends one message at a time to a worker thread, and gives its answer. The thread keeps a large file from stalling
  * the process, and takes the memory, or a crash, with it when it ends.
  */
-export function threadOf(start: () => Worker, seconds = scanSeconds): (message: unknown) => Promise<unknown> {
+export function threadOf(start: () => Worker, seconds: number): (message: unknown) => Promise<unknown> {
   const inTurn = pLimit(1);
   let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined;
 
@@ -36,4 +38,16 @@ export function threadOf(start: () => Worker, seconds = scanSeconds): (message: 
     }
   }
   return (message) => inTurn(ask, message);
+}
+
+/** The file of one of the build's entry points. A thread cannot load TypeScript, so the sources use the built one too. */
+export function builtEntry(name: string): string {
+  const bundled = join(import.meta.dirname, name);
+  return existsSync(bundled) ? bundled : join(import.meta.dirname, "../../dist", name);
+}
+
+/** Left alone, V8 spends seconds and hundreds of megabytes optimising code that runs for a moment, even at exit. */
+export function keepWasmUnoptimised(): void {
+  setFlagsFromString("--no-wasm-tier-up");
+  setFlagsFromString("--no-wasm-dynamic-tiering");
 }
