@@ -15,7 +15,7 @@ const layers = [
   ["models"],
   ["code"],
   ["threads"],
-  ["plan"],
+  ["plan", "guidelines"],
   ["gate"],
   ["triage", "report"],
   ["ledger"],

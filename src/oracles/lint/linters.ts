@@ -5,7 +5,7 @@ import { Worker } from "node:worker_threads";
 import type { Diagnostic } from "@astral-sh/ruff-wasm-nodejs";
 import { z } from "zod";
 import { extensionOf } from "../languages.js";
-import { scanInScratch } from "../scratch.js";
+import { scanInScratch, scanSeconds } from "../scratch.js";
 import { keepWasmUnoptimised, threadOf } from "../../threads/thread.js";
 
 export interface SourceText {
