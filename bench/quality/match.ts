@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { asData } from "../../src/models/prompt.js";
-import type { Budget, Model } from "../../src/models/types.js";
+import type { Budget, Model, Prompt } from "../../src/models/types.js";
 import type { Claim } from "../../src/panel/quotes.js";
 import type { Label } from "./dataset.js";
 
@@ -14,24 +14,33 @@ For every candidate, give the numbers of the references that it matches. Often t
 
 const Matches = z.object({ matches: z.array(z.object({ candidate: z.number(), references: z.array(z.number()) })) });
 
-const textOf = ({ path, line, title, detail }: Claim) => `${path}:${line} ${title}. ${detail}`;
+export type Comment = Pick<Claim, "path" | "line" | "severity" | "title" | "detail">;
 
-/** A model judge, blind to the arm that a comment came from, says which labels each comment matches. */
-export async function match(comments: Claim[], labels: Label[], judge: Model, budget: Budget) {
+const textOf = ({ path, line, title, detail }: Comment) => `${path}:${line} ${title}. ${detail}`;
+const numbered = (texts: string[]) => asData(texts.map((text, number) => ({ number, text })));
+
+/** A model judge, blind to the arm that a comment came from, says which of the references in `context` each matches. */
+export async function matchReferences(
+  comments: Comment[],
+  { system, context }: Pick<Prompt<unknown>, "system" | "context">,
+  judge: Model,
+  budget: Budget,
+): Promise<(comment: Comment) => number[]> {
   const candidates = [...new Set(comments.map(textOf))].sort();
-  if (candidates.length === 0) return (): Label[] => [];
-  const references = labels.map(({ path, from_line, to_line, note }) => `${path}:${from_line}-${to_line} ${note}`);
-  const numbered = (texts: string[]) => asData(texts.map((text, number) => ({ number, text })));
-  const answer = await budget.ask(judge, {
-    name: "match",
-    system: rules,
-    context: `References:\n${numbered(references)}`,
-    task: `Candidates:\n${numbered(candidates)}`,
-    schema: Matches,
-  });
+  if (candidates.length === 0) return () => [];
+  const task = `Candidates:\n${numbered(candidates)}`;
+  const answer = await budget.ask(judge, { name: "match", system, context, task, schema: Matches });
   if (!answer.ok) throw new Error(answer.problem);
-  return (comment: Claim): Label[] =>
+  return (comment) =>
     answer.value.matches
       .filter(({ candidate }) => candidates[candidate] === textOf(comment))
-      .flatMap(({ references }) => references.flatMap((number) => labels[number] ?? []));
+      .flatMap(({ references }) => references);
+}
+
+/** Says which labels each comment matches. */
+export async function match(comments: Comment[], labels: Label[], judge: Model, budget: Budget) {
+  const references = labels.map(({ path, from_line, to_line, note }) => `${path}:${from_line}-${to_line} ${note}`);
+  const context = `References:\n${numbered(references)}`;
+  const numbersOf = await matchReferences(comments, { system: rules, context }, judge, budget);
+  return (comment: Comment): Label[] => numbersOf(comment).flatMap((number) => labels[number] ?? []);
 }

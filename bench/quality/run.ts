@@ -9,6 +9,7 @@ import { openBudget, type Deps } from "../../src/engine/deps.js";
 import { modelsFrom } from "../../src/models/index.js";
 import { openPull, review, verifyLabels } from "./arms.js";
 import { isDefect, readPulls } from "./dataset.js";
+import { share, sum } from "./figures.js";
 import { match } from "./match.js";
 
 const program = new Command("npx tsx bench/quality/run.ts")
@@ -53,9 +54,6 @@ const results = await pLimit(6).map(names, (name) =>
 );
 if (details) writeFileSync(details, JSON.stringify(results, undefined, 2));
 
-const sum = <T>(items: T[], count: (item: T) => number) => items.reduce((total, item) => total + count(item), 0);
-const share = (part: number, whole: number) =>
-  whole ? `${Math.round((100 * part) / whole)}% (${part}/${whole})` : "-";
 const defects = sum(results, (result) => result.defects);
 const labels = sum(results, (result) => result.labels);
 const allArms = results.flatMap((result) => result.arms);
