@@ -4,6 +4,10 @@ import { digest } from "./digest.js";
 export const severities = ["high", "medium", "low"] as const;
 export type Severity = (typeof severities)[number];
 
+/** Quoted code at the head. */
+export const Place = z.object({ path: z.string(), line: z.number(), quote: z.string().optional() });
+export type Place = z.infer<typeof Place>;
+
 export const Finding = z.object({
   id: z.string(),
   /** "panel", "command", or the name of an oracle's source in oracles/table.ts. */
@@ -23,6 +27,12 @@ export const Finding = z.object({
   detail: z.string(),
   /** The code it is about. Never set for a secret. */
   quote: z.string().optional(),
+  /** Unchanged code that fails because of it, in any file. The finding itself is on the changed lines that cause that. */
+  breaks: Place.optional(),
+  /** The look-ups that give the code that its critics cited or fetched. */
+  evidence: z.array(z.string()).optional(),
+  /** Findings with the same cause that were merged into it. It is fixed only when they are. */
+  duplicates: z.array(Place.extend({ title: z.string() })).optional(),
   /** Replaces lines `line` to `endLine` whole. */
   suggestion: z.string().optional(),
   /** A brand other than the one that wrote the suggestion approved it. */
@@ -62,6 +72,9 @@ export const onePerId = (findings: Finding[]): Finding[] => [
 ];
 
 export const severityRank = (severity: Severity): number => severities.indexOf(severity);
+
+export const isAtLeast = (severity: Severity, level: Severity): boolean =>
+  severityRank(severity) <= severityRank(level);
 
 export const rank = (findings: Finding[]): Finding[] =>
   findings.toSorted(

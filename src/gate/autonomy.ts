@@ -1,5 +1,5 @@
 import type { ChangedFile } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
+import { isAtLeast, type Finding, type Severity } from "../core/finding.js";
 import { byDebate, type Coverage, type PanelRecord } from "../core/panel-record.js";
 import type { Triage } from "../core/diff-summary.js";
 import { listSome, plural } from "../text/words.js";
@@ -16,7 +16,7 @@ const lackingPenalty = 0.2;
 type Factors = Record<"knowledge" | "certainty" | "risk" | "impact" | "importance" | "priority", number>;
 
 export interface Autonomy {
-  /** Two critics read every reviewable file, every high finding has a ruling, and a board that is needed has finished. */
+  /** Two critics read every reviewable file, every finding that could stop it has a ruling, and a board that is needed has finished. */
   covered: boolean;
   /** Only the board is missing, and it has not been tried on this patch. */
   boardDue: boolean;
@@ -46,6 +46,10 @@ export const undismissed = (findings: Finding[], dismissed: ReadonlySet<string>)
 /** An open high finding blocks once it is confirmed. Until then it is unverified, contested or mere advice. */
 export const isUnsettled = (finding: Finding): boolean => finding.severity === "high" && !finding.blocking;
 
+/** Also a finding that would need an answer if it were confirmed, and on which no verifier has ruled. */
+export const awaitsRuling = (finding: Finding, needsAnswer: Severity): boolean =>
+  isUnsettled(finding) || (!finding.ruling && !finding.blocking && isAtLeast(finding.severity, needsAnswer));
+
 export function scoreOf({ knowledge, certainty, risk, impact, importance, priority }: Factors): number {
   const safety = 0.15 * (1 - risk) + 0.15 * (1 - impact) + 0.05 * (1 - importance) + 0.05 * (1 - priority);
   // Rounded down, past floating-point noise, so that the score that is shown is the score that was judged.
@@ -65,12 +69,12 @@ function certaintyOf(open: Finding[], record: PanelRecord): number {
   return Math.max(0, 1 - high - minor) * consensusOf(open, record.board?.agreement);
 }
 
-function gapIn(coverage: Coverage, open: Finding[]): string | undefined {
+function gapIn(coverage: Coverage, open: Finding[], needsAnswer: Severity): string | undefined {
   if (coverage.unreadCount > 0) {
     const more = coverage.unreadCount > 3 ? ` and ${coverage.unreadCount - 3} more` : "";
     return `${coverage.unread.slice(0, 3).join(", ")}${more} must still be read by two independent model reviewers.`;
   }
-  const unsettled = open.filter(isUnsettled);
+  const unsettled = open.filter((finding) => awaitsRuling(finding, needsAnswer));
   if (unsettled.length === 0) return undefined;
   const contested = unsettled.flatMap(({ ruling }) => (ruling?.outcome === "contested" ? ruling : []));
   const doubt = (contested.find(({ by }) => by === byDebate) ?? contested[0])?.reason;
@@ -97,6 +101,7 @@ interface AutonomyInput {
   record: PanelRecord;
   triage: Triage;
   dismissed: ReadonlySet<string>;
+  needsAnswer?: Severity;
 }
 
 function scored(input: AutonomyInput): Autonomy {
@@ -108,7 +113,7 @@ function scored(input: AutonomyInput): Autonomy {
   const factors = { knowledge, certainty: certaintyOf(open, record), risk, impact, importance, priority };
   const score = scoreOf(factors);
 
-  const gap = gapIn(coverage, open);
+  const gap = gapIn(coverage, open, input.needsAnswer ?? "medium");
   if (gap) return { covered: false, boardDue: false, clears: false, score, factors, why: gap };
   const clears = score >= autonomyThreshold;
   const why = clears

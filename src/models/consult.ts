@@ -12,15 +12,15 @@ export interface ModelTools {
   interrupted: () => Promise<boolean>;
 }
 
-/** `lacking`: the model asked for more code than it got. */
-type Opinion<T> = { ok: true; value: T; lacking: boolean } | { ok: false; problem: string };
+/** `lacking`: the model asked for more code than it got. `fetched`: the requests that were served. */
+type Opinion<T> = { ok: true; value: T; lacking: boolean; fetched: string[] } | { ok: false; problem: string };
 
 /** Every answer to `consult` has this field, and its instructions have `needRule`. */
 export const need = z.array(z.string());
 export type WithNeed = { need: string[] };
 
-export const needRule = `need: usually empty. If your answer turns on code you cannot see, list up to ${mostRequests} \
-of path, path:10-90 or a symbol, and you will be asked again.`;
+export const needRule = `need: empty, unless a specific suspicion turns on unseen code: then up to ${mostRequests} of \
+path:10-90 or a symbol, and you are asked again.`;
 
 const mostLookUps = 2;
 
@@ -59,7 +59,8 @@ export async function consult<T extends WithNeed>(
     const wanted = [...new Set(answer.value.need.map((request) => request.trim()))].filter(
       (request) => request && !served.has(request),
     );
-    if (wanted.length === 0 || lookUps === mostLookUps) return { ...answer, lacking: lacking || wanted.length > 0 };
+    if (wanted.length === 0 || lookUps === mostLookUps)
+      return { ...answer, lacking: lacking || wanted.length > 0, fetched: [...served] };
 
     const requests = wanted.slice(0, mostRequests);
     const found = await lookUp({ reader, budget }, requests);

@@ -2,12 +2,13 @@ import type { Finding } from "../core/finding.js";
 import { byDebate } from "../core/panel-record.js";
 import { stopReasonTexts } from "../models/consult.js";
 import { debate, type DebateResult } from "../models/debate.js";
-import { asData, claimOf } from "../models/prompt.js";
+import { asData } from "../models/prompt.js";
 import { plural } from "../text/words.js";
-import { evidenceFor } from "./evidence.js";
+import { mergeByCause } from "./causes.js";
+import { describeFinding, evidenceFor } from "./evidence.js";
 import { fileAt, verifiersFor, type RoundContext } from "./context.js";
 import type { PendingFinding } from "./tally.js";
-import { applyRuling, verify } from "./verify.js";
+import { applyRuling, verifyEach, type Verified } from "./verify.js";
 
 const mostDebates = 3;
 const real = "it is a real defect";
@@ -23,7 +24,7 @@ async function debateFinding(round: RoundContext, finding: Finding): Promise<Fin
   const file = fileAt(round, finding.path);
   const hasRuled = (name: string) => Number(name === finding.ruling?.by);
   const models = verifiersFor(round, finding.path).toSorted((a, b) => hasRuled(a.name) - hasRuled(b.name));
-  const dispute = asData({ ...claimOf(finding), objection: finding.ruling?.reason });
+  const dispute = asData({ ...describeFinding(finding), objection: finding.ruling?.reason });
   const { end, rounds, decision, crux } = await debate(
     {
       subject: `${await evidenceFor(round, finding)}\nA reviewer's claim, and the objection to it:\n${dispute}`,
@@ -53,13 +54,21 @@ async function debateFinding(round: RoundContext, finding: Finding): Promise<Fin
   return applyRuling(round, finding, { outcome: "contested", by: byDebate, reason });
 }
 
-/** Verify, then a debate on what would block but is contested. */
-export async function adjudicate(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
-  const verified = await verify(round, pending);
-  const contested = verified.filter((finding) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
+async function debateContested(round: RoundContext, verified: Verified[]): Promise<Verified[]> {
+  const contested = verified.filter(({ finding }) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
   if (contested.length === 0 || round.seating.kind === "advice" || (await round.interrupted())) return verified;
   round.progress("Debating the contested findings");
   return Promise.all(
-    verified.map(async (finding) => (contested.includes(finding) ? debateFinding(round, finding) : finding)),
+    verified.map(async (one) => {
+      if (!contested.includes(one)) return one;
+      const finding = await debateFinding(round, one.finding);
+      // The debate is on whether it must not merge. What the verifier confirmed as less than that still stands.
+      return { ...one, finding: finding.state === "rejected" ? (one.lesser ?? finding) : finding };
+    }),
   );
+}
+
+/** Verify, then a debate on what would block but is contested. Findings with one cause are then merged. */
+export async function adjudicate(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
+  return mergeByCause(await debateContested(round, await verifyEach(round, pending)), round.dismissed);
 }

@@ -13,7 +13,7 @@ export const markFixed = (finding: Finding): Finding => ({
 export const reopen = (finding: Finding): Finding => ({
   ...finding,
   state: "open",
-  blocking: finding.ruling?.outcome === "confirmed" && !finding.advice,
+  blocking: finding.severity === "high" && finding.ruling?.outcome === "confirmed" && !finding.advice,
 });
 
 const unspaced = (text: string) => text.replace(/\s+/g, "");
@@ -35,15 +35,15 @@ const adds = (file: ChangedFile, quote: string) => containsQuote(textsOf(addedLi
 const shows = (file: ChangedFile, quote: string) => containsQuote(textsOf(file.hunks.flatMap(headLines)), quote);
 
 /** False only where the diff shows that the code at fault has changed. A removal can be at fault too. */
-export function isCodeUnchanged({ path, quote }: Finding, { files }: Change): boolean {
+export function isCodeUnchanged({ path, quote, breaks }: Finding, { files }: Change): boolean {
   const file = files.find((each) => each.path === path);
-  if (!quote) return true;
+  if (!quote) return !breaks || file !== undefined;
   return file !== undefined && (!!file.opaque || shows(file, quote) || containsQuote(removedLines(file), quote));
 }
 
-/** A high finding that was fixed elsewhere than on its own lines can come back with no change to them. */
+/** A high or medium finding that was fixed elsewhere than on its own lines can come back with no change to them. */
 export function mayReturn(finding: Finding, change: Change, cures: PanelRecord["cures"] = {}): boolean {
-  if (finding.state !== "fixed" || finding.severity !== "high" || !finding.quote) return false;
+  if (finding.state !== "fixed" || finding.severity === "low" || !finding.quote) return false;
   if (finding.id in cures) return isCodeUnchanged(finding, change);
   const file = change.files.find(({ path }) => path === finding.path);
   return file !== undefined && shows(file, finding.quote);
@@ -82,7 +82,9 @@ export function carryOver(record: PanelRecord, change: Change, reviewable: Chang
     if (finding.state !== "open") return finding;
     // Code that moved and was reworded on the way can be in any patch that is new, so a re-check decides.
     const mayHaveMoved = unread.length > 0 || (reviewable.length > 0 && record.displaced?.includes(finding.id));
-    if (finding.severity !== "high" || !mayHaveMoved) return markFixed(finding);
+    // So it does where the finding is about other code too, since the cause may be in a file that is still changed.
+    const reachesFurther = reviewable.length > 0 && !!(finding.breaks ?? finding.duplicates);
+    if (!reachesFurther && (finding.severity !== "high" || !mayHaveMoved)) return markFixed(finding);
     displaced.push(finding.id);
     return { ...finding, suggestion: undefined };
   }

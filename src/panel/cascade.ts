@@ -1,7 +1,7 @@
 import type { Finding } from "../core/finding.js";
 import { byDebate, type PanelRecord } from "../core/panel-record.js";
 import { whyStop } from "../core/stop.js";
-import { autonomyThreshold, isUnsettled, scoreOf, undismissed } from "../gate/autonomy.js";
+import { autonomyThreshold, awaitsRuling, scoreOf, undismissed } from "../gate/autonomy.js";
 import { brandsOf, inTurn } from "../models/choose.js";
 import { stopReasonTexts, limitsOf } from "../models/consult.js";
 import type { Model } from "../models/types.js";
@@ -40,8 +40,8 @@ interface Vote {
 const unclearFiles = ({ files }: RoundContext, { read, lacking = [] }: PanelRecord) =>
   files.filter(({ key }) => !read.includes(key) || lacking.includes(key));
 
-const unsettled = ({ dismissed }: RoundContext, { findings }: PanelRecord) =>
-  undismissed(findings, dismissed).filter(isUnsettled);
+const unsettled = ({ dismissed, config }: RoundContext, { findings }: PanelRecord) =>
+  undismissed(findings, dismissed).filter((finding) => awaitsRuling(finding, config.panel.needsAnswer));
 
 /** Only where every such file can be read and every such finding decided, and the change would then pass. */
 function isWorthwhile(round: RoundContext, record: PanelRecord): boolean {

@@ -65,5 +65,11 @@ export const isBlocked = ({ dismissed }: RoundContext, findings: Finding[]): boo
   undismissed(findings, dismissed).some((finding) => finding.blocking);
 
 /** The change's score without the board's part. */
-export const scoreSoFar = ({ files, triage, dismissed }: RoundContext, record: PanelRecord): Autonomy =>
-  autonomyBeforeBoard({ coverage: coverageOf(files, record), record, triage, dismissed });
+export const scoreSoFar = ({ files, triage, dismissed, config }: RoundContext, record: PanelRecord): Autonomy =>
+  autonomyBeforeBoard({
+    coverage: coverageOf(files, record),
+    record,
+    triage,
+    dismissed,
+    needsAnswer: config.panel.needsAnswer,
+  });

@@ -1,11 +1,30 @@
 import type { ChangedFile } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Place } from "../core/finding.js";
 import { lookUp } from "../models/look-up.js";
-import { blocksOf, type Block } from "../models/prompt.js";
+import { blocksOf, claimOf, type Block } from "../models/prompt.js";
 import { fileAt, type RoundContext } from "./context.js";
 import { describeChange } from "./excerpts.js";
 
-const evidenceChars = 16_000;
+const diffChars = 16_000;
+/** No further look-up is made once this much has been fetched. */
+const fetchedChars = 8000;
+const mostLookUps = 6;
+
+/** The first of each list, then the second of each, and so on: one critic's evidence cannot crowd out another's. */
+export function joinEvidence(lists: (string[] | undefined)[]): string[] | undefined {
+  const inTurn = Array.from({ length: mostLookUps }, (_, index) => lists.flatMap((list) => list?.[index] ?? []));
+  const requests = [...new Set(inTurn.flat())].filter((request) => request.length <= 200).slice(0, mostLookUps);
+  return requests.length > 0 ? requests : undefined;
+}
+
+export const requestFor = ({ path, line }: Place): string => `${path}:${line}`;
+
+/** A finding as a model is told of it. */
+export const describeFinding = (finding: Finding) => ({
+  ...claimOf(finding),
+  breaks: finding.breaks,
+  alsoReportedAs: finding.duplicates,
+});
 
 /** As much of the diff as is worth showing: nearest the finding first, then what the last push changed. */
 function blocksAround(round: RoundContext, finding: Finding, own: ChangedFile | undefined): Block[] {
@@ -22,17 +41,23 @@ function blocksAround(round: RoundContext, finding: Finding, own: ChangedFile | 
   let size = 0;
   for (const block of [...ownBlocks.toSorted((a, b) => distance(a) - distance(b)), ...others]) {
     size += block.text.length;
-    if (size > evidenceChars && chosen.size > 0) break;
+    if (size > diffChars && chosen.size > 0) break;
     chosen.add(block);
   }
   return [...ownBlocks, ...others].filter((block) => chosen.has(block));
 }
 
-/** What a model needs to rule on a finding: the diff, and the code around it that the diff leaves out. */
+/** What a model needs to rule on a finding: the diff, the code around it, and what its critics cited or fetched. */
 export async function evidenceFor(round: RoundContext, finding: Finding): Promise<string> {
   const file = fileAt(round, finding.path);
   const brief = await describeChange(round, blocksAround(round, finding, file));
-  if (file?.status === "added" || file?.status === "removed") return brief;
-  const around = await lookUp(round, [`${finding.path}:${finding.line}`]);
-  return `${brief}\nThe surrounding code, after the change:\n${around.text}`;
+  const isWhole = file?.status === "added" || file?.status === "removed";
+  const places = [finding.breaks ?? [], isWhole ? [] : finding].flat().map(requestFor);
+  const requests = [...places, ...(finding.evidence ?? []), ...(finding.duplicates ?? []).map(requestFor)];
+  let fetched = "";
+  for (const request of new Set(requests)) {
+    if (fetched.length > fetchedChars) break;
+    fetched += `\n${(await lookUp(round, [request])).text}`;
+  }
+  return fetched ? `${brief}\nThe code around it and the code that was cited, after the change:${fetched}` : brief;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { headLines, pathsOf, type ChangedFile, type Hunk, type Line } from "../core/change.js";
-import { severities, type Finding } from "../core/finding.js";
+import { severities, type Finding, type Place } from "../core/finding.js";
 import { plainLine } from "../text/escape.js";
 import { clip, collapseSpaces } from "../text/words.js";
 
@@ -11,6 +11,7 @@ export const Remark = z.object({
   quote: z.string(),
   title: z.string(),
   failure: z.string(),
+  evidence: z.array(z.string()).nullable(),
   severity: z.enum(severities),
   fix: z.string().nullable(),
 });
@@ -18,8 +19,11 @@ export type Remark = z.infer<typeof Remark>;
 
 type QuoteLocation = Pick<Finding, "line" | "endLine" | "quote">;
 
-/** A remark whose code was found in the diff. */
-export type Claim = QuoteLocation & Pick<Finding, "path" | "severity" | "title" | "detail" | "suggestion">;
+/** A remark whose code was found. `isOutside`: it quoted the code in `breaks`, and its own place is only a guess. */
+export type Claim = QuoteLocation &
+  Pick<Finding, "path" | "severity" | "title" | "detail" | "suggestion" | "breaks" | "evidence"> & {
+    isOutside?: boolean;
+  };
 
 const quoteChars = 400;
 const suggestionChars = 600;
@@ -28,11 +32,11 @@ const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim
 const indentOf = (text: string) => text.slice(0, text.length - text.trimStart().length);
 
 /** A removed line is placed at the line that follows it at the head. */
-function baseLines(hunk: Hunk): Line[] {
+export function baseLines(hunk: Hunk): (Line & { removed: boolean })[] {
   const last = Math.max(1, hunk.newStart + hunk.newLines - 1);
   let line = hunk.newStart;
   return hunk.lines.flatMap((text) => {
-    const here = { line: Math.max(1, Math.min(line, last)), text: text.slice(1) };
+    const here = { line: Math.max(1, Math.min(line, last)), text: text.slice(1), removed: text.startsWith("-") };
     if (/^[+ ]/.test(text)) line++;
     return /^[- ]/.test(text) ? [here] : [];
   });
@@ -60,7 +64,7 @@ function nearestMatch(sides: Line[][], quote: string, near: number): Line[] | un
 
 const textOf = (run: Line[]) => run.map(({ text }) => text.trimEnd()).join("\n");
 
-function locationOf(run: Line[]): QuoteLocation {
+export function locationOf(run: Line[]): QuoteLocation {
   const line = run[0]?.line ?? 1;
   const endLine = run.at(-1)?.line ?? line;
   // Cut with no ellipsis, so that a later round can still look for it.
@@ -84,6 +88,15 @@ export function locateQuote(file: ChangedFile, quote: string, near: number) {
   return removed && { place: { ...locationOf(removed), endLine: undefined } };
 }
 
+/** Finds quoted code in a whole file. A look-up numbers its lines, and models often keep the numbers. */
+export function locateInText({ path, line, quote = "" }: Place, text: string): Place | undefined {
+  const lines = text.split(/\r?\n/).map((each, index) => ({ line: index + 1, text: each }));
+  const run = nearestMatch([lines], quote, line) ?? nearestMatch([lines], quote.replace(/^\s*\d+:?( |$)/gm, ""), line);
+  if (!run) return undefined;
+  const found = locationOf(run);
+  return { path, line: found.line, quote: found.quote };
+}
+
 /** GitHub replaces whole lines, so a fix is safe only if the critic quoted them whole. Lost indentation is put back. */
 function suggestionFor({ quote, fix }: Remark, run: Line[]): string | undefined {
   if (fix === null || fix.length > suggestionChars) return undefined;
@@ -105,20 +118,28 @@ export function fileNamed(given: string, files: ChangedFile[]): ChangedFile | un
   return named(given.trim()) ?? named(given.trim().replace(/^(\.|a|b)?\//, ""));
 }
 
-/** A remark must quote code that is really in the diff and say how it fails. */
+/** Of a citation, only the place or the symbol is kept: the code is fetched from the file. */
+const requestIn = (cited: string) => /^[^\n`]{1,200}?:\d+(-\d+)?|^[\w$./:-]{1,200}$/.exec(cited.trim())?.[0] ?? [];
+
+/** What a remark says, if it says how the code fails. */
+export function contentOf({ severity, title, failure, evidence }: Remark) {
+  const detail = clip(collapseSpaces(failure), 450);
+  if (!detail) return undefined;
+  return {
+    severity,
+    title: clip(collapseSpaces(title) || detail, 120),
+    detail,
+    evidence: evidence?.flatMap(requestIn),
+  };
+}
+
+/** A remark that quotes code which is really in the diff. */
 export function locateRemark(remark: Remark, files: ChangedFile[]): Claim | undefined {
   const file = fileNamed(remark.path, files);
   const found = file && locateQuote(file, remark.quote, remark.line);
-  const detail = clip(collapseSpaces(remark.failure), 450);
-  if (!found || !detail) return undefined;
-  return {
-    path: file.path,
-    ...found.place,
-    severity: remark.severity,
-    title: clip(collapseSpaces(remark.title) || detail, 120),
-    detail,
-    suggestion: found.run && suggestionFor(remark, found.run),
-  };
+  const content = contentOf(remark);
+  if (!found || !content) return undefined;
+  return { path: file.path, ...found.place, ...content, suggestion: found.run && suggestionFor(remark, found.run) };
 }
 
 /** Follows a finding to where its code is now. A suggestion survives only while the lines it replaces are the same. */

@@ -4,33 +4,34 @@ import type { Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { onePerBrand } from "../models/choose.js";
 import { need, needRule } from "../models/consult.js";
-import { asData, claimOf, dataRule } from "../models/prompt.js";
+import { asData, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
-import { evidenceFor } from "./evidence.js";
+import { describeFinding, evidenceFor } from "./evidence.js";
 import { ask, fileAt, verifiersFor, type RoundContext } from "./context.js";
 import { markFixed, isCodeUnchanged, findFileWith, containsQuote, mayReturn, reopen } from "./carry-over.js";
+import { locateAtHead, readPlaces } from "./outside.js";
 import { fileNamed, locateQuote, relocateFinding } from "./quotes.js";
 import { mergeFindings } from "./verify.js";
 
 const recheckRules = `A defect was found in an earlier version of this pull request, and the author has pushed \
 since. Decide whether it is gone. ${dataRule}
 
-Trace the same failure through the code as it is now. The cure may be in another file. Code that was only moved, \
-reworded or commented on is not cured, and neither is a defect that still fails for some input.
+Trace the same failure through the code as it is now. The fix may be in another file. Code that was only moved, \
+reworded or commented on is not fixed, and neither is a defect that still fails for some input.
 reason: the fact in the code that decides it, in one sentence.
-fixed: true only if the failure can no longer happen.
+fixed: true only if the failure can no longer happen, at any place where it was reported.
 quote: if it can, the whole diff lines now at fault, verbatim, without the + or -; otherwise null.
-cure: if it cannot, the path and the few whole added or removed lines of code that prevent it, verbatim, without the \
-+ or -, and with a neighbouring line if the cure is a move; otherwise null.
+fix: if it cannot, the path and the few whole added or removed lines of code that prevent it, verbatim, without the \
++ or -, and with a neighbouring line if the fix is a move; otherwise null.
 ${needRule}`;
 
-const secondStance = "Take it that the defect is still there, and look for an input that gets past the cure.\n";
+const secondStance = "Take it that the defect is still there, and look for an input that gets past the fix.\n";
 
 const RecheckAnswer = z.object({
   reason: z.string(),
   fixed: z.boolean(),
   quote: z.string().nullable(),
-  cure: z.object({ path: z.string(), quote: z.string() }).nullable(),
+  fix: z.object({ path: z.string(), quote: z.string() }).nullable(),
   need,
 });
 type RecheckAnswer = z.infer<typeof RecheckAnswer>;
@@ -46,9 +47,9 @@ interface RecheckResult {
 const uncommented = (line: string) => line.replace(/(^|\s)(\/\/|\/\*|<!--|#(\s|$)).*|^\s*(\*|--)(\s|$).*/, "");
 
 /** The file of the fix that a model cites, if the change really has it: code, some of it changed, and not just the code at fault. */
-function citedFile({ files }: RoundContext, finding: Finding, { cure }: RecheckAnswer): ChangedFile | undefined {
-  const file = cure && fileNamed(cure.path, files);
-  const found = file && locateQuote(file, cure.quote, finding.line);
+function citedFile({ files }: RoundContext, finding: Finding, { fix }: RecheckAnswer): ChangedFile | undefined {
+  const file = fix && fileNamed(fix.path, files);
+  const found = file && locateQuote(file, fix.quote, finding.line);
   if (!found) return undefined;
   const lines = found.run?.map(({ text }) => text) ?? found.place.quote?.split("\n") ?? [];
   const code = lines.map(uncommented).filter((line) => /[\p{L}\d]/u.test(line));
@@ -67,7 +68,7 @@ function recheckersOf(round: RoundContext, finding: Finding): Model[] {
 
 async function askIfFixed(round: RoundContext, finding: Finding, model: Model, stance = "") {
   const context = await evidenceFor(round, finding);
-  const task = `${stance}The defect, as it was reported:\n${asData(claimOf(finding))}`;
+  const task = `${stance}The defect, as it was reported:\n${asData(describeFinding(finding))}`;
   const prompt = { name: "recheck", system: recheckRules, context, task, schema: RecheckAnswer };
   return (await ask(round, model, prompt, "Re-check: "))?.value;
 }
@@ -101,7 +102,11 @@ async function recheckUnchanged(round: RoundContext, finding: Finding, models: M
 }
 
 /** The finding at this head. `fixKeys` is set if an earlier round closed it for a fix elsewhere. */
-async function recheck(round: RoundContext, finding: Finding, fixKeys?: string[]): Promise<RecheckResult> {
+async function recheck(round: RoundContext, earlier: Finding, fixKeys?: string[]): Promise<RecheckResult> {
+  const { breaks } = earlier;
+  const found = breaks?.quote ? locateAtHead(breaks, await readPlaces(round, [breaks])) : breaks;
+  const finding = found?.quote ? { ...earlier, breaks: found } : earlier;
+  const isUnchanged = isCodeUnchanged(finding, round.change) && (!breaks || !!found);
   const isFixIntact =
     finding.state === "fixed" && fixKeys?.every((key) => round.change.files.some((file) => file.key === key));
   const undecided = isFixIntact
@@ -115,7 +120,7 @@ async function recheck(round: RoundContext, finding: Finding, fixKeys?: string[]
     return undecided;
   }
   if (round.seating.kind === "advice" && isFixIntact) return undecided;
-  if (!isFixIntact && isCodeUnchanged(finding, round.change)) return recheckUnchanged(round, finding, models);
+  if (!isFixIntact && isUnchanged) return recheckUnchanged(round, finding, models);
 
   const answer = await askIfFixed(round, finding, models[0]);
   if (!answer) return undecided;
@@ -127,7 +132,9 @@ async function recheck(round: RoundContext, finding: Finding, fixKeys?: string[]
 /** Once for each patch, checks the findings that are open or may have come back. */
 export async function recheckAll(round: RoundContext, record: PanelRecord): Promise<PanelRecord> {
   const patch = patchKey(round.files);
-  if (record.checked === patch) return record;
+  // Code outside the diff can be fixed on the base branch, which leaves the patch as it was.
+  const isAskedFor = round.reread && record.findings.some(({ state, breaks }) => state === "open" && breaks);
+  if (record.checked === patch && !isAskedFor) return record;
   const due = record.findings.filter(
     (finding) =>
       !round.dismissed.has(finding.id) && (finding.state === "open" || mayReturn(finding, round.change, record.cures)),

@@ -1,4 +1,5 @@
-import { findingId, rank, severityRank, type Finding } from "../core/finding.js";
+import { findingId, isAtLeast, rank, severityRank, type Finding } from "../core/finding.js";
+import { joinEvidence } from "./evidence.js";
 import type { Claim } from "./quotes.js";
 import type { RaisedClaim } from "./trio.js";
 
@@ -9,7 +10,13 @@ export interface PendingFinding {
   claims: Claim[];
   /** The brand behind each claim, where that is known. */
   brands: string[];
+  /** The critic behind each claim, where that is known. */
+  critics: string[];
+  /** The findings that may have the same cause: open ones, and those ranked before it. The verifier says which does. */
+  near: Finding[];
 }
+
+const mostNear = 6;
 
 const wordsOf = ({ title, detail }: Claim) => new Set(`${title} ${detail}`.toLowerCase().match(/[\p{L}\d_]{4,}/gu));
 
@@ -25,6 +32,10 @@ const codeOf = (claim: Claim) => claim.quote?.split("\n").map((line) => line.tri
 
 /** The same lines in any words, or lines close by in much the same words. */
 function isSame(a: Claim, b: Claim): boolean {
+  if (a.isOutside || b.isOutside) {
+    const atBreak = (claim: Claim) => ({ ...claim, ...claim.breaks, endLine: undefined, isOutside: false });
+    return !!a.breaks && !!b.breaks && isSame(atBreak(a), atBreak(b));
+  }
   const overlap = Math.min(endOf(a), endOf(b)) - Math.max(a.line, b.line) + 1;
   if (a.path !== b.path || overlap < -10) return false;
   // The lines of a finding whose code is gone may now hold other code.
@@ -37,8 +48,10 @@ function isSame(a: Claim, b: Claim): boolean {
 /** One critic may point at the caller and another at the function that it calls. */
 const isSameCause = (a: Claim, b: Claim) => isSame(a, b) || similarity(a, b) >= 0.45;
 
+const worstFirst = (a: RaisedClaim, b: RaisedClaim) => severityRank(a.claim.severity) - severityRank(b.claim.severity);
+
 /**
- * Two remarks by one critic are two defects, even on one line. So the critic with the most remarks opens the groups,
+ * Only a verifier may merge two remarks by one critic, even on one line. So the critic with the most remarks opens the groups,
  * and every other remark joins the one that it is most like. Each group has its most severe remark first.
  */
 function cluster(raised: RaisedClaim[]): RaisedClaim[][] {
@@ -54,7 +67,7 @@ function cluster(raised: RaisedClaim[]): RaisedClaim[][] {
     if (group) group.push(one);
     else groups.push([one]);
   }
-  return groups.map((group) => group.sort((a, b) => severityRank(a.claim.severity) - severityRank(b.claim.severity)));
+  return groups.map((group) => group.sort(worstFirst));
 }
 
 function findKnown(claims: Claim[], known: Finding[]): Finding | undefined {
@@ -67,7 +80,7 @@ function findKnown(claims: Claim[], known: Finding[]): Finding | undefined {
 
 /** Raising a known finding again sends it back to Verify only if something is new. */
 function needsVerifyAgain(known: Finding, again: Finding, isNewRound: boolean): boolean {
-  const isWorse = again.severity === "high" && known.severity !== "high";
+  const isWorse = !isAtLeast(known.severity, again.severity);
   if (known.state === "fixed" || isWorse) return true;
   if (known.state === "open") return false;
   // A refuted claim must not hide a different, high one on its lines, nor one that a push has made true.
@@ -84,6 +97,46 @@ function newId({ path, quote = "" }: Claim, taken: Set<string>): string {
   return id;
 }
 
+/** A finding with this id, made of these claims, the most severe first. */
+export function pendingOf(
+  id: string,
+  sources: Pick<PendingFinding, "claims" | "brands" | "critics">,
+): PendingFinding[] {
+  const { claims, brands, critics } = sources;
+  const [worst] = claims;
+  if (!worst) return [];
+  const finding: Finding = {
+    ...withoutGuess(worst),
+    id,
+    source: "panel",
+    state: "open",
+    blocking: false,
+    suggestion: undefined,
+    breaks: claims.find((claim) => claim.breaks)?.breaks,
+    evidence: joinEvidence(claims.map((claim) => claim.evidence)),
+    votes: new Set(critics).size,
+  };
+  return [{ finding, claims, brands, critics, near: [] }];
+}
+
+export function withoutGuess(claim: Claim): Omit<Claim, "isOutside"> {
+  const copy = { ...claim };
+  delete copy.isOutside;
+  return copy;
+}
+
+const sourcesOf = (group: RaisedClaim[]) => ({
+  claims: group.map(({ claim }) => claim),
+  brands: group.map(({ by }) => by.model.brand),
+  critics: group.map(({ by }) => `${by.model.name} ${by.role}`),
+});
+
+function nearest(finding: Finding, others: Finding[]): Finding[] {
+  const closeness = (other: Finding) =>
+    similarity(finding, other) + (other.path === finding.path ? 1 / (1 + Math.abs(other.line - finding.line) / 50) : 0);
+  return others.toSorted((a, b) => closeness(b) - closeness(a)).slice(0, mostNear);
+}
+
 /** Merges duplicates, counts votes and ranks. A finding that is already known keeps its id. */
 export function tally(
   raised: RaisedClaim[],
@@ -92,34 +145,33 @@ export function tally(
   { isNewRound = false } = {},
 ): PendingFinding[] {
   const taken = new Set(known.map((finding) => finding.id));
-  const pending = new Map<string, PendingFinding>();
+  const groups = new Map<string, RaisedClaim[]>();
   for (const group of cluster(raised)) {
-    const claims = group.map(({ claim }) => claim);
-    const [worst] = claims;
-    if (!worst) continue;
-    // Dismissing a minor finding takes fewer rights, so it cannot absorb a high one on the same lines.
-    const canMatch = (finding: Finding) =>
-      !dismissed.has(finding.id) || finding.severity === "high" || worst.severity !== "high";
-    const old = findKnown(claims, known.filter(canMatch));
-    const finding: Finding = {
-      ...worst,
-      id: old?.id ?? newId(worst, taken),
-      source: "panel",
-      state: "open",
-      blocking: false,
-      suggestion: undefined,
-      votes: new Set(group.map(({ by }) => `${by.model.name} ${by.role}`)).size,
-    };
-    if (old && (dismissed.has(old.id) || !needsVerifyAgain(old, finding, isNewRound))) continue;
-    const earlier = pending.get(finding.id);
-    pending.set(finding.id, {
-      finding: earlier?.finding ?? finding,
-      claims: [...(earlier?.claims ?? []), ...claims],
-      brands: [...(earlier?.brands ?? []), ...group.map(({ by }) => by.model.brand)],
-    });
+    const [again] = pendingOf("", sourcesOf(group));
+    if (!again) continue;
+    // Whoever dismissed a finding has not ruled on a more severe one on the same lines.
+    const canMatch = ({ id, severity }: Finding) => !dismissed.has(id) || isAtLeast(severity, again.finding.severity);
+    const old = findKnown(again.claims, known.filter(canMatch));
+    if (old && (dismissed.has(old.id) || !needsVerifyAgain(old, again.finding, isNewRound))) continue;
+    const id = old?.id ?? newId(again.finding, taken);
+    groups.set(id, [...(groups.get(id) ?? []), ...group].sort(worstFirst));
   }
-  return rank([...pending.values()].map(({ finding }) => finding)).flatMap(({ id }) => pending.get(id) ?? []);
+  const pending = [...groups].flatMap(([id, group]) => pendingOf(id, sourcesOf(group)));
+  const ranked = rank(pending.map(({ finding }) => finding));
+  const open = known.filter(({ state }) => state === "open");
+  // An open finding may have a thread, so it is never merged into another.
+  const isNew = ({ id }: Finding) => open.every((finding) => finding.id !== id);
+  return ranked.flatMap((finding, index) => {
+    const near = isNew(finding) ? nearest(finding, [...open, ...ranked.slice(0, index).filter(isNew)]) : [];
+    return pending.filter((one) => one.finding === finding).map((one) => ({ ...one, near }));
+  });
 }
 
 /** A known finding that goes to Verify again, as its own only claim. */
-export const asPending = (finding: Finding): PendingFinding => ({ finding, claims: [finding], brands: [] });
+export const asPending = (finding: Finding): PendingFinding => ({
+  finding,
+  claims: [finding],
+  brands: [],
+  critics: [],
+  near: [],
+});

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ChangedFile } from "../core/change.js";
+import { severityRank } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { estimateTokens } from "../core/usage.js";
 import { brandsOf } from "../models/choose.js";
@@ -9,22 +10,25 @@ import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
 import { kindOf, sensitivePaths } from "../triage/paths.js";
 import { ask, mayClear, type RoundContext } from "./context.js";
+import { joinEvidence } from "./evidence.js";
 import { describeChange, filesIn, isReadable, splitIntoParts, type Part } from "./excerpts.js";
+import { locateOutside, readPlaces, type Texts } from "./outside.js";
 import { locateRemark, Remark, type Claim } from "./quotes.js";
 import type { Lens } from "./seats.js";
 
 export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
-medium if it fails in rarer cases, low if the harm is slight.`;
+medium if it fails in rarer cases, low if the harm is slight. What worked and now fails is at least medium.`;
 
-export const criticRules = `Find the defects that this pull request introduces. ${dataRule} \
+export const criticRules = `Find the defects that this pull request causes, in unchanged code too. ${dataRule} \
 In the diff, "@@ n" numbers the next line.
 
-Report only what the author would fix once shown, each cause once. No remarks on style, naming or missing tests, \
-nothing a compiler catches, no guesses about unseen code. Finding nothing is a good answer.
-quote: the few whole diff lines at fault, verbatim, without the + or -.
-failure: the input or state that triggers it and what then goes wrong, in two sentences at most.
+Report only what the author would fix, each cause once: no style, missing tests, compiler errors or guesses. \
+Finding nothing is a good answer.
+quote: the few whole lines at fault, changed ones if you can, verbatim, without + or -.
+failure: the input or state that triggers it and what goes wrong, in two sentences at most.
+evidence: path:line of other code that proves it.
 ${severityRule}
-fix: code to replace exactly the quoted lines, or null.
+fix: code to replace exactly the quote, or null.
 ${needRule}`;
 
 const lensTasks: Record<Lens, string> = {
@@ -59,6 +63,7 @@ export interface Reading {
   lacking: boolean;
 }
 
+/** Past it, only low ones are dropped. */
 const mostRemarks = 8;
 /** Each key that was read takes room in the ledger. */
 const mostFiles = 1000;
@@ -79,12 +84,31 @@ export function riskiestFirst({ config }: RoundContext, files: ChangedFile[]): C
     .map(({ file }) => file);
 }
 
-export function locateRemarks(round: RoundContext, remarks: Remark[], by: Critic): RaisedClaim[] {
-  const highFirst = remarks.toSorted((a, b) => Number(b.severity === "high") - Number(a.severity === "high"));
-  const claims = highFirst.slice(0, mostRemarks).map((remark) => locateRemark(remark, round.files));
+/** `texts` are the files at the head in which code outside the diff is looked for. */
+export function locateRemarks(
+  round: RoundContext,
+  remarks: Remark[],
+  by: Critic,
+  texts: Texts = new Map(),
+): RaisedClaim[] {
+  const claims = remarks
+    .toSorted((a, b) => severityRank(a.severity) - severityRank(b.severity))
+    .filter(({ severity }, index) => index < mostRemarks || severity !== "low")
+    .map((remark) => locateRemark(remark, round.files) ?? locateOutside(remark, round.files, texts));
   if (claims.includes(undefined))
-    round.notes.add("Findings were dropped that quoted code not in the diff, or did not say what fails.");
+    round.notes.add("Findings were dropped that quoted code which is not there, or did not say what fails.");
   return claims.flatMap((claim) => (claim ? [{ claim, by }] : []));
+}
+
+/** A critic's remarks that are grounded in the diff or at the head, each with what the critic fetched as evidence. */
+export async function raiseClaims(
+  round: RoundContext,
+  { value, fetched }: { value: { findings: Remark[] }; fetched: string[] },
+  by: Critic,
+): Promise<RaisedClaim[]> {
+  const outside = value.findings.filter((remark) => !locateRemark(remark, round.files));
+  const raised = locateRemarks(round, value.findings, by, await readPlaces(round, outside));
+  return raised.map(({ claim }) => ({ by, claim: { ...claim, evidence: joinEvidence([claim.evidence, fetched]) } }));
 }
 
 /** The parts that the tokens can pay for, with room kept for context and for Verify. */
@@ -117,14 +141,15 @@ async function runCritic(round: RoundContext, critic: Critic, parts: Part[], who
     parts.map(async (part) => {
       const by = replaceIfAuthor(round, critic, filesIn(part));
       const prompt = { name: "review", system: criticRules, context: await describeChange(round, part), task: by.task };
-      return { part, by, opinion: await ask(round, by.model, { ...prompt, schema: ReviewAnswer }) };
+      const opinion = await ask(round, by.model, { ...prompt, schema: ReviewAnswer });
+      return { part, by, raised: opinion && (await raiseClaims(round, opinion, by)), lacking: opinion?.lacking };
     }),
   );
-  const raised = answers.flatMap(({ by, opinion }) => locateRemarks(round, opinion?.value.findings ?? [], by));
+  const raised = answers.flatMap((answer) => answer.raised ?? []);
   const readings = whole.flatMap((file): Reading[] => {
     const own = answers.filter(({ part }) => part.some((block) => block.file === file));
-    if (!own.every(({ by, opinion }) => opinion && mayClear(round, by.model, file))) return [];
-    const lacking = own.some(({ opinion }) => opinion?.lacking);
+    if (!own.every(({ by, raised }) => raised && mayClear(round, by.model, file))) return [];
+    const lacking = own.some((answer) => answer.lacking);
     return own.slice(0, 1).map(({ by }) => ({ key: file.key, brand: by.model.brand, lacking }));
   });
   return { raised, readings };

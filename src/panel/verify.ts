@@ -1,39 +1,69 @@
 import { z } from "zod";
-import { severities, severityRank, type Finding } from "../core/finding.js";
+import { findingId, isAtLeast, severities, type Finding, type Place, type Severity } from "../core/finding.js";
 import { isUnsettled, undismissed } from "../gate/autonomy.js";
 import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { evidenceFor } from "./evidence.js";
 import { ask, verifiersFor, type RoundContext } from "./context.js";
-import { asPending, type PendingFinding } from "./tally.js";
+import { evidenceFor } from "./evidence.js";
+import { locateAtHead, readPlaces } from "./outside.js";
+import { fileNamed, locateQuote, type Claim } from "./quotes.js";
+import { asPending, pendingOf, withoutGuess, type PendingFinding } from "./tally.js";
 import { severityRule } from "./trio.js";
 
-const verifierRules = `Reviewers claim that a pull request has a defect. Most such claims are wrong, and a wrong \
-one wastes the author's time; but a real defect that you wave through gets merged. ${dataRule}
+const verifierRules = `Reviewers claim that a pull request has a defect. A wrong claim wastes the author's time, and a \
+real defect that you wave through gets merged. ${dataRule}
 
-Try to refute the claims. Trace the failure through the code, step by step, and look for what stops it: a guard, a \
-type, a caller that never passes that value, a library that behaves otherwise. Trust the code, not its comments.
+Try to refute the claims. Trace the failure through the code, before the change and after, and look for what stops it: \
+a guard, a type, a caller that never passes that value. Trust the code, not its comments.
 reason: the fact in the code that decides it, in one or two sentences.
-verdict: "confirmed" if you traced one claim's failure and this change causes it. "refuted" if the failure cannot \
-happen, is untouched by this change, is plainly intended, or is a matter of taste. "unsure" if the code cannot settle it \
-or you would be guessing.
-claim: the number of the gravest claim that holds; they may describe different failures.
+verdict: "confirmed" if an input or state that really occurs leads to one claim's failure, and this change causes it. \
+"refuted" if it cannot happen, is only conceivable, failed the same way before, is a matter of taste, or is the very \
+effect that the author set out to have. A side effect is not intended just because the change is. "unsure" if the \
+code cannot settle it.
+claim: the number of the gravest claim that holds.
+regression: true if that case worked before this change, and now fails.
 ${severityRule}
-fixIsRight: true only if that claim's fix, put in place of exactly its quoted lines, cures the defect, needs no \
+fixIsRight: true only if that claim's fix, put in place of exactly its quoted lines, removes the defect, needs no \
 other edit and breaks nothing.
+cause: if that claim is outsideDiff, the changed lines that cause it, verbatim, without + or -; otherwise null.
+breaks: the lines outside the diff that now fail, verbatim, if the claim does not quote them; otherwise null.
+distinct: the numbers of other claims that hold and need a different fix, or null.
+sameAs: the id of an other finding, if any is listed, that has the same cause, so that one fix ends both; otherwise null.
 ${needRule}`;
 
-const VerifyAnswer = z.object({
+const Quoted = z.object({ path: z.string(), line: z.number(), quote: z.string() }).nullable();
+
+const Answer = z.object({
   reason: z.string(),
   verdict: z.enum(["confirmed", "refuted", "unsure"]),
   claim: z.number(),
+  regression: z.boolean().nullable(),
   severity: z.enum(severities),
   fixIsRight: z.boolean(),
+  cause: Quoted,
+  breaks: Quoted,
+  distinct: z.array(z.number()).nullable(),
+  sameAs: z.string().nullable(),
   need,
 });
-export type VerifyAnswer = z.infer<typeof VerifyAnswer>;
+
+/** Its places are only those that were found: the cause in the diff, and what breaks at the head. */
+export type VerifyAnswer = Omit<z.infer<typeof Answer>, "cause" | "breaks"> & {
+  cause?: Pick<Claim, "path" | "line" | "endLine" | "quote">;
+  breaks?: Place;
+};
+
+/** A finding after Verify. */
+export interface Verified {
+  finding: Finding;
+  critics: string[];
+  /** The finding that the verifier gave the same cause. */
+  sameAs?: Finding;
+  /** The finding as the verifier confirmed it, where only its severity is contested. */
+  lesser?: Finding;
+}
 
 type Ruling = NonNullable<Finding["ruling"]>;
 
@@ -52,14 +82,42 @@ export function applyRuling({ seating }: RoundContext, finding: Finding, { outco
   };
 }
 
-export async function askVerifier(round: RoundContext, { finding, claims }: PendingFinding, model: Model, stance = "") {
-  const numbered = claims
-    .slice(0, mostClaims)
-    .map((claim, index) => ({ number: index + 1, ...claimOf(claim), fix: claim.suggestion ?? null }));
-  const context = await evidenceFor(round, finding);
-  const task = `${stance}\nThe claims:\n${asData(numbered)}`.trim();
-  const prompt = { name: "verify", system: verifierRules, context, task, schema: VerifyAnswer };
-  return (await ask(round, model, prompt, "Verify: "))?.value;
+function inDiff({ files }: RoundContext, { path, line, quote = "" }: Place) {
+  const file = fileNamed(path, files);
+  const found = file && locateQuote(file, quote, line);
+  return found && { path: file.path, ...found.place };
+}
+
+async function locateAnswer(round: RoundContext, answer: z.infer<typeof Answer>): Promise<VerifyAnswer> {
+  const { cause, breaks, verdict } = answer;
+  const isOutside = verdict === "confirmed" && breaks && !inDiff(round, breaks);
+  return {
+    ...answer,
+    cause: cause ? inDiff(round, cause) : undefined,
+    breaks: isOutside ? locateAtHead(breaks, await readPlaces(round, [breaks])) : undefined,
+  };
+}
+
+const describeClaim = (claim: Claim) =>
+  claim.isOutside
+    ? { outsideDiff: true, ...claimOf({ ...claim, quote: undefined, ...claim.breaks }), breaks: undefined }
+    : { ...claimOf(claim), breaks: claim.breaks, fix: claim.suggestion ?? null };
+
+export async function askVerifier(round: RoundContext, one: PendingFinding, model: Model, stance = "") {
+  const numbered = one.claims.slice(0, mostClaims).map((claim, at) => ({ number: at + 1, ...describeClaim(claim) }));
+  const near = one.near.map((other) => ({ id: other.id, ...claimOf(other) }));
+  const others = near.length > 0 ? `Other findings, not for you to rule on:\n${asData(near)}\n` : "";
+  const context = await evidenceFor(round, one.finding);
+  const task = `${stance}\n${others}The claims:\n${asData(numbered)}`.trim();
+  const prompt = { name: "verify", system: verifierRules, context, task, schema: Answer };
+  const answer = (await ask(round, model, prompt, "Verify: "))?.value;
+  return answer && locateAnswer(round, answer);
+}
+
+/** The lower of the critics' and the verifier's, so that it takes both to call it high. A regression is never low. */
+function severityOf(raised: Severity, { severity, regression }: VerifyAnswer): Severity {
+  const lower = isAtLeast(raised, severity) ? severity : raised;
+  return regression && lower === "low" ? "medium" : lower;
 }
 
 /** A high finding is contested where the verifier is unsure, or would alone overrule two critics. */
@@ -74,9 +132,7 @@ function outcomeOf({ finding, claims }: PendingFinding, { verdict, severity }: V
 export function confirm(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {
   const { finding, claims, brands } = one;
   const claim = claims[verdict.claim - 1];
-  // It takes both a critic and the verifier to call a finding high.
-  const severity =
-    severityRank(verdict.severity) > severityRank(finding.severity) ? verdict.severity : finding.severity;
+  const severity = severityOf(finding.severity, verdict);
   const suggestion = verdict.fixIsRight ? claim?.suggestion : undefined;
   // A brand that wrote the same text would be approving its own.
   const writers = brands.filter((_, index) => claims[index]?.suggestion === suggestion);
@@ -85,7 +141,14 @@ export function confirm(round: RoundContext, one: PendingFinding, verdict: Verif
     (suggestion !== undefined && isByOtherBrand && round.seating.kind === "independent") || undefined;
   const suggestedBy = suggestionVerified && [...new Set(writers)];
   const ruling = { outcome: "confirmed", by: by.name, reason: verdict.reason } as const;
-  return applyRuling(round, { ...finding, ...claim, severity, suggestion, suggestionVerified, suggestedBy }, ruling);
+  const held = {
+    ...finding,
+    ...(claim && withoutGuess(claim)),
+    ...(claim?.isOutside && verdict.cause),
+    breaks: claim?.breaks ?? verdict.breaks ?? finding.breaks,
+    evidence: finding.evidence,
+  };
+  return applyRuling(round, { ...held, severity, suggestion, suggestionVerified, suggestedBy }, ruling);
 }
 
 export function applyVerdict(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {
@@ -94,21 +157,48 @@ export function applyVerdict(round: RoundContext, one: PendingFinding, verdict: 
   return applyRuling(round, one.finding, { outcome, by: by.name, reason: verdict.reason });
 }
 
-async function verifyOne(round: RoundContext, one: PendingFinding): Promise<Finding> {
+/** Claims that were taken for one defect, and that the verifier says are not: its own first, then the others. */
+function splitClaims(one: PendingFinding, { verdict, claim, distinct }: VerifyAnswer): PendingFinding[] {
+  const isApart = (index: number) => index + 1 !== claim && !!distinct?.includes(index + 1);
+  const other = one.claims.find((_, index) => isApart(index));
+  if (verdict !== "confirmed" || !other || !one.claims[claim - 1]) return [one];
+  const some = (id: string, apart: boolean) => {
+    const own = <T>(list: T[]) => list.filter((_, index) => isApart(index) === apart);
+    return pendingOf(id, { claims: own(one.claims), brands: own(one.brands), critics: own(one.critics) });
+  };
+  const otherId = findingId("panel", other.path, `${one.finding.id} ${other.title}`);
+  return [...some(one.finding.id, false), ...some(otherId, true)].map((part) => ({ ...part, near: one.near }));
+}
+
+async function verifyOne(round: RoundContext, one: PendingFinding): Promise<Verified[]> {
   const claimsBy = (model: Model) => one.brands.filter((brand) => brand === model.brand).length;
   const [model] = verifiersFor(round, one.finding.path).toSorted((a, b) => claimsBy(a) - claimsBy(b));
-  const verdict = model && (await askVerifier(round, one, model));
-  return verdict ? applyVerdict(round, one, verdict, model) : one.finding;
+  const answer = model && (await askVerifier(round, one, model));
+  if (!answer) return [one];
+  const [own = one, apart] = splitClaims(one, answer);
+  const verdict = { ...answer, claim: own.claims.findIndex((claim) => claim === one.claims[answer.claim - 1]) + 1 };
+  const finding = applyVerdict(round, own, verdict, model);
+  const isLowered = verdict.verdict === "confirmed" && finding.ruling?.outcome === "contested";
+  const verified = {
+    finding,
+    critics: own.critics,
+    sameAs: one.near.find(({ id }) => id === verdict.sameAs?.trim()),
+    lesser: isLowered ? confirm(round, own, verdict, model) : undefined,
+  };
+  return [verified, ...(apart ? await verifyOne(round, apart) : [])];
 }
 
 /** Each finding goes to the brand that raised it least, to be refuted. With no ruling it stays open, unverified. */
-export async function verify(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
+export async function verifyEach(round: RoundContext, pending: PendingFinding[]): Promise<Verified[]> {
   if (pending.length > 0) round.progress("Verifying the findings");
   if (pending.length > mostFindings) round.notes.add(`Only the first ${mostFindings} findings were verified.`);
   const verified = await Promise.all(pending.slice(0, mostFindings).map((one) => verifyOne(round, one)));
-  const waiting = pending.slice(mostFindings).map(({ finding }) => finding);
-  return [...verified, ...waiting.filter((finding) => finding.severity === "high")];
+  return [...verified.flat(), ...pending.slice(mostFindings).filter(({ finding }) => finding.severity !== "low")];
 }
+
+/** Verify alone, with no debate and no merging. */
+export const verify = async (round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> =>
+  (await verifyEach(round, pending)).map(({ finding }) => finding);
 
 /** Adds the known findings on which Verify failed last time, or which only an advisory panel has confirmed. */
 export function withUnverified(round: RoundContext, pending: PendingFinding[], known: Finding[]): PendingFinding[] {
@@ -120,14 +210,19 @@ export function withUnverified(round: RoundContext, pending: PendingFinding[], k
   return [...pending, ...unverified.map(asPending)];
 }
 
-/** Puts each finding in the place of the known one with its id. A refuted repeat leaves the known one as it was. */
+/** Puts each finding in the place of the known one with its id. A repeat never refutes or lowers a confirmed one. */
 export function mergeFindings(known: Finding[], verified: Finding[]): Finding[] {
   const findings = new Map(known.map((finding) => [finding.id, finding]));
   for (const finding of verified) {
     const old = findings.get(finding.id);
     const isRepeat =
       old?.state === "fixed" || (old?.ruling?.outcome === "confirmed" && old.severity !== finding.severity);
-    if (!isRepeat || finding.state !== "rejected") findings.set(finding.id, finding);
+    const isLowered =
+      old?.state === "open" &&
+      old.ruling?.outcome === "confirmed" &&
+      !isUnsettled(old) &&
+      !isAtLeast(finding.severity, old.severity);
+    if (!isLowered && (!isRepeat || finding.state !== "rejected")) findings.set(finding.id, finding);
   }
   return [...findings.values()];
 }

@@ -4,6 +4,7 @@ import { autonomyOf, coverageOf } from "../../src/gate/autonomy.js";
 const triage = { fired: true, risk: 0.4, reasons: [], impact: 0.2, importance: 0, priority: 0 };
 const coverage = { share: 1, unreadCount: 0, unread: [] };
 const finding = (severity, more = {}) => ({ id: "a1", severity, state: "open", blocking: false, ...more });
+const confirmed = { ruling: { outcome: "confirmed" } };
 const judge = (findings, more = {}) =>
   autonomyOf({ coverage, record: { ...emptyPanelRecord, findings }, triage, dismissed: new Set(), ...more });
 
@@ -17,8 +18,8 @@ test("a covered, clean change clears unless it is very risky", () => {
 });
 
 test("a few minor findings cost nothing, and many do", () => {
-  expect(judge(Array(3).fill(finding("medium"))).score).toBe(0.91);
-  expect(judge(Array(10).fill(finding("medium"))).clears).toBe(false);
+  expect(judge(Array(3).fill(finding("medium", confirmed))).score).toBe(0.91);
+  expect(judge(Array(10).fill(finding("medium", confirmed))).clears).toBe(false);
 });
 
 test("a contested high finding is a majority with two votes and a split with one, and neither is covered", () => {

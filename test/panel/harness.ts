@@ -86,7 +86,13 @@ export async function round(files, answer, more = {}) {
     calls,
     steps: calls.map(stepOf),
     usage: budget.usage(),
-    ...autonomyOf({ coverage: coverageOf(files, record), record, triage: input.triage, dismissed: input.dismissed }),
+    ...autonomyOf({
+      coverage: coverageOf(files, record),
+      record,
+      triage: input.triage,
+      dismissed: input.dismissed,
+      needsAnswer: input.config.panel.needsAnswer,
+    }),
   };
 }
 

@@ -8,7 +8,7 @@ const fields = {
   board: ["findings", "minute"],
   review: ["findings", "need"],
   verify: ["verdict", "claim", "fixIsRight"],
-  recheck: ["fixed", "cure"],
+  recheck: ["fixed", "fix"],
   debate: ["argument", "need"],
 };
 
@@ -23,12 +23,22 @@ export function stepOf(call) {
 
 export const review = (findings = [], need = []) => ({ findings, need });
 
-export const remark = ({ path, quote, line = 1, severity = "high", title, failure, suggestion = null }) => ({
+export const remark = ({
+  path,
+  quote,
+  line = 1,
+  severity = "high",
+  title,
+  failure,
+  evidence = null,
+  suggestion = null,
+}) => ({
   path,
   line,
   quote,
   title: title ?? `Bug in ${quote.trim()}`,
   failure: failure ?? `It fails at ${quote.trim()}`,
+  evidence,
   severity,
   fix: suggestion,
 });
@@ -37,18 +47,23 @@ export const verdict = (verdict, more = {}) => ({
   reason: `The code shows it ${verdict}.`,
   verdict,
   claim: 1,
+  regression: false,
   severity: "high",
   fixIsRight: true,
+  cause: null,
+  breaks: null,
+  distinct: null,
+  sameAs: null,
   need: [],
   ...more,
 });
 
-/** `cure` is `{ path, quote }`. */
-export const rechecked = (fixed, quote = null, cure = null) => ({
+/** `fix` is `{ path, quote }`. */
+export const rechecked = (fixed, quote = null, fix = null) => ({
   reason: "The code shows it.",
   fixed,
   quote,
-  cure,
+  fix,
   need: [],
 });
 
@@ -67,7 +82,7 @@ function sectionsOf(call) {
   return diff.split(/^# /m);
 }
 
-/** The first hunk of the prompt's diff, cited as a cure. */
+/** The first hunk of the prompt's diff, cited as a fix. */
 function firstChange(call) {
   const [heading, ...lines] = (sectionsOf(call)[1] ?? "").split("\n");
   const hunk = (lines.join("\n").split(/^@@ \d+$/m)[1] ?? "").split("\n");
