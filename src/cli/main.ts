@@ -34,6 +34,7 @@ command("review", "gate a local branch; needs no account and no key", "review", 
   .addOption(base)
   .addOption(head)
   .option("--force", "run the panel even on a low-risk change")
+  .option("--strict", "also fail on a finding that would want an answer on a pull request")
   .option("--json", "print the report as JSON")
   .option("--sarif <file>", "also write the findings as SARIF")
   .action(async (options: object) => exitWith(await (await import("./review.js")).reviewCommand(dir(), options)));

@@ -13,12 +13,14 @@ interface ReviewOptions extends Refs {
   json?: boolean;
   sarif?: string;
   force?: boolean;
+  strict?: boolean;
 }
 
-export async function reviewCommand(dir: string, { base, head, json, sarif, force }: ReviewOptions): Promise<number> {
+export async function reviewCommand(dir: string, options: ReviewOptions): Promise<number> {
+  const { base, head, json, sarif, force, strict } = options;
   const repository = await openRepository(dir);
   const range = await resolveRange(repository, { base, head });
-  const { report, ledger } = await withDeps((deps) => reviewBranch(repository, range, deps, force));
+  const { report, ledger } = await withDeps((deps) => reviewBranch(repository, range, deps, force, strict));
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {

@@ -9,7 +9,7 @@ export const dismiss: Command<{ id: string; reason: string }> = {
   usage: "<id> <reason>",
   help: "Dismiss one finding. The summary shows who did so, and why.",
   rights: "write",
-  who: "write access; sign-off rights if the finding stops the merge",
+  who: "write access; sign-off rights if the finding blocks or is of high severity",
   isRepeatable: true,
   parse([id, ...reason]) {
     if (!id || reason.length === 0)
@@ -22,6 +22,6 @@ export const dismiss: Command<{ id: string; reason: string }> = {
       throw new ConvergeError(`No open finding has the id ${code(id.slice(0, 20))}. The summary lists the ids.`);
     if (!canDismiss(input, by, finding))
       throw new ConvergeError(`This finding stops the merge. ${needsSignOff(input)}`);
-    return addDismissal(input.ledger, { id, major: isMajor(finding), by, reason }, key);
+    return addDismissal(input.ledger, { id, major: isMajor(finding), by, reason, key }, key);
   },
 };

@@ -4,6 +4,7 @@ import { FixOptions, normalizeId, readOptions } from "../core/command.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { emptyRepairRecord } from "../core/repair.js";
+import { stopsMerge } from "../core/report.js";
 import { failedChecks } from "../gate/g3-checks.js";
 import { createCommit } from "../github/apply.js";
 import { readLog } from "../github/checks.js";
@@ -38,8 +39,8 @@ async function failedCiLogs({ state, deps }: FixContext) {
 async function pickTargets(context: FixContext): Promise<Finding[]> {
   const { checksTarget, targetsAmong } = await import("../repair/targets.js");
   const { args, report, state, budget } = context;
-  const findings = targetsAmong(report.findings, args?.id);
-  if (args?.id) return findings;
+  if (args?.id) return targetsAmong(report.findings, args.id);
+  const findings = report.findings.filter(stopsMerge);
 
   const reviewGaveFix = ({ id, source, suggestion }: Finding) =>
     source === "secrets" || (suggestion !== undefined && state.diffSummary.anchored.includes(id));
@@ -103,7 +104,7 @@ const flags = {
 
 export const fix: Command<FixArgs> = {
   usage: "[id] [--commit]",
-  help: "Propose a fix for one finding, or for all that block. `--commit` pushes it to the branch. `--debate=auto|ask|off` and `--debate-max-rounds=N` say whether, and for how long, models debate a hard fix.",
+  help: "Propose a fix for one finding, or for all that block or want an answer. `--commit` pushes it to the branch. `--debate=auto|ask|off` and `--debate-max-rounds=N` say whether, and for how long, models debate a hard fix.",
   rights: "write",
   parse(words) {
     const { values, positionals } = parseArgs({ args: words.map(asFlag), options: flags, strict: false });

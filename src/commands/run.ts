@@ -1,4 +1,4 @@
-import { decidingGates } from "../core/report.js";
+import { decidingGates, stopsMerge } from "../core/report.js";
 import { isPanelReady, judge } from "../gate/judge.js";
 import { noteOnHead, requestRun } from "../ledger/ledger.js";
 import { noArguments, type Command } from "./command.js";
@@ -18,7 +18,7 @@ export const run: Command<undefined> = {
     const { report } = judge(input);
     const isFixable =
       report.verdict === "blocked" &&
-      (report.findings.some(({ blocking }) => blocking) || decidingGates(report).some(({ id }) => id === "G3"));
+      (report.findings.some(stopsMerge) || decidingGates(report).some(({ id }) => id === "G3"));
     return isFixable || !!input.commandsDue || isPanelReady(input, report);
   },
   run: (_, context) => proposeFixes(undefined, context),

@@ -22,7 +22,8 @@ export type Write =
   | { kind: "comment"; body: string; replaces?: number }
   | { kind: "delete-comment"; id: number }
   | { kind: "thread-reply"; thread: number; body: string }
-  | { kind: "review"; head: string; body: string; comments: InlineComment[] }
+  /** `bodyAlone` is for when GitHub refuses the comments. */
+  | { kind: "review"; head: string; body: string; bodyAlone?: string; comments: InlineComment[] }
   | { kind: "reaction"; to: Pick<Post, "id" | "kind">; accepted: boolean }
   | { kind: "label"; name: string; present: boolean }
   | { kind: "resolve-thread"; nodeId: string }

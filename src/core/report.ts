@@ -23,6 +23,7 @@ export type HumanStep =
   | "grant-round"
   | "recheck"
   | "settle"
+  | "answer"
   | "release"
   | "approve"
   | "run-ci"
@@ -42,16 +43,32 @@ export const needsHuman = (reason: string, remedy: HumanStep): GateResult => ({ 
 
 export type Gate = GateResult & { id: GateId };
 
+/** `wantsAnswer`: it does not block, but fails G6 until it is fixed or a writer answers it. */
+export type OpenFinding = Finding & { wantsAnswer?: boolean };
+
+export const stopsMerge = ({ blocking, wantsAnswer }: OpenFinding): boolean => blocking || !!wantsAnswer;
+
+export interface ClosedFinding {
+  finding: Finding;
+  outcome: "fixed" | "rejected" | "dismissed" | "resolved" | "answered";
+  /** The person who closed it. */
+  by?: string;
+  /** The reply that answered it. */
+  url?: string;
+  /** The outcome in words. It holds text from users and models. */
+  how: string;
+}
+
 export interface Report {
   verdict: Verdict;
   head: string;
   gates: Gate[];
   selectivity: { fired: boolean; tier: Tier; risk: number; reasons: string[] };
   /** Open and ranked. */
-  findings: Finding[];
+  findings: OpenFinding[];
   /** How many blocking findings there are besides those. */
   moreBlocking: number;
-  closed: { finding: Finding; how: string }[];
+  closed: ClosedFinding[];
   panel: { seats: string[]; notes: string[]; rounds: number };
   scanner: string;
   unscanned: string[];

@@ -1,7 +1,10 @@
-import { onePerId, rank, type Finding } from "../core/finding.js";
-import type { Thread } from "../core/snapshot.js";
+import type { Config } from "../config/schema.js";
+import { onePerId, rank, severityRank, type Finding } from "../core/finding.js";
+import type { ClosedFinding, OpenFinding } from "../core/report.js";
+import { postKey, type Thread } from "../core/snapshot.js";
 import { findingOf, isUntouched } from "../ledger/marks.js";
 import { code } from "../text/escape.js";
+import { answersIn } from "./answers.js";
 import type { ChangeInput, RightsInput } from "./input.js";
 import { canSignOff, canWrite } from "./rights.js";
 
@@ -14,6 +17,13 @@ export function allFindings({ diffSummary, ledger }: ChangeInput): Finding[] {
 export const isMajor = (finding: Finding): boolean =>
   finding.blocking || !!finding.needsSignOff || finding.severity === "high";
 
+/** Whether it fails G6, while it is open, until a writer answers it. An answer is not enough for a major finding. */
+export const wantsAnswer = (finding: Finding, config: Config): boolean =>
+  finding.ruling?.outcome === "confirmed" &&
+  !finding.advice &&
+  !isMajor(finding) &&
+  severityRank(finding.severity) <= severityRank(config.panel.needsAnswer);
+
 export const canDismiss = (input: RightsInput, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(input, login) : canWrite(input, login);
 
@@ -22,29 +32,46 @@ export const isThreadOf = (thread: Thread, finding: Finding): boolean =>
   findingOf(thread) === finding.id && isUntouched(thread.comments[0]);
 
 /** How a person cleared this finding, if one did. */
-function dismissalOf(input: ChangeInput, finding: Finding): string | undefined {
-  const { snapshot, ledger } = input;
+function dismissalOf(input: ChangeInput, finding: Finding): ClosedFinding | undefined {
+  const { snapshot, ledger, config } = input;
+  const stands = (key = "") => !ledger.lapsedAnswers?.includes(key);
+  const closed = (outcome: ClosedFinding["outcome"], by: string, reason = "") =>
+    ({ finding, outcome, by, how: `${outcome} by ${code(by)}${reason && `: ${reason}`}` }) satisfies ClosedFinding;
+
   // Someone who could dismiss it while it was minor has not ruled on it as it is now.
-  const dismissal = ledger.dismissals.find(({ id, major }) => id === finding.id && (major || !isMajor(finding)));
-  if (dismissal) return `dismissed by ${code(dismissal.by)}: ${dismissal.reason}`;
-  if (!snapshot || ledger.resolvedWhileClosed.includes(finding.id)) return undefined;
-  const resolver = snapshot.threads.find((thread) => isThreadOf(thread, finding))?.resolvedBy;
-  return resolver && canDismiss({ ...input, snapshot }, resolver, finding)
-    ? `resolved by ${code(resolver)}`
-    : undefined;
+  const dismissal = ledger.dismissals.find(
+    ({ id, major, key }) => id === finding.id && (major || (!isMajor(finding) && stands(key))),
+  );
+  if (dismissal) return closed("dismissed", dismissal.by, dismissal.reason);
+  const thread = snapshot?.threads.find((each) => isThreadOf(each, finding));
+  if (!snapshot || !thread) return undefined;
+
+  const reply =
+    wantsAnswer(finding, config) &&
+    answersIn(thread).find((post) => canWrite({ snapshot }, post.author) && stands(postKey(post)));
+  if (reply) return { ...closed("answered", reply.author), url: reply.url };
+  const resolver = !ledger.resolvedWhileClosed.includes(finding.id) && thread.resolvedBy;
+  return resolver && canDismiss({ ...input, snapshot }, resolver, finding) ? closed("resolved", resolver) : undefined;
 }
 
 export const dismissedIds = (input: ChangeInput): Set<string> =>
   new Set(allFindings(input).flatMap((finding) => (dismissalOf(input, finding) ? finding.id : [])));
 
-export const openFindings = (input: ChangeInput): Finding[] =>
-  rank(allFindings(input).filter((finding) => finding.state === "open" && !dismissalOf(input, finding)));
+export const openFindings = (input: ChangeInput): OpenFinding[] =>
+  rank(allFindings(input).filter((finding) => finding.state === "open" && !dismissalOf(input, finding))).map(
+    (finding) => (wantsAnswer(finding, input.config) ? { ...finding, wantsAnswer: true } : finding),
+  );
 
-export function closedFindings(input: ChangeInput): { finding: Finding; how: string }[] {
-  return allFindings(input).flatMap((finding) => {
-    if (finding.state === "fixed") return { finding, how: "fixed" };
-    if (finding.state === "rejected") return { finding, how: `rejected: ${finding.ruling?.reason ?? "no evidence"}` };
-    const how = dismissalOf(input, finding);
-    return how ? { finding, how } : [];
+export function closedFindings(input: ChangeInput): ClosedFinding[] {
+  return allFindings(input).flatMap((finding): ClosedFinding | [] => {
+    const { state: outcome, ruling } = finding;
+    if (outcome === "open") return dismissalOf(input, finding) ?? [];
+    return { finding, outcome, how: outcome === "fixed" ? outcome : `${outcome}: ${ruling?.reason ?? "no evidence"}` };
   });
 }
+
+/** The keys of the replies and dismissals that could answer this finding. */
+export const answerKeysOf = ({ snapshot, ledger }: ChangeInput, finding: Finding): string[] => [
+  ...(snapshot?.threads ?? []).flatMap((thread) => (isThreadOf(thread, finding) ? answersIn(thread).map(postKey) : [])),
+  ...ledger.dismissals.flatMap(({ id, key }) => (id === finding.id && key) || []),
+];

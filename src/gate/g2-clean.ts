@@ -1,4 +1,4 @@
-import { fail, needsHuman, type GateResult } from "../core/report.js";
+import { fail, needsHuman, stopsMerge, type GateResult } from "../core/report.js";
 import { standingReviews, type Thread } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
 import { plural } from "../text/words.js";
@@ -12,7 +12,9 @@ export function unresolvedThreads(input: PullGateInput): Thread[] {
   const { rules, threads } = input.snapshot;
   if (!rules.conversations) return [];
   const isSigned = !!signedOffBy(input);
-  const stopping = openFindings(input).filter((each) => each.blocking || (isMajor(each) && !each.advice && !isSigned));
+  const stopping = openFindings(input).filter(
+    (each) => stopsMerge(each) || (isMajor(each) && !each.advice && !isSigned),
+  );
   return threads.filter((thread) => !thread.resolvedBy && !stopping.some((finding) => isThreadOf(thread, finding)));
 }
 

@@ -1,10 +1,11 @@
+import type { Finding } from "../core/finding.js";
 import { fail, needsHuman, type GateResult } from "../core/report.js";
 import { isBot } from "../core/snapshot.js";
-import { describeFindings, fixFor } from "../report/finding.js";
+import { describeFindings, fixFor, fixOrAnswer } from "../report/finding.js";
 import { code } from "../text/escape.js";
 import { listSome, plural } from "../text/words.js";
 import { currentChecks } from "./counting.js";
-import { openFindings } from "./findings.js";
+import { closedFindings, openFindings, wantsAnswer } from "./findings.js";
 import { liveThreads, repliesIn, threadPlaces } from "./g5-conversations.js";
 import type { GateInput, PullGateInput } from "./input.js";
 import { hasReviewedHead } from "./review-bots.js";
@@ -13,20 +14,45 @@ import { canWrite, passIfSignedOff } from "./rights.js";
 /** `awaitPanel` is how a gate waits for a panel that is due, where one is. */
 export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateResult {
   const { snapshot, ledger, diffSummary, panel } = input;
-  const blocking = openFindings(input).filter((finding) => finding.blocking && finding.source === "panel");
-  if (blocking.length > 0 && ledger.panel.checked === diffSummary.reviewableHash) {
-    return fail(describeFindings(blocking), fixFor(blocking));
-  }
+  const open = openFindings(input);
+  const blocking = open.filter((finding) => finding.blocking && finding.source === "panel");
+  const unanswered = open.filter((finding) => finding.wantsAnswer);
+  const count = blocking.length + unanswered.length;
+  if (count > 0 && ledger.panel.checked === diffSummary.reviewableHash)
+    return failFor(blocking, unanswered, !!snapshot);
   const others = snapshot && otherBots({ ...input, snapshot });
-  if (blocking.length === 0 || others?.state === "fail")
-    return others ?? { state: "pass", reason: "No blocking finding from a model or a review bot is open." };
+  if (count === 0 || others?.state === "fail") return others ?? { state: "pass", reason: whyPassed(input) };
 
   // The author may have fixed them, and can do no more.
-  const reason = `${plural(blocking.length, "blocking finding")} from an earlier commit must still be checked against the new code.`;
+  const findings = plural(count, unanswered.length > 0 ? "finding" : "blocking finding");
+  const reason = `${findings} from an earlier commit must still be checked against the new code.`;
   if (awaitPanel) return { ...awaitPanel, reason };
   if (panel.state !== "withheld") return needsHuman(reason, "recheck");
-  const remedy = panel.remedy === "run-panel" ? "recheck" : panel.remedy === "sign-off" ? "settle" : panel.remedy;
+  const withoutModels = blocking.length > 0 ? "settle" : "answer";
+  const remedy = panel.remedy === "run-panel" ? "recheck" : panel.remedy === "sign-off" ? withoutModels : panel.remedy;
   return needsHuman(`${reason} ${panel.why}`, remedy);
+}
+
+const wantAnswers = ({ length }: Finding[], noun: string) =>
+  `${plural(length, noun)} ${length === 1 ? "wants" : "want"} a fix or a reply`;
+
+function failFor(blocking: Finding[], unanswered: Finding[], canReply: boolean): GateResult {
+  if (blocking.length > 0) {
+    const more = unanswered.length > 0 ? ` Also, ${wantAnswers(unanswered, "lesser finding")}.` : "";
+    return fail(describeFindings(blocking) + more, fixFor(blocking));
+  }
+  const reason = `${wantAnswers(unanswered, "finding")}: ${describeFindings(unanswered)}`;
+  return fail(reason, fixOrAnswer(unanswered, canReply));
+}
+
+function whyPassed(input: GateInput): string {
+  const none = "No blocking finding from a model or a review bot is open.";
+  const answers = closedFindings(input).flatMap(({ finding, by }) =>
+    by && wantsAnswer(finding, input.config) ? code(by) : [],
+  );
+  return answers.length > 0
+    ? `${none} ${listSome([...new Set(answers)])} answered ${plural(answers.length, "finding")}.`
+    : none;
 }
 
 function otherBots(input: PullGateInput): GateResult | undefined {

@@ -60,7 +60,11 @@ export const Ledger = z.object({
   reservedBy: z.number().optional(),
   holds: z.array(Signed.extend({ at: z.number().optional() })),
   signOffs: z.array(Signed.extend(PatchVersion.shape)),
-  dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean() })),
+  dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean(), key: z.string().optional() })),
+  /** The keys of the replies and dismissals that a minor finding had when it was closed. They do not answer its return. */
+  lapsedAnswers: z.array(z.string()).optional(),
+  /** The audit trail's lines for the replies and resolved threads that now clear a finding, so that each is added once. */
+  answers: z.array(z.string()).optional(),
   /** Findings whose thread was resolved while they were closed. That does not dismiss one that comes back. */
   resolvedWhileClosed: z.array(z.string()),
   /** The comments whose commands were taken, and whether all were accepted. */
@@ -159,6 +163,16 @@ export const noteResolvedThreads = (ledger: Ledger, resolved: string[], open: st
   });
 
 // What people decide
+
+const unlessEmpty = (items: string[]) => (items.length > 0 ? items : undefined);
+
+export const lapseAnswers = (ledger: Ledger, keys: string[]): Ledger =>
+  set(ledger, { lapsedAnswers: unlessEmpty([...new Set([...(ledger.lapsedAnswers ?? []), ...keys])]) });
+
+export const noteAnswers = (ledger: Ledger, answers: string[], at: number): Ledger =>
+  answers
+    .filter((text) => !ledger.answers?.includes(text))
+    .reduce((noted, text) => audit(noted, at, text), set(ledger, { answers: unlessEmpty(answers) }));
 
 export const markHandled = (ledger: Ledger, handled: Ledger["handled"]): Ledger => set(ledger, { handled });
 

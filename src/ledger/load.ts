@@ -1,7 +1,7 @@
 import { onePerId } from "../core/finding.js";
 import type { Post, Snapshot } from "../core/snapshot.js";
 import { decodeLedger } from "./format.js";
-import { emptyLedger, type Ledger } from "./ledger.js";
+import { emptyLedger, lapseAnswers, type Ledger } from "./ledger.js";
 import { attachmentOf, isUntouched, saidIn, summariesOf } from "./marks.js";
 
 type Conversation = Pick<Snapshot, "comments" | "reviews" | "head" | "status" | "lastStatus">;
@@ -24,7 +24,11 @@ export function loadLedger(snapshot: Conversation, summary: Post | undefined): L
   const secrets = said.flatMap(({ blocking }) => blocking).filter(({ source }) => source === "secrets");
   const { hadCi = false, ciFailed, holds = [] } = snapshot.lastStatus ?? {};
   return {
-    ...emptyLedger,
+    ...lapseAnswers(
+      emptyLedger,
+      said.flatMap(({ lapsed = [] }) => lapsed),
+    ),
+    resolvedWhileClosed: said.flatMap(({ resolved = [] }) => resolved),
     heads: hadCi ? [{ sha: "", patchHash: "", base: "", at: 0, hadCi, ciFailed }] : [],
     holds: holds.map((by) => ({ by, reason: "" })),
     lastScan: secrets.length > 0 ? onePerId(secrets) : undefined,

@@ -34,8 +34,15 @@ export const findingOf = (thread: Thread): string | undefined => markOf(thread.c
 export const repliedTo = (snapshot: Pick<Snapshot, "comments" | "threads" | "reviews">): Set<string> =>
   new Set(allPosts(snapshot).flatMap((post) => markOf(post, "reply") ?? []));
 
-/** What one review said: every id, and whole those blocking findings that a lost ledger could not find again. */
-export const Said = z.object({ ids: z.array(z.string()), blocking: z.array(Finding) });
+/** What one review said, and what a lost ledger could not find again. */
+export const Said = z.object({
+  ids: z.array(z.string()),
+  /** The findings that block or want an answer. */
+  blocking: z.array(Finding),
+  /** The ledger's `lapsedAnswers` and `resolvedWhileClosed`, for those of the findings that have come back. */
+  lapsed: z.array(z.string()).optional(),
+  resolved: z.array(z.string()).optional(),
+});
 export type Said = z.infer<typeof Said>;
 
 export const saidIn = ({ reviews }: Pick<Snapshot, "reviews">): (Said & { head?: string })[] =>

@@ -10,7 +10,7 @@ import { statusLink } from "../ledger/status-link.js";
 import { statusFor } from "../report/status.js";
 import { renderSummary } from "../report/summary.js";
 import { clip } from "../text/words.js";
-import { reviewWrite } from "./review.js";
+import { reviewWrite, threadedIds } from "./review.js";
 
 const longestBody = 65_000;
 
@@ -92,6 +92,7 @@ function summaryWrites(state: PlanInput, noAutoMerge?: string): Write[] {
     url: snapshot.url,
     required: requiresGate(snapshot.rules),
     noAutoMerge: noAutoMerge && report.verdict === "pass" ? `Auto-merge is not turned on: ${noAutoMerge}.` : undefined,
+    threaded: threadedIds(state, report),
     room: longestBody - stored.length,
   });
   const body = `${mark("summary")}\n${text}\n\n${stored}`;

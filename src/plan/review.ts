@@ -1,48 +1,78 @@
-import { severityRank, type Finding } from "../core/finding.js";
+import { onePerId, severityRank, type Finding } from "../core/finding.js";
 import type { Write } from "../core/plan.js";
-import type { Report } from "../core/report.js";
+import { stopsMerge, type Report } from "../core/report.js";
 import { isBot, type Thread } from "../core/snapshot.js";
-import { isMajor } from "../gate/findings.js";
+import { answerKeysOf, isMajor, isThreadOf } from "../gate/findings.js";
 import type { PullGateInput } from "../gate/input.js";
-import { attachment, findingOf, mark, markOf, pack, saidIn, type Said } from "../ledger/marks.js";
+import { bare, ledgerCap } from "../ledger/format.js";
+import { attachment, findingOf, mark, markOf, pack, Said, saidIn } from "../ledger/marks.js";
 import { renderInlineFinding, renderReview } from "../report/finding.js";
 
-/** The one review for this head and command, with only what has not been said. */
-export function reviewWrite({ snapshot, ledger, diffSummary, config }: PullGateInput, report: Report): Write[] {
-  const reviews = saidIn(snapshot);
-  const said = new Set(reviews.flatMap(({ ids }) => ids));
-  const saidBlocking = new Set(reviews.flatMap(({ blocking }) => blocking.map(({ id }) => id)));
+/** The findings that are worth saying and have not been said, and those of them that get an inline comment. */
+function unsaid({ snapshot, diffSummary, config }: PullGateInput, { findings }: Report) {
+  const said = new Set(saidIn(snapshot).flatMap(({ ids }) => ids));
   const isWorthSaying = ({ blocking, source, severity }: Finding) =>
     blocking || (source === "panel" && severityRank(severity) <= severityRank(config.noise.minSeverity));
-  const fresh = report.findings.filter((finding) => finding.path && isWorthSaying(finding) && !said.has(finding.id));
+  const fresh = findings.filter((finding) => finding.path && isWorthSaying(finding) && !said.has(finding.id));
   const inline = fresh
     .filter(
       (finding) =>
         diffSummary.anchored.includes(finding.id) && !snapshot.threads.some((thread) => hasSaid(thread, finding)),
     )
+    // A reply needs a thread, so the findings that want one come before the others of their severity.
+    .sort((a, b) => Number(stopsMerge(b)) - Number(stopsMerge(a)))
     .slice(0, config.noise.maxComments);
+  return { fresh, inline };
+}
 
-  // Should the ledger be lost, these come back only from a review. So does a secret, once the change is too large to scan.
-  const blocking = report.findings.filter(
+/** What no review holds yet, and a lost ledger could not find again. That includes a secret, once the change is too large to scan. */
+function backupOf(input: PullGateInput, { findings }: Report): Omit<Said, "ids"> {
+  const { snapshot, ledger } = input;
+  const reviews = saidIn(snapshot);
+  const saved = onePerId(reviews.flatMap(({ blocking }) => blocking));
+  const lapsedOf = (finding: Finding) =>
+    answerKeysOf(input, finding).filter(
+      (key) => ledger.lapsedAnswers?.includes(key) && !reviews.some(({ lapsed }) => lapsed?.includes(key)),
+    );
+  const wasResolved = ({ id }: Finding) =>
+    ledger.resolvedWhileClosed.includes(id) && !reviews.some(({ resolved }) => resolved?.includes(id));
+  const isSaved = (finding: Finding) =>
+    saved.some(({ id, blocking }) => id === finding.id && blocking === finding.blocking);
+
+  const returned = findings.filter((each) => each.wantsAnswer && (lapsedOf(each).length > 0 || wasResolved(each)));
+  const blocking = findings.filter(
     (finding) =>
-      finding.blocking &&
-      !saidBlocking.has(finding.id) &&
+      stopsMerge(finding) &&
+      (!isSaved(finding) || returned.includes(finding)) &&
       (finding.source === "panel" || finding.source === "secrets" || ledger.current.sarif?.includes(finding)),
   );
+  return { blocking, lapsed: returned.flatMap(lapsedOf), resolved: returned.filter(wasResolved).map(({ id }) => id) };
+}
+
+function packed(record: Said): string {
+  const whole = pack(Said.parse(record));
+  return whole.length <= ledgerCap ? whole : pack(Said.parse({ ...record, blocking: record.blocking.map(bare) }));
+}
+
+/** The one review for this head and command, with only what has not been said. */
+export function reviewWrite(input: PullGateInput, report: Report): Write[] {
+  const { snapshot, ledger } = input;
+  const { fresh, inline } = unsaid(input, report);
+  const backup = backupOf(input, report);
   const name = `${snapshot.head}/${ledger.cause}`;
   const isPosted = snapshot.reviews.some((review) => markOf(review, "review") === name);
-  if (blocking.length === 0 && (isPosted || inline.length === 0)) return [];
+  if (backup.blocking.length === 0 && (isPosted || inline.length === 0)) return [];
 
-  const listed = [...new Set([...blocking, ...fresh])];
-  const record: Said = { ids: listed.map(({ id }) => id), blocking };
+  const listed = report.findings.filter((finding) => backup.blocking.includes(finding) || fresh.includes(finding));
+  const stored = attachment(packed({ ids: listed.map(({ id }) => id), ...backup }));
+  const bodyListing = (uncommented: Finding[]) =>
+    `${mark("review", name)}\n${renderReview(listed, uncommented, report.moreBlocking)}\n\n${stored}`;
   return [
     {
       kind: "review",
       head: snapshot.head,
-      body: `${mark("review", name)}\n${renderReview(
-        report.findings.filter((finding) => listed.includes(finding)),
-        report.moreBlocking,
-      )}\n\n${attachment(pack(record))}`,
+      body: bodyListing(listed.filter((finding) => !inline.includes(finding))),
+      bodyAlone: bodyListing(listed),
       comments: inline.map((finding) => ({
         path: finding.path,
         line: finding.line,
@@ -51,6 +81,14 @@ export function reviewWrite({ snapshot, ledger, diffSummary, config }: PullGateI
       })),
     },
   ];
+}
+
+/** The findings that have a thread, or get one with the next review. */
+export function threadedIds(input: PullGateInput, report: Report): string[] {
+  const { inline } = unsaid(input, report);
+  return report.findings
+    .filter((finding) => inline.includes(finding) || input.snapshot.threads.some((each) => isThreadOf(each, finding)))
+    .map(({ id }) => id);
 }
 
 const wordsOf = (text: string) => new Set(text.toLowerCase().match(/\w{4,}/g));

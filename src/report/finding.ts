@@ -1,4 +1,5 @@
 import type { Finding } from "../core/finding.js";
+import type { OpenFinding } from "../core/report.js";
 import { code, fence, inline, prose, urlPath } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
@@ -7,7 +8,12 @@ import { bullets, paragraphs } from "./markdown.js";
 
 export const pathAndLine = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
 
-export const severityOf = ({ blocking, severity }: Finding): string => (blocking ? "blocking" : `${severity} severity`);
+export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling }: OpenFinding): string => {
+  const standing = wantsAnswer ? ", wants an answer" : advice && !ruling ? ", unverified advice" : "";
+  return blocking ? "blocking" : `${severity} severity${standing}`;
+};
+
+export const dismissCommand = (id = "<id>"): string => code(`/converge dismiss ${id} <reason>`);
 
 /** One sentence for a gate's reason: the first finding, and how many follow. */
 export function describeFindings([first, ...rest]: Finding[], unlisted = 0): string {
@@ -25,6 +31,17 @@ export function fixFor(findings: Finding[], unlisted = 0): string {
   const rotate =
     "Rotate the secret, then rewrite the commits that contain it: removing it in a new commit is not enough.";
   return count === 1 ? rotate : `${rotate} See all ${all}.`;
+}
+
+/** The next step for findings that want an answer. A reply is recommended, as resolving a thread starts no workflow. */
+export function fixOrAnswer([first, ...rest]: Finding[], canReply: boolean): string {
+  const isOne = rest.length === 0;
+  const fix = isOne
+    ? "Fix the finding that wants an answer"
+    : `Fix the ${rest.length + 1} findings that want an answer`;
+  if (!canReply) return `${fix}.`;
+  const where = isOne ? "its thread" : "the thread of each";
+  return `${fix}, or reply in ${where} to say why it can merge. With no thread, comment ${dismissCommand(isOne ? first?.id : undefined)}.`;
 }
 
 /** What found it, and whether a model confirmed it. */
@@ -54,29 +71,40 @@ export const findingLine = (finding: Finding, treeUrl?: string): string =>
     .filter(Boolean)
     .join(" · ");
 
-export function renderReview(findings: Finding[], moreBlocking = 0): string {
+/** `uncommented` are those of the findings that get no inline comment. */
+export function renderReview(findings: OpenFinding[], uncommented: OpenFinding[], moreBlocking = 0): string {
   const blocking = findings.filter((finding) => finding.blocking).length + moreBlocking;
-  const listed = findings.slice(0, 20).map((finding) => findingLine(finding));
-  const count = findings.length + moreBlocking;
+  const unanswered = findings.filter((finding) => finding.wantsAnswer).length;
+  const counts = [
+    plural(findings.length + moreBlocking, "new finding"),
+    blocking > 0 && `${blocking} blocking`,
+    unanswered > 0 && `${unanswered} wanting an answer`,
+  ];
+  const listed = uncommented
+    .slice(0, 20)
+    .map((finding) => findingLine(finding) + (finding.wantsAnswer ? ` · ${dismissCommand(finding.id)}` : ""));
+  const more = uncommented.length + moreBlocking - listed.length;
   return paragraphs(
-    `**Converge** points out ${plural(count, "new finding")}${blocking > 0 ? `, ${blocking} blocking` : ""}. Its summary comment has the full list, and the next step.`,
+    `**Converge** points out ${counts.filter(Boolean).join(", ")}. Its summary comment has the full list, and the next step.`,
     bullets(listed),
-    count > listed.length && `And ${count - listed.length} more.`,
+    more > 0 && `And ${more} more.`,
   );
 }
 
-export function renderInlineFinding(finding: Finding, isMajor: boolean): string {
+export function renderInlineFinding(finding: OpenFinding, isMajor: boolean): string {
   const { id, source, detail, suggestion, ruling } = finding;
   const commands = [
     `Ask about it: \`/converge explain ${id}\``,
     source !== "secrets" && `Get a fix (needs write access): \`/converge fix ${id}\``,
-    `Dismiss it (needs ${isMajor ? "sign-off rights" : "write access"}): \`/converge dismiss ${id} <reason>\``,
+    `Dismiss it (needs ${isMajor ? "sign-off rights" : "write access"}): ${dismissCommand(id)}`,
   ];
   return paragraphs(
     headline(finding),
     prose(clip(detail, 2000)),
     ruling?.outcome === "contested" && `**The doubt:** ${inline(clip(ruling.reason, 600))}`,
     suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
+    finding.wantsAnswer &&
+      "**To merge, fix this or reply here** to say why it can stay. A reply needs write access to count.",
     `<sub>${severityOf(finding)} · ${inline(originOf(finding))}</sub>\n<sub>${commands.filter(Boolean).join(" · ")}</sub>`,
   );
 }

@@ -1,4 +1,5 @@
-import { decidingGates, type HumanStep, type Report } from "../core/report.js";
+import { decidingGates, type HumanStep, type OpenFinding, type Report } from "../core/report.js";
+import { dismissCommand } from "./finding.js";
 
 // What the summary and the terminal ask of a maintainer. It is shown unescaped, so it takes no text from users.
 
@@ -11,10 +12,13 @@ const recommended = (option: string) => `Recommended: ${option}`;
 const signOff = "Read the change, then sign it off with an approving review, or comment `/converge approve <reason>`";
 const hold = "Keep it from merging for now: `/converge hold <reason>`";
 
-/** In the order of asking: whatever a sign-off cannot clear comes first. `id` is the finding in doubt, if there is one. */
-function decisionsFor(id?: string): Record<HumanStep, Decision> {
+/** In the order of asking: whatever a sign-off cannot clear comes first. `doubted` is the finding in doubt, if there is one. */
+function decisionsFor(doubted?: OpenFinding): Record<HumanStep, Decision> {
+  const id = doubted?.id;
   const named = id ?? "<id>";
-  const dismiss = `If the finding is fixed or wrong, dismiss it: \`/converge dismiss ${named} <reason>\``;
+  const dismiss = doubted?.wantsAnswer
+    ? `If the finding is fixed or can stay, say so in its thread, or comment ${dismissCommand(id)}`
+    : `If the finding is fixed or wrong, dismiss it: ${dismissCommand(id)}`;
   return {
     release: {
       question: "It stays on hold until whoever set the hold, or someone with sign-off rights, lifts it.",
@@ -52,6 +56,7 @@ function decisionsFor(id?: string): Record<HumanStep, Decision> {
         `If you are not sure, have it explained: \`/converge explain ${named}\``,
       ],
     },
+    answer: { question: "Can someone with write access answer the finding?", options: [recommended(dismiss), hold] },
     recheck: {
       question: "Is the finding fixed?",
       options: [recommended("Have the models check: `/converge`"), dismiss],
@@ -76,5 +81,6 @@ function decisionsFor(id?: string): Record<HumanStep, Decision> {
 export function decisionOf(report: Report): Decision | undefined {
   const remedies: string[] = decidingGates(report).flatMap((gate) => (gate.state === "needs-human" ? gate.remedy : []));
   const major = report.findings.find(({ source, severity }) => source === "panel" && severity === "high");
-  return Object.entries(decisionsFor(major?.id)).find(([remedy]) => remedies.includes(remedy))?.[1];
+  const doubted = major ?? report.findings.find(({ wantsAnswer }) => wantsAnswer);
+  return Object.entries(decisionsFor(doubted)).find(([remedy]) => remedies.includes(remedy))?.[1];
 }

@@ -1,9 +1,17 @@
-import type { Finding } from "../core/finding.js";
-import { decidingGates, gateNames, type Gate, type Report } from "../core/report.js";
+import { ownerConfigNote } from "../config/layers.js";
+import {
+  decidingGates,
+  gateNames,
+  stopsMerge,
+  type ClosedFinding,
+  type Gate,
+  type OpenFinding,
+  type Report,
+} from "../core/report.js";
 import { statusContext } from "../core/snapshot.js";
 import { cell, code, inline, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
-import { findingLine, placeLink } from "./finding.js";
+import { dismissCommand, findingLine, placeLink } from "./finding.js";
 import { bullets, folded, numbered, paragraphs } from "./markdown.js";
 import { decisionOf } from "./next-step.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
@@ -15,15 +23,26 @@ interface SummaryOptions {
   required: boolean;
   /** Why the config's auto-merge is not turned on. */
   noAutoMerge?: string;
+  /** The ids of the findings that have a thread to reply in, or are about to get one. By default, all. */
+  threaded?: string[];
   /** In characters. */
   room: number;
 }
+
+const whoAnswers =
+  "<sub>Anyone with write access can answer, the author too. Resolving a thread also counts, but may go unnoticed until someone comments `/converge status`.</sub>";
+
+/** These are the same on every pull request, so only the terminal and the JSON report have them. */
+const standingNotes = (["read", "none", "unseen"] as const).map(ownerConfigNote);
 
 const reasonOf = (gate: Gate) => inline(clip(gate.reason, 400));
 
 export function renderSummary(report: Report, options: SummaryOptions): string {
   const texts = [20, 5].map((most) => summaryWith(report, options, most));
-  return texts.find((text) => text.length < options.room - 100) ?? opening(report);
+  return (
+    texts.find((text) => text.length < options.room - 100) ??
+    paragraphs(opening(report), answerCommands(report.findings))
+  );
 }
 
 export const renderFailure = (problem: string): string =>
@@ -33,21 +52,28 @@ export const renderFailure = (problem: string): string =>
     `Once that is fixed, comment ${code("/converge status")}.`,
   );
 
-function summaryWith(report: Report, { url, required, noAutoMerge }: SummaryOptions, most: number): string {
+function summaryWith(
+  report: Report,
+  { url, required, noAutoMerge, threaded = report.findings.map(({ id }) => id) }: SummaryOptions,
+  most: number,
+): string {
   const treeUrl = url.replace(/pull\/\d+$/, `blob/${report.head}`);
-  const major = report.findings.filter(({ blocking, severity }) => blocking || severity !== "low");
-  const minor = report.findings.filter((finding) => !major.includes(finding));
-  const closed = report.closed.map(
-    ({ finding, how }) =>
-      `${code(finding.id)} ${inline(finding.title)} ${placeLink(finding)}: ${inline(clip(how, 300))}`,
+  const major = report.findings.filter(
+    (finding) => stopsMerge(finding) || finding.needsSignOff || finding.severity !== "low",
   );
+  const minor = report.findings.filter((finding) => !major.includes(finding));
+  const answered = report.closed.filter(({ outcome }) => outcome === "answered");
+  const closed = report.closed.filter((each) => !answered.includes(each));
+  const list = (findings: OpenFinding[], unlisted = 0) => findingList(findings, { treeUrl, most, threaded }, unlisted);
   return paragraphs(
     opening(report),
     noAutoMerge,
     alsoOpen(report),
-    major.length > 0 && `#### Findings\n\n${findingList(major, treeUrl, most, report.moreBlocking)}`,
-    folded(`${plural(minor.length, "finding")} of low severity`, findingList(minor, treeUrl, most)),
-    folded(`${closed.length} fixed, rejected or dismissed`, bullets(closed.slice(0, most))),
+    major.length > 0 && `#### Findings\n\n${list(major, report.moreBlocking)}`,
+    major.some(({ wantsAnswer }) => wantsAnswer) && whoAnswers,
+    folded(`${plural(minor.length, "finding")} of low severity`, list(minor)),
+    folded(`${plural(answered.length, "finding")} answered`, bullets(answered.slice(0, most).map(closedLine))),
+    folded(`${closed.length} fixed, rejected or dismissed`, bullets(closed.slice(0, most).map(closedLine))),
     folded("What Converge checked", gateTable(report)),
     folded("Risk, cost and history", background(report, most)),
     !required &&
@@ -56,9 +82,11 @@ function summaryWith(report: Report, { url, required, noAutoMerge }: SummaryOpti
   );
 }
 
-/** The gates whose reasons open the summary. When all pass, those are the model review and the sign-off. */
+/** The gates whose reasons open the summary. When all pass, those are the model review, the sign-off and any answers. */
 function leadingGates(report: Report): Gate[] {
-  if (report.verdict === "pass") return report.gates.filter(({ id }) => id === "G7" || id === "G8");
+  const hasAnswers = report.closed.some(({ outcome }) => outcome === "answered");
+  if (report.verdict === "pass")
+    return report.gates.filter(({ id }) => id === "G7" || id === "G8" || (id === "G6" && hasAnswers));
   return decidingGates(report).slice(0, report.verdict === "pending" ? 1 : undefined);
 }
 
@@ -95,12 +123,43 @@ function gateTable({ gates }: Report): string {
   return ["| | Gate | Result |", "|:-:|---|---|", ...rows].join("\n");
 }
 
-function findingList(findings: Finding[], treeUrl: string, most: number, unlisted = 0): string {
+const closedLine = ({ finding, how, url }: ClosedFinding) =>
+  `${code(finding.id)} ${inline(finding.title)} ${placeLink(finding)}: ${inline(clip(how, 300))}${url ? ` ([reply](${url}))` : ""}`;
+
+function howToAnswer({ id }: OpenFinding, threaded: string[]): string {
+  return threaded.includes(id)
+    ? `To answer, reply in its thread, or comment ${dismissCommand(id)}.`
+    : `It has no thread. To answer, comment ${dismissCommand(id)}.`;
+}
+
+/** For findings that there is no room to show in full. */
+function answerCommands(findings: OpenFinding[]): string {
+  const line = (finding: OpenFinding) =>
+    `${inline(clip(finding.title, 80))} · wants an answer: ${dismissCommand(finding.id)}`;
+  return bullets(
+    findings
+      .filter(({ wantsAnswer }) => wantsAnswer)
+      .slice(0, 100)
+      .map(line),
+  );
+}
+
+function findingList(
+  findings: OpenFinding[],
+  { treeUrl, most, threaded }: { treeUrl: string; most: number; threaded: string[] },
+  unlisted: number,
+): string {
   const items = findings
     .slice(0, most)
-    .map((finding) => paragraphs(findingLine(finding, treeUrl), prose(clip(finding.detail, 1600))));
+    .map((finding) =>
+      paragraphs(
+        findingLine(finding, treeUrl),
+        prose(clip(finding.detail, 1600)),
+        finding.wantsAnswer && howToAnswer(finding, threaded),
+      ),
+    );
   const more = findings.length - items.length + unlisted;
-  return paragraphs(bullets(items), more > 0 && `And ${more} more.`);
+  return paragraphs(bullets(items), more > 0 && `And ${more} more.`, answerCommands(findings.slice(most)));
 }
 
 /** How it was judged and at what cost, for the terminal too. Each part is a sentence and its details, not yet escaped. */
@@ -121,7 +180,8 @@ export function backgroundOf({ selectivity, panel, usage, notes }: Report): stri
 function background(report: Report, most: number): string {
   const timeOf = (at: number) => new Date(at).toISOString().slice(0, 16).replace("T", " ");
   const history = report.audit.slice(-most).map(({ at, text }) => `${timeOf(at)} UTC: ${inline(text)}`);
-  const parts = backgroundOf(report).map((part) => part.slice(0, most + 1).map(inline));
+  const notes = report.notes.filter((note) => !standingNotes.includes(note));
+  const parts = backgroundOf({ ...report, notes }).map((part) => part.slice(0, most + 1).map(inline));
   return paragraphs(
     ...parts.flatMap(([lead, ...details]) => [lead, bullets(details)]),
     history.length > 0 && `History:\n\n${bullets(history)}`,

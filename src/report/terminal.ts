@@ -3,10 +3,10 @@ import type { Colors } from "picocolors/types.js";
 import type { Finding } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
 import { plansIn, type Repair, type Repairs } from "../core/repair.js";
-import { decidingGates, gateNames, type Report } from "../core/report.js";
+import { decidingGates, gateNames, type OpenFinding, type Report } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
-import { originOf, pathAndLine, severityOf } from "./finding.js";
+import { dismissCommand, originOf, pathAndLine, severityOf } from "./finding.js";
 import { decisionOf } from "./next-step.js";
 import { attemptColumns, attemptRows, detailsOf, isOpen, labelOf, summaryOf } from "./repair-words.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
@@ -17,12 +17,15 @@ const indented = (text: string) => plain(text).replace(/^(?=.)/gm, "    ");
 const headline = (finding: Finding, colors: Colors) =>
   (finding.path && `${plainLine(pathAndLine(finding))}  `) + colors.bold(plainLine(finding.title));
 
-function findingText(finding: Finding, colors: Colors): string {
+function findingText(finding: OpenFinding, canComment: boolean, colors: Colors): string {
   const severity = colors[finding.blocking ? "red" : "yellow"](severityOf(finding));
   return [
     `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
+    canComment &&
+      finding.wantsAnswer &&
+      `    To answer, reply in its thread, or comment ${dismissCommand(finding.id)}.`,
     colors.dim(`    id ${finding.id}, ${plainLine(originOf(finding))}`),
   ]
     .filter(Boolean)
@@ -51,7 +54,7 @@ export function renderReport(report: Report, subject: string, colors: Colors): s
   return [
     [heading, ...nextSteps(report)].join("\n"),
     rows.join("\n"),
-    ...report.findings.map((finding) => findingText(finding, colors)),
+    ...report.findings.map((finding) => findingText(finding, !!report.signers, colors)),
     colors.dim(background.join("\n")),
   ].join("\n\n");
 }

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import { changedLineCount, type Change } from "../../core/change.js";
 import type { Report } from "../../core/report.js";
+import { openFindings } from "../../gate/findings.js";
 import type { GateInput } from "../../gate/input.js";
 import { isPanelReady, judge } from "../../gate/judge.js";
 import type { Range, Repository } from "../../git/branch.js";
@@ -31,7 +32,12 @@ import { summarizeDiff } from "../summarize.js";
 export interface Branch {
   config: Config;
   scanResult: ScanResult;
+  /** Findings that want an answer fail G6. By default they do not, as a branch has nowhere to answer. */
+  strict?: boolean;
 }
+
+const answerNote =
+  "A finding that wants an answer fails G6 on a pull request until it is fixed or answered. `--strict` fails it here too.";
 
 export interface BranchReview extends Branch {
   ledger: Ledger;
@@ -67,7 +73,8 @@ export async function scanBranch({ root }: Repository, range: Range, env: NodeJS
   return { config, scanResult: await scanChange(source, [], env) };
 }
 
-export function gateInputOf({ config, scanResult }: Branch, previous: Ledger, deps: Deps): GateInput {
+export function gateInputOf({ config: given, scanResult, strict }: Branch, previous: Ledger, deps: Deps): GateInput {
+  const config: Config = strict ? given : { ...given, panel: { ...given.panel, needsAnswer: "high" } };
   const { panel, summary: diffSummary } = summarizeDiff(scanResult, config, previous);
   const input = { config, ledger: recordScan(previous, diffSummary, panel), diffSummary };
   return { ...input, panel: panelStateOf(input, seatingFor(input, deps.models)), now: deps.now() };
@@ -87,18 +94,21 @@ export async function reviewBranch(
   range: Range,
   deps: Deps,
   force = false,
+  strict = false,
 ): Promise<BranchReview> {
   deps.progress("Scanning for secrets and lint errors");
-  const branch = await scanBranch(repository, range, deps.env);
+  const branch = { ...(await scanBranch(repository, range, deps.env)), strict };
   const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
 
   let input = gateInputOf(branch, noteOnHead(emptyLedger, { commands }), deps);
   if (force)
     input = gateInputOf(branch, requestReview(input.ledger, seatingFor(input, deps.models).kind !== "advice"), deps);
   input = await withPanel(branch, input, deps, openBudget(branch, deps));
+  const findings = openFindings({ ...input, config: branch.config });
+  const notes = !strict && findings.some(({ wantsAnswer }) => wantsAnswer) ? [answerNote] : [];
   return {
     ...branch,
     ledger: input.ledger,
-    report: { ...judge(input).report, head: range.head },
+    report: { ...judge({ ...input, notes }).report, findings, head: range.head },
   };
 }

@@ -1,6 +1,7 @@
 import { isHold, newInvocationsIn } from "../../commands/invocations.js";
 import type { Config } from "../../config/schema.js";
 import { allPosts, isBot, isLive, standingReviews, type Snapshot } from "../../core/snapshot.js";
+import { answersIn } from "../../gate/answers.js";
 import { isRetryable, statusOf } from "../../github/errors.js";
 import { readPermissions, readPushes, type Push } from "../../github/people.js";
 import type { PullData } from "../../github/snapshot.js";
@@ -28,8 +29,9 @@ export async function readPeople(pull: PullData, config: Config, ledger: Ledger,
   const commenters = threads
     .filter((thread) => isLive(thread) && findingOf(thread) === undefined)
     .flatMap(({ comments }) => comments);
+  const answers = threads.flatMap((thread) => (findingOf(thread) === undefined ? [] : answersIn(thread)));
   const everyone = [
-    ...[...opinions, ...commenters, ...invocations.map(({ post }) => post)].map(({ author }) => author),
+    ...[...opinions, ...commenters, ...answers, ...invocations.map(({ post }) => post)].map(({ author }) => author),
     ...resolvers,
     ...(fork || config.autoMerge ? [intent.author] : []),
   ];
