@@ -25,6 +25,8 @@ export interface CiProgress {
 /** Why a job was queued. A run gets the reasons of all the jobs that merged into it. */
 export interface JobReason {
   head?: string;
+  /** Set where `head` is new: see `Target`. */
+  base?: string;
   /** A merge-queue commit that awaits the verdict. */
   queued?: string;
   progress?: CiProgress;

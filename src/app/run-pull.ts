@@ -35,9 +35,11 @@ export async function runPull(
   // The engine answers one merge-queue commit in a run, and does no slow work in that run.
   const queued = new Set(reasons.flatMap(({ queued }) => queued ?? []));
   const commits = reasons.every(({ queued }) => queued) ? [...queued] : [...queued, undefined];
+  const head = [...heads].at(-1);
+  const base = reasons.findLast((reason) => reason.head === head && reason.base)?.base;
   let result = "";
   for (const commit of commits) {
-    const outcome = await gatePull({ number, head: [...heads].at(-1), queued: commit }, deps);
+    const outcome = await gatePull({ number, head, base, queued: commit }, deps);
     for (const sibling of outcome.kind === "closed" ? outcome.siblings : []) {
       await queue.add({ subject: { ...subject, number: sibling }, reason: {} });
     }

@@ -5,8 +5,9 @@ import { z } from "zod";
 import { decode, type Text } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
 import { modes, type Contents, type Entry } from "../core/listing.js";
-import { get, sendGraphql, type GitHub } from "./client.js";
-import { GraphqlFailure, isTooHeavy, Stale } from "./errors.js";
+import { get, type GitHub } from "./client.js";
+import { Stale } from "./errors.js";
+import { readFields } from "./fields.js";
 import { fragment, selectionOf } from "./selection.js";
 
 /** `text` is there where GraphQL gave all of it. */
@@ -21,8 +22,6 @@ export interface Wanted {
   path: string;
   withText?: boolean;
 }
-
-const perQuery = 100;
 
 /** GraphQL cuts a longer text short. */
 const mostInlineBytes = 500_000;
@@ -49,6 +48,7 @@ const RawObject = objectWith(RawBlob);
 const RawObjectWithoutText = objectWith(RawBlob.omit({ text: true, isTruncated: true }));
 const RawFile = z.object({ oid: objectId, mode: z.number(), object: RawObject });
 const RawFileWithoutText = RawFile.extend({ object: RawObjectWithoutText });
+const RawEntry = z.object({ file: RawFile.nullable() });
 
 function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): RemoteBlob | undefined {
   if (!raw || !("oid" in raw)) return undefined;
@@ -64,48 +64,17 @@ function blobOf(raw: z.infer<typeof RawObject> | undefined, path = ""): RemoteBl
   };
 }
 
-/** One field of the repository for each item, in few requests. A batch that GitHub gives up on is halved. */
-async function lookUp<Item, Answer>(
-  github: GitHub,
-  items: Item[],
-  fieldOf: (item: Item) => string,
-  schema: z.ZodType<Answer>,
-  { size = perQuery, onBatch }: { size?: number; onBatch?: (answers: Answer[]) => void } = {},
-): Promise<(Answer | undefined)[]> {
-  async function ask(batch: Item[]): Promise<(Answer | undefined)[]> {
-    const fields = batch.map((item, index) => `f${index}: ${fieldOf(item)}`).join("\n");
-    const text = `query Blobs($owner: String!, $repo: String!) { repository(owner: $owner, name: $repo) { ${fields} } }`;
-    const shape = z.object({
-      repository: z.object(Object.fromEntries(batch.map((_, index) => [`f${index}`, schema]))),
-    });
-    try {
-      const answers = Object.values((await sendGraphql(github, text, {}, shape)).repository);
-      onBatch?.(answers);
-      return answers;
-    } catch (error) {
-      // `Commit.file` fails the whole query for one path that is not there.
-      const isMissing =
-        error instanceof GraphqlFailure && error.problem.type === "NOT_FOUND" && error.problem.path?.includes("file");
-      if (batch.length === 1 && isMissing) return [undefined];
-      if (batch.length === 1 || !(isMissing || isTooHeavy(error))) throw error;
-      const half = Math.ceil(batch.length / 2);
-      return [...(await ask(batch.slice(0, half))), ...(await ask(batch.slice(half)))];
-    }
-  }
-  const batches = Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-  const limit = pLimit(4);
-  return (await limit.map(batches, ask).finally(() => limit.clearQueue())).flat();
-}
-
-const objectAt = (expression: string, withText = false) =>
-  `object(expression: ${JSON.stringify(expression)}) ${selectionOf(withText ? RawObject : RawObjectWithoutText)}`;
+const objectAt = (expression: string, withText = false) => ({
+  text: () =>
+    `object(expression: ${JSON.stringify(expression)}) ${selectionOf(withText ? RawObject : RawObjectWithoutText)}`,
+  schema: RawObject,
+  weight: 2,
+});
 
 /** The content of paths that need not exist. This way of asking does not give the mode. */
 export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
-  const fieldOf = ({ sha, path, withText }: Wanted) => objectAt(`${sha}:${path}`, withText);
-  return (await lookUp(github, wanted, fieldOf, RawObject)).map((answer, index) => {
+  const fields = wanted.map(({ sha, path, withText }) => objectAt(`${sha}:${path}`, withText));
+  return (await readFields(github, fields)).map((answer, index) => {
     const blob = blobOf(answer, wanted[index]?.path);
     return blob && { ...blob, mode: modes.regular };
   });
@@ -114,17 +83,17 @@ export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<(
 /** The mode and content of paths that are known to exist. Texts stop coming once `limits.changeBytes` have. */
 export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
   let bytes = 0;
-  function fieldOf({ sha, path, withText }: Wanted): string {
-    const selection = selectionOf(withText && bytes < limits.changeBytes ? RawFile : RawFileWithoutText);
-    return `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)})${selection} } }`;
-  }
-  const answers = await lookUp(github, wanted, fieldOf, z.object({ file: RawFile.nullable() }), {
-    // A changed file has two sides, and as a rule one of them comes with no text.
-    size: 2 * perQuery,
-    onBatch(batch) {
-      for (const { file } of batch) bytes += blobOf(file?.object)?.text?.length ?? 0;
+  const fields = wanted.map(({ sha, path, withText }) => ({
+    text() {
+      const selection = selectionOf(withText && bytes < limits.changeBytes ? RawFile : RawFileWithoutText);
+      return `object(oid: "${sha}") { ... on Commit { file(path: ${JSON.stringify(path)})${selection} } }`;
     },
-  });
+    schema: RawEntry,
+    // A changed file has two sides, and as a rule one of them comes with no text.
+    weight: 1,
+    onAnswer: ({ file }: z.infer<typeof RawEntry>) => void (bytes += blobOf(file?.object)?.text?.length ?? 0),
+  }));
+  const answers = await readFields(github, fields);
   return answers.map((answer, index) => {
     if (!answer?.file) return undefined;
     const { oid, mode, object } = answer.file;
@@ -161,7 +130,10 @@ async function contentsOf(github: GitHub, blobs: RemoteBlob[]): Promise<Contents
 /** The content of blobs that were described before, with no request for those whose text came then. */
 export async function loadBlobs(github: GitHub, blobs: RemoteBlob[]): Promise<Contents> {
   const small = blobs.filter((blob) => blob.text === undefined && !blob.mayBeBinary && blob.size <= mostInlineBytes);
-  const answers = await lookUp(github, small, ({ oid }) => objectAt(oid, true), RawObject);
+  const answers = await readFields(
+    github,
+    small.map(({ oid }) => objectAt(oid, true)),
+  );
   const texts = new Map(small.map(({ oid }, index) => [oid, blobOf(answers[index])?.text]));
   const withTexts = blobs.map((blob) => ({ ...blob, text: blob.text ?? texts.get(blob.oid) }));
   return contentsOf(github, withTexts);

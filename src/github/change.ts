@@ -62,13 +62,20 @@ const unlessTooSlow = ignoreStatus(422);
 
 export const compareRoute = "GET /repos/{owner}/{repo}/compare/{basehead}";
 
-const compare = (github: GitHub, base: string, head: string) =>
+export const compare = (github: GitHub, base: string, head: string) =>
   get(github, compareRoute, { basehead: `${base}...${head}` }, Compared).catch(unlessTooSlow);
 
+interface Overlap {
+  /** The comparison of this base and head, where it was asked for earlier. */
+  comparing?: ReturnType<typeof compare>;
+  /** Called once the files are listed. What it reads at once shares the request for their content. */
+  whenListed?: (files: FilePatch[]) => Promise<unknown>;
+}
+
 /** A comparison of two shas cannot be overtaken by a push, so it comes before the pull request's own lists. */
-export async function fetchChange(github: GitHub, pull: PullRange): Promise<Change> {
+export async function fetchChange(github: GitHub, pull: PullRange, overlap: Overlap = {}): Promise<Change> {
   const [comparison, series] = await Promise.all([
-    compare(github, pull.base, pull.head),
+    overlap.comparing ?? compare(github, pull.base, pull.head),
     pull.size.commits > 1 ? readSeries(github, pull.number) : undefined,
   ]);
   const compared = comparison ?? (await listCommits(github, pull));
@@ -90,8 +97,9 @@ export async function fetchChange(github: GitHub, pull: PullRange): Promise<Chan
   });
   const whole = { base: compared.merge_base_commit.sha, sha: pull.head, files: patchesOf(listed ?? []) };
   const readSteps = steps.filter((step) => step !== undefined);
+  const [completed] = await Promise.all([completeFiles(github, whole, readSteps), overlap.whenListed?.(whole.files)]);
   return {
-    ...(await completeFiles(github, whole, readSteps)),
+    ...completed,
     commits: commits.map(({ sha, commit, author }) => ({
       sha,
       message: commit.message,

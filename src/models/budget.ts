@@ -94,20 +94,24 @@ export function createBudget(endpoints: Endpoint[], settings: ModelSettings, all
     if ("problem" in settings) return noAnswer(`was not asked. ${settings.problem}`);
     // Many models behind a compatible server do not think, and reject an effort.
     const effort = settings.effort ?? (model.vendor === "compatible" ? "default" : "medium");
-    return attempt<T>({
-      ...(await redaction.prompt(prompt)),
-      maxOutputTokens: prompt.maxOutputTokens ?? settings.maxOutputTokens,
-      effort: effort === "default" ? undefined : effort,
-      endpoint,
-      model: model.name,
-      signal: AbortSignal.any(signals),
-    });
+    // Before it waits for its turn, so that prompts that come together share one scan.
+    const redacted = await redaction.prompt(prompt);
+    return limitCalls(() =>
+      attempt<T>({
+        ...redacted,
+        maxOutputTokens: prompt.maxOutputTokens ?? settings.maxOutputTokens,
+        effort: effort === "default" ? undefined : effort,
+        endpoint,
+        model: model.name,
+        signal: AbortSignal.any(signals),
+      }),
+    );
   }
 
   return {
     async ask(model, prompt) {
       const failure = (error: unknown) => stopped() ?? failureFrom(model.vendor, error, redaction);
-      const answer = await limitCalls(() => ask(model, prompt)).catch(failure);
+      const answer = await ask(model, prompt).catch(failure);
       return answer.ok ? answer : noAnswer(`${model.name} ${answer.problem}`);
     },
     scrub: allowance.scrub,

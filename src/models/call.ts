@@ -1,6 +1,7 @@
 import { messageOf } from "../core/errors.js";
 import { errorIn } from "./adapter.js";
 import type { Dialect, VendorReply, VendorRequest } from "./types.js";
+import type { Vendor } from "./vendors.js";
 
 /** With less room for its answer than this, a call is not worth its input. */
 export const leastOutput = 4000;
@@ -9,12 +10,20 @@ export const leastOutput = 4000;
 const statusOf = (error: unknown): number | undefined =>
   error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
 
+/** Loads the vendor's SDK. */
+export async function adapterFor(
+  vendor: Vendor,
+): Promise<(call: VendorRequest, dialect: Dialect) => Promise<VendorReply>> {
+  return vendor === "anthropic" ? (await import("./anthropic.js")).sendAnthropic : (await import("./chat.js")).sendChat;
+}
+
 async function sendOnce(call: VendorRequest, dialect: Dialect): Promise<VendorReply> {
   const maxOutputTokens = Math.min(call.maxOutputTokens, dialect.mostOutput ?? Infinity);
   const request = { ...call, maxOutputTokens, effort: dialect.noEffort ? undefined : call.effort };
   try {
-    if (call.endpoint.vendor === "anthropic") return await (await import("./anthropic.js")).sendAnthropic(request);
-    return await (await import("./chat.js")).sendChat(request, dialect);
+    return await (
+      await adapterFor(call.endpoint.vendor)
+    )(request, dialect);
   } catch (error) {
     const status = statusOf(error);
     if (!status) throw error;

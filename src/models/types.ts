@@ -55,6 +55,8 @@ export interface Budget {
 
 export interface Models {
   available: Model[];
+  /** Starts to load the SDKs, for a caller that is waiting for something else. */
+  preload?(): void;
   open(allowance: Allowance): Budget;
 }
 

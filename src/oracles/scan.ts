@@ -1,4 +1,5 @@
-import type { Change, Intent, Reader } from "../core/change.js";
+import { changedFile, type Change, type ChangedFile, type Intent, type Reader } from "../core/change.js";
+import type { FilePatch } from "../core/diff.js";
 import { rank, redactFinding, type Finding } from "../core/finding.js";
 import { limits } from "../core/limits.js";
 import type { Policy } from "../core/policy.js";
@@ -80,10 +81,17 @@ export async function runOracles({ intent, env, ...input }: RunInput) {
   };
 }
 
+const pathsToRead = (files: ChangedFile[]) => oracleTable.flatMap(({ reads }) => reads?.(files) ?? []);
+
+/** The files outside the change that the oracles will read, as far as the patches tell. */
+export function otherPathsToRead(patches: FilePatch[]): string[] {
+  const changed = new Set(patches.map(({ path }) => path));
+  return pathsToRead(patches.map((patch) => changedFile(patch))).filter((path) => !changed.has(path));
+}
+
 async function checkAll(input: Omit<OracleInput, "texts">) {
   const { files } = input.change;
-  const paths = oracleTable.flatMap(({ reads }) => reads?.(files) ?? []);
-  const texts = await headTexts(paths, files, input.reader);
+  const texts = await headTexts(pathsToRead(files), files, input.reader);
   const results = await Promise.all(
     oracleTable.map(async ({ source, hidesOthers, check }) => {
       const { findings = [], ...rest } = await check({ ...input, texts });

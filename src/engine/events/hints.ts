@@ -24,13 +24,14 @@ const Checked = z
     pull_requests: z.array(Linked.nullable()).nullish(),
   })
   .optional();
+const Commit = z.object({ sha: z.string().optional() }).optional();
 const Paths = z.array(z.string()).default([]);
 
 const Payload = z.object({
   action: z.string().default(""),
   repository: z.object({ id: z.number().optional(), default_branch: z.string().optional() }).optional(),
   sender: User,
-  pull_request: z.object({ number: z.number(), head: z.object({ sha: z.string() }).optional() }).optional(),
+  pull_request: z.object({ number: z.number(), head: Commit, base: Commit }).optional(),
   issue: z.object({ number: z.number(), pull_request: z.object({}).nullish() }).optional(),
   comment: Text,
   review: Text,
@@ -73,7 +74,8 @@ export function hintsOf(event: string, raw: unknown): EventHint[] {
   const payload = Payload.parse(raw);
   const { action, pull_request: pull, issue, comment, review, merge_group: group } = payload;
   const closed = action === "closed" || undefined;
-  const thePull: EventHint[] = pull ? [{ kind: "pull", number: pull.number, head: pull.head?.sha, closed }] : [];
+  const base = ["opened", "synchronize"].includes(action) ? pull?.base?.sha : undefined;
+  const thePull: EventHint[] = pull ? [{ kind: "pull", number: pull.number, head: pull.head?.sha, base, closed }] : [];
 
   switch (event) {
     case "pull_request":

@@ -6,7 +6,7 @@ import { readPull, type PullData } from "../../github/snapshot.js";
 import { loadLedger, ownSummary } from "../../ledger/load.js";
 import { summariesOf } from "../../ledger/marks.js";
 import type { PullDeps } from "../deps.js";
-import type { NotJudged } from "./outcome.js";
+import type { NotJudged, Target } from "./outcome.js";
 import { readsOf } from "./reads.js";
 import { loadState, type PendingState, type PullState } from "./state.js";
 
@@ -26,8 +26,9 @@ export interface Loader {
 /** A load that takes more milliseconds than this is repeated, as a hold or another run may have come in. */
 const staleAfter = 3000;
 
-export function openLoader(number: number, deps: PullDeps): Loader {
-  const reads = readsOf(deps);
+export function openLoader(target: Target, deps: PullDeps): Loader {
+  const { number } = target;
+  const reads = readsOf(target, deps);
   let pull: PullData | undefined;
   const withSummary = (data: PullData, summary = ownSummary(data)) =>
     loadState(data, { ledger: loadLedger(data, summary), replies: [] }, deps, reads);

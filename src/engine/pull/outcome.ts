@@ -6,8 +6,10 @@ import type { Snapshot } from "../../core/snapshot.js";
 /** A pull request to judge, with what the event said about it. */
 export interface Target {
   number: number;
-  /** Only used to report a failure that came before the head could be read. */
+  /** Never trusted to be the head still. It takes the status of a failure that came before the head could be read. */
   head?: string;
+  /** The base's commit, where the event says that `head` is new. Their diff is then fetched beside the first query. */
+  base?: string;
   /** A merge-queue commit that awaits the verdict. */
   queued?: string;
 }

@@ -1,15 +1,18 @@
 import type { Config } from "../../config/schema.js";
 import type { Change } from "../../core/change.js";
+import type { FilePatch } from "../../core/diff.js";
 import { digest } from "../../core/digest.js";
 import type { BranchRules } from "../../core/snapshot.js";
-import { fetchChange } from "../../github/change.js";
+import { compare, fetchChange } from "../../github/change.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
 import { completeSnapshot, type PullData } from "../../github/snapshot.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { ToolReport } from "../../oracles/oracle.js";
-import { limitPassed, noChange, scanChange, type ScanResult } from "../../oracles/scan.js";
+import { limitPassed, noChange, otherPathsToRead, scanChange, type ScanResult } from "../../oracles/scan.js";
+import { loadSecretlint } from "../../oracles/secrets/scanners.js";
 import type { PullDeps } from "../deps.js";
+import type { Target } from "./outcome.js";
 import { readPeople } from "./people.js";
 
 type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
@@ -27,12 +30,27 @@ function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
 }
 
 /** What one run reads after the first query. However often it reloads, a diff and a branch's rules are fetched once. */
-export function readsOf(deps: PullDeps) {
+export function readsOf(target: Target, deps: PullDeps) {
   const { github, env, retry, rulesCache, beforeScan, limitScans = (scan) => scan() } = deps;
   const rules = memo<BranchRules>();
   const changes = memo<Change>();
   const scans = memo<ScanResult>();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
+
+  /** Loads what a new diff needs while GitHub is being waited for. A failure shows where it is used. */
+  function preload(): void {
+    loadSecretlint().catch(() => undefined);
+    deps.models.preload?.();
+  }
+
+  // A comparison of two commits never changes, so the one that the event names can be asked for at once.
+  const comparisons = new Map<string, ReturnType<typeof compare>>();
+  if (target.base && target.head) {
+    const comparing = compare(github, target.base, target.head);
+    comparisons.set(`${target.base}...${target.head}`, comparing);
+    comparing.catch(() => undefined);
+    preload();
+  }
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
     const key = `${github.repo.owner}/${github.repo.repo}:${intent.baseBranch}`;
@@ -55,7 +73,13 @@ export function readsOf(deps: PullDeps) {
   const change = (pull: Pull) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
-      const [read] = await Promise.all([fetchChange(github, pull), beforeScan?.()]);
+      const range = `${pull.base}...${pull.head}`;
+      const comparing = comparisons.get(range);
+      // A retry asks again.
+      comparisons.delete(range);
+      preload();
+      const whenListed = (files: FilePatch[]) => githubReader(github, pull.head).read(otherPathsToRead(files));
+      const [read] = await Promise.all([fetchChange(github, pull, { comparing, whenListed }), beforeScan?.()]);
       return read;
     });
 

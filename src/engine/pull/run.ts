@@ -14,7 +14,7 @@ const mostSteps = 8;
  * pull request, and everything else is read from GitHub again.
  */
 export async function gatePull(target: Target, deps: PullDeps): Promise<PullOutcome> {
-  const loader = openLoader(target.number, deps);
+  const loader = openLoader(target, deps);
   const publisher = openPublisher(target, loader, deps);
   try {
     // 1. Read the pull request and its ledger, scan the diff, and take new comment commands.

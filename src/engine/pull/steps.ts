@@ -100,7 +100,8 @@ async function runCommentCommand(queued: QueuedCommand, context: StepContext): P
   const { ledger, replies } = state;
   const scanResult = await withRetry(deps.retry, state.scanChange);
   const tokens = { least: 0, first: 10_000, most: 400_000 };
-  return withBudget(context, scanResult, tokens, startQueued(ledger, queued.key), async (budget) => {
+  return withBudget(context, scanResult, tokens, startQueued(ledger, queued.key), async (budget, saved) => {
+    await saved;
     const { reply, learned = {} } = await runQueued(queued, {
       state,
       scanResult,

@@ -12,6 +12,8 @@ export type Secret = Hit & { rating: Rating };
 
 const notApplied = (error: unknown) => `${gitleaksConfigPath} could not be applied: ${messageOf(error)}`;
 
+export const loadSecretlint = () => import("./secretlint.js");
+
 /** Each scanner knows things that the other does not, so both run, side by side. `scanner` is the best that ran. */
 export async function runScanners(snippets: Snippet[], rules: GitleaksConfig, env: NodeJS.ProcessEnv) {
   // The library for Go's patterns is loaded only for a repository that has a config.
@@ -23,7 +25,7 @@ export async function runScanners(snippets: Snippet[], rules: GitleaksConfig, en
     program && gitleaks(program, snippets, ownRules?.forNumberedFiles(rules, paths) ?? rules);
   const [external, builtIn] = await Promise.all([
     runGitleaks().catch((error) => void unscanned.push(`gitleaks failed: ${messageOf(error)}`)),
-    import("./secretlint.js").then(({ secretlint }) => secretlint(snippets)),
+    loadSecretlint().then(({ secretlint }) => secretlint(snippets)),
   ]);
 
   let own: Hit[] = [];
@@ -48,9 +50,10 @@ export async function runScanners(snippets: Snippet[], rules: GitleaksConfig, en
 const rated = (hits: Hit[]): Secret[] =>
   hits.map((hit) => ({ ...hit, rating: rate(hit) })).filter(({ rating }) => rating !== "noise");
 
-/** Redacts `known` and whatever the scanners find in any text. Texts that come together share one scan. */
+/** Redacts `known` and whatever the scanners find in any text. Texts that come together share one scan, and none is scanned twice. */
 export function scrubber(rules: GitleaksConfig, env: NodeJS.ProcessEnv, known: string[] = []): Scrub {
   let batch: { texts: Set<string>; redact: Promise<Redact> } | undefined;
+  const scanned = new Map<string, Promise<Redact>>();
 
   async function scanBatch(texts: Set<string>): Promise<Redact> {
     await setImmediate();
@@ -61,10 +64,13 @@ export function scrubber(rules: GitleaksConfig, env: NodeJS.ProcessEnv, known: s
     return redactor([...known, ...secrets.flatMap(spellingsOf)]);
   }
 
-  return async (text) => {
+  function scan(text: string): Promise<Redact> {
     const texts = batch?.texts ?? new Set();
     texts.add(text);
     batch ??= { texts, redact: scanBatch(texts) };
-    return (await batch.redact)(text);
-  };
+    scanned.set(text, batch.redact);
+    return batch.redact;
+  }
+
+  return async (text) => (await (scanned.get(text) ?? scan(text)))(text);
 }
