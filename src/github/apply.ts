@@ -112,7 +112,7 @@ const anchored = ({ path, line, endLine = line, body }: InlineComment) => ({
 async function postReview(
   { client, repo }: GitHub,
   number: number,
-  { head, body, comments }: Write & { kind: "review" },
+  { head, body, bodyAlone = body, comments }: Write & { kind: "review" },
 ): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
   const review = { ...repo, pull_number: number, commit_id: head, event: "COMMENT", body } as const;
@@ -120,7 +120,7 @@ async function postReview(
     await client.request(route, { ...review, comments: comments.map(anchored) });
   } catch (error) {
     if (statusOf(error) !== 422 || comments.length === 0) throw error;
-    await client.request(route, review);
+    await client.request(route, { ...review, body: bodyAlone });
   }
 }
 

@@ -10,22 +10,13 @@ import type { Reply } from "../../core/plan.js";
 import { leastTokens } from "../../core/usage.js";
 import { version } from "../../core/version.js";
 import { ciChecks, countedChecks, isIgnored, isTestWorkflow } from "../../gate/counting.js";
-import { allFindings } from "../../gate/findings.js";
 import { failedChecks, hasNoCi } from "../../gate/g3-checks.js";
 import { commandsGaveUp } from "../../gate/g4-oracles.js";
 import type { PanelState, PullInput } from "../../gate/input.js";
+import { recordAnswers } from "../../gate/record-answers.js";
 import { canWrite } from "../../gate/rights.js";
 import type { PullData } from "../../github/snapshot.js";
-import {
-  dropRequest,
-  moveToHead,
-  noteOnHead,
-  noteResolvedThreads,
-  recordScan,
-  showHead,
-  type Ledger,
-} from "../../ledger/ledger.js";
-import { findingOf } from "../../ledger/marks.js";
+import { dropRequest, moveToHead, noteOnHead, recordScan, showHead, type Ledger } from "../../ledger/ledger.js";
 import type { ToolReport } from "../../oracles/oracle.js";
 import { reportFindings } from "../../oracles/reports.js";
 import { redactAndClip, type ScanResult } from "../../oracles/scan.js";
@@ -159,9 +150,7 @@ function withHeadShown(input: PullInput): Ledger {
     hadCi: ciChecks(input).length > 0,
     ciFailed: ciChecks(input).some(isTestWorkflow) ? failedChecks(input).some(isTestWorkflow) : undefined,
   };
-  const resolved = snapshot.threads.flatMap((thread) => (thread.resolvedBy && findingOf(thread)) || []);
-  const open = allFindings(input).flatMap(({ id, state }) => (state === "open" ? id : []));
-  return noteResolvedThreads(showHead(ledger, head, reviewableHash !== undefined), resolved, open);
+  return recordAnswers({ ...input, ledger: showHead(ledger, head, reviewableHash !== undefined) });
 }
 
 async function panelState(input: PullInput, deps: PullDeps): Promise<PanelState> {
