@@ -4,21 +4,24 @@ import { z } from "zod";
 import { configOf, ownerConfigNote } from "../config/layers.js";
 import { defaultConfig, type Config } from "../config/schema.js";
 import { messageOf } from "../core/errors.js";
-import { configPaths, configText, misnamedConfigs, ownerConfigKey } from "../core/policy.js";
+import { configPaths, configText, isGuideline, misnamedConfigs, ownerConfigKey } from "../core/policy.js";
 import { statusContext } from "../core/snapshot.js";
 import { requiresGate } from "../gate/counting.js";
-import { openRepository } from "../git/branch.js";
+import { defaultBranch, openRepository, resolveCommit } from "../git/branch.js";
+import { listFiles, pathsDiffering, readPolicy } from "../git/policy.js";
 import { get } from "../github/client.js";
 import { describeError } from "../github/errors.js";
 import { listOpenPulls } from "../github/open-pulls.js";
 import { readOwnerConfig } from "../github/policy.js";
 import { readBranchRules } from "../github/rules.js";
 import { readPull } from "../github/snapshot.js";
+import { surveyGuidelines } from "../guidelines/survey.js";
 import { brandsOf, keyHint, resolveModel } from "../models/choose.js";
 import type { Models } from "../models/types.js";
 import { findGitleaks, installGitleaks } from "../oracles/secrets/install.js";
 import { ReviewAnswer } from "../panel/trio.js";
 import { plainLine } from "../text/escape.js";
+import { listSome } from "../text/words.js";
 import { connectGitHub, isEnterpriseServer, remoteOf, tokenFrom } from "./github.js";
 import { howToRequire } from "./init.js";
 import { colors, withDeps } from "./terminal.js";
@@ -40,7 +43,7 @@ export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Pr
   const diagnoses = await withDeps(async ({ models, env, progress }) => {
     progress("Checking the set-up");
     const { config, diagnoses: ofConfig } = await checkConfig(root);
-    const others = [checkWorkflows(root), checkModels(models, config), checkGitleaks(env, fix), checkGitHub(root)];
+    const others = [checkGuidelines(root), checkWorkflows(root), checkModels(models, config), checkGitleaks(env, fix), checkGitHub(root)];
     return [ofConfig, ...(await Promise.all(others))].flat();
   });
   console.log(diagnoses.map(render).join("\n"));
@@ -109,6 +112,33 @@ async function checkOwnerConfig(root: string): Promise<{ text?: string; diagnosi
   } catch {
     return unread;
   }
+}
+
+/** They come from the default branch, as a review's do. */
+export async function checkGuidelines(root: string): Promise<Diagnosis[]> {
+  const { ok, note } = diagnosing("rules");
+  const ref = (await defaultBranch(root)) ?? "HEAD";
+  const sha = await resolveCommit(root, ref).catch(() => undefined);
+  if (!sha) return [ok("There is no commit yet, and so no guideline.")];
+  const [policy, paths, differing] = await Promise.all([
+    readPolicy(root, sha),
+    listFiles(root, sha),
+    pathsDiffering(root, sha),
+  ]);
+  const { uses, unused } = surveyGuidelines(policy, paths);
+  const branch = ref.replace(/^refs\/\w+\//, "");
+  const edited = differing.filter((path) => isGuideline(path) || uses.some((use) => use.path === path));
+  const diagnoses = [
+    ...uses.map(({ summary, fix }) => (fix ? note(summary, fix) : ok(summary))),
+    ...unused.map(({ path, why }) =>
+      note(`${path} is not used: ${why}.`, "If reviews should follow it, see the guidelines in docs/panel.md."),
+    ),
+  ];
+  if (edited.length > 0) {
+    const fix = `Reviews follow ${branch}, so an edit counts once it is there.`;
+    diagnoses.push(note(`The working tree differs from ${branch} in ${listSome(edited)}.`, fix));
+  }
+  return diagnoses.length > 0 ? diagnoses : [ok(`${branch} has no guidelines, such as REVIEW.md or AGENTS.md.`)];
 }
 
 export async function checkWorkflows(root: string): Promise<Diagnosis[]> {

@@ -7,6 +7,15 @@ import { readFiles } from "./reader.js";
 export const listFiles = async (dir: string, sha: string): Promise<string[]> =>
   records(await git(dir, ["ls-tree", "-r", "--full-tree", "--name-only", "-z", sha]));
 
+/** The paths at which the working tree is not as in the commit. A bare repository has none. */
+export async function pathsDiffering(dir: string, sha: string): Promise<string[]> {
+  const lists = [
+    ["diff", "--name-only", "--no-renames", "-z", sha, "--"],
+    ["ls-files", "--others", "--exclude-standard", "-z"],
+  ];
+  return (await Promise.all(lists.map((args) => git(dir, args, { accept: [128] })))).flatMap((list) => records(list));
+}
+
 /** A config is not decoded or left out, so that one which is UTF-16 or too large is refused and not taken for absent. */
 export async function readPolicy(dir: string, sha: string | undefined): Promise<Policy> {
   if (!sha) return new Map();

@@ -9,6 +9,7 @@ import { keyHint } from "../models/choose.js";
 import type { ModelAnswer } from "../models/types.js";
 import { commandFindings } from "../oracles/commands.js";
 import type { ScanResult } from "../oracles/scan.js";
+import { statedIntent } from "../text/description.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
@@ -82,11 +83,11 @@ async function checkProposal(proposal: Proposal, tools: SelectTools, allEditChec
   return { ...proposal, faults: faults.map(redact), doubt: doubt && redact(doubt) };
 }
 
-function labelledDiff({ name, scanResult: { change, intent, redact }, doubt }: Checked, label: string, config: Config) {
+async function labelledDiff({ name, scanResult: { change, intent, redact }, doubt }: Checked, label: string, config: Config) {
   // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
   const code = reviewable(change.files, config);
   const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
-  const stated = fence(clip(redact(`${intent.title}\n${intent.body}`).trim(), 600));
+  const stated = fence(redact(await statedIntent(intent, redact)));
   const diff = `Its stated intent:\n${stated}\n${redact(text)}`;
   return { name, label, diff, checkResults: `It passes the oracles. ${doubt ?? ""}`.trim(), isCut: cut.length > 0 };
 }
@@ -97,7 +98,7 @@ async function askJudge(passing: Checked[], tools: SelectTools): Promise<ModelAn
   const [judge] = pickCritics(tools.available, tools.config, brands);
   if (!judge) return { ok: false, problem: `No independent model is at hand to judge. ${keyHint(brands)}` };
 
-  const diffs = passing.map((proposal, index) => labelledDiff(proposal, letter(index), tools.config));
+  const diffs = await Promise.all(passing.map((proposal, index) => labelledDiff(proposal, letter(index), tools.config)));
   const large = diffs.find(({ isCut }) => isCut);
   if (large) return { ok: false, problem: `${large.name} is too large for a judge to read whole.` };
 

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { isGuideline, type Policy } from "../core/policy.js";
+import { withImports } from "../guidelines/imports.js";
+import { lookUp } from "./blobs.js";
+import type { GitHub } from "./client.js";
+import { fragment, selectionOf } from "./selection.js";
+
+/** The shallowest are listed. A hundred take one request. */
+const mostFolders = 1000;
+
+/** An object of another type comes empty. */
+const oneOf = <T extends z.ZodType>(object: T) => z.union([object, z.strictObject({}), z.null()]);
+
+const Names = oneOf(fragment("Tree", { entries: z.array(z.object({ name: z.string() })) }));
+
+type Content = { text?: string | null; entries?: { name: string; object: Content }[] } | null;
+
+const File = fragment("Blob", { text: z.string().nullable() });
+
+/** A file, or a folder with the files in it, down to `depth` folders below. */
+function contentTo(depth: number): z.ZodType<Content> {
+  const object = depth > 0 ? contentTo(depth - 1) : oneOf(File);
+  return oneOf(z.union([File, fragment("Tree", { entries: z.array(z.object({ name: z.string(), object })) })]));
+}
+
+function atHead<T>(github: GitHub, paths: string[], schema: z.ZodType<T>): Promise<(T | undefined)[]> {
+  const fieldOf = (path: string) => `object(expression: ${JSON.stringify(`HEAD:${path}`)}) ${selectionOf(schema)}`;
+  return lookUp(github, paths, fieldOf, schema);
+}
+
+function foldersAbove(paths: string[]): string[] {
+  const folders = new Set(["", ".github"]);
+  for (const path of paths) for (const { index } of path.matchAll(/\//g)) folders.add(path.slice(0, index));
+  return [...folders].sort((a, b) => a.split("/").length - b.split("/").length).slice(0, mostFolders);
+}
+
+function placesAt(path: string): string[] {
+  if (/(^|\/)\.cursor$/.test(path)) return ["rules", "BUGBOT.md", "Bugbot.md", "bugbot.md"].map((name) => `${path}/${name}`);
+  if (/(^|\/)\.claude$/.test(path)) return ["CLAUDE.md", "Claude.md", "claude.md"].map((name) => `${path}/${name}`);
+  return path === ".github/instructions" || isGuideline(path) ? [path] : [];
+}
+
+/** The files and folders of the default branch that can hold guidelines for these changed paths. */
+export async function listGuidelines(github: GitHub, changed: string[]): Promise<string[]> {
+  const folders = foldersAbove(changed);
+  const listings = await atHead(github, folders, Names);
+  return folders.flatMap((folder, index) => {
+    const entries = listings[index]?.entries ?? [];
+    return entries.flatMap(({ name }) => placesAt(folder ? `${folder}/${name}` : name));
+  });
+}
+
+function textsIn(path: string, content: Content | undefined): [string, string][] {
+  if (content?.entries) return content.entries.flatMap(({ name, object }) => textsIn(`${path}/${name}`, object));
+  return content?.text === undefined ? [] : [[path, content.text ?? "\0"]];
+}
+
+/** The policy, with what `listGuidelines` found. It takes no request where the policy has all of that. */
+export async function readGuidelines(github: GitHub, policy: Policy, places: string[]): Promise<Policy> {
+  async function read(paths: string[]): Promise<Policy> {
+    const contents = await atHead(github, paths, contentTo(4));
+    return new Map(paths.flatMap((path, index) => textsIn(path, contents[index])));
+  }
+  const found = await read([...new Set(places)].filter((path) => !policy.has(path)));
+  return withImports(new Map([...policy, ...found]), read);
+}
