@@ -1,8 +1,10 @@
 import type { Guideline } from "./find.js";
-import { kinds, passagesOf, type Kind, type Passage } from "./passages.js";
+import { isRule, kinds, passagesOf, type Kind, type Passage } from "./passages.js";
 
 /** In characters. Every critic is sent them, so each costs three times. */
-export const room = { forReviewers: 10_000, forAgents: 5000, inAll: 14_000 };
+const room = { forReviewers: 10_000, forAgents: 5000, inAll: 14_000 };
+/** Background and examples fill no more of the room than this, with the rules counted in. */
+const shareWithBackground = 0.6;
 
 /** What a model is shown of one guideline. */
 export interface Excerpt {
@@ -46,6 +48,8 @@ function withoutRepeats(guidelines: Guideline[], paths: string[]) {
     });
 }
 
+const sizeOf = (lines: { text: string }[]) => lines.reduce((sum, { text }) => sum + text.length + 1, 0);
+
 function bySection(passages: Passage[]): Passage[][] {
   const sections = new Map<unknown, Passage[]>();
   for (const passage of passages) {
@@ -61,21 +65,21 @@ function bySection(passages: Passage[]): Passage[][] {
  */
 export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
   const files = withoutRepeats(guidelines, paths)
-    .map((file) => ({ ...file, left: roomFor(file.guideline), shown: new Set<{ text: string }>() }))
+    .map((file) => ({ ...file, used: 0, shown: new Set<{ text: string }>() }))
     .sort(
       ({ guideline: a }, { guideline: b }) =>
         Number(isForReviewers(b)) - Number(isForReviewers(a)) || depthOf(b) - depthOf(a),
     );
-  let left = room.inAll;
+  let used = 0;
 
-  function take(file: (typeof files)[number], passages: Passage[]): boolean {
+  function take(file: (typeof files)[number], passages: Passage[], share = 1): boolean {
     const lines = [...new Set(passages.flatMap(linesOf))].filter((line) => !file.shown.has(line));
-    const size = lines.reduce((sum, { text }) => sum + text.length + 1, 0);
+    const size = sizeOf(lines);
     const label = file.shown.size === 0 ? 2 * file.guideline.path.length : 0;
-    if (size > file.left || size + label > left) return false;
+    if (file.used + size > share * roomFor(file.guideline) || used + size + label > share * room.inAll) return false;
     for (const line of lines) file.shown.add(line);
-    file.left -= size;
-    left -= size + label;
+    file.used += size;
+    used += size + label;
     return true;
   }
 
@@ -83,9 +87,14 @@ export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
     const sections = files.flatMap((file) =>
       bySection(file.passages.filter((passage) => passage.kind === kind)).map((section) => ({ file, section })),
     );
-    const tooLong = sections.filter(({ file, section }) => !take(file, section));
-    if (kind === "firm rule" || kind === "rule")
+    if (isRule(kind)) {
+      const tooLong = sections.filter(({ file, section }) => !take(file, section));
       for (const { file, section } of tooLong) for (const passage of section) take(file, [passage]);
+    } else {
+      // A short section is the more likely to be a rule in other words.
+      sections.sort((a, b) => sizeOf(a.section) - sizeOf(b.section));
+      for (const { file, section } of sections) take(file, section, shareWithBackground);
+    }
   }
 
   return files.map(({ guideline, passages, shown }) => ({
@@ -98,7 +107,7 @@ export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
   }));
 }
 
-export const cutsRules = ({ cut }: Excerpt): boolean => cut.some(({ kind }) => kind === "firm rule" || kind === "rule");
+export const cutsRules = ({ cut }: Excerpt): boolean => cut.some(({ kind }) => isRule(kind));
 
 export const scopeLabel = ({ scopes }: Guideline): string => {
   const labels = [...new Set(scopes.map(({ label }) => label))];

@@ -7,6 +7,8 @@ import { anyOf } from "../text/words.js";
 export const kinds = ["firm rule", "rule", "background", "example", "no rule"] as const;
 export type Kind = (typeof kinds)[number];
 
+export const isRule = (kind: Kind): boolean => kind === "firm rule" || kind === "rule";
+
 /** A paragraph, a list item, a table or a block of code. */
 export interface Passage {
   text: string;
@@ -38,7 +40,7 @@ const firmWording = words([
   /must|never|always|shall|do not|don['’]t|cannot|may not|forbidden|prohibited|not allowed|banned|mandatory/,
 ]);
 const ruleWording = anyOf(
-  [words([/should|avoid|prefer|ensure|make sure|required?s?|only|instead of|every/]), /^\W*(use|keep|no|all)\b/],
+  [words([/should|avoid|prefer|ensure|make sure|required?s?|only|instead of|every/]), /^[\W\d]*(use|keep|no|all|add|write|validate|check|wrap|return|throw|call|handle|treat|follow|put|name|store)\b/],
   "i",
 );
 /** What an agent is to do at its terminal, which no diff shows. */
@@ -122,5 +124,8 @@ export function passagesOf(text: string): Passage[] {
     const next = headingLevel(blocks[index + 1] ?? "# ");
     return next > 0 && next <= headingLevel(block) && firmWording.test(block);
   });
-  return [...passages, ...bare.map((block): Passage => ({ text: block, headings: [], kind: "firm rule" }))];
+  passages.push(...bare.map((block): Passage => ({ text: block, headings: [], kind: "firm rule" })));
+  // The words above are English. In another language, rules cannot be told from background.
+  const isEnglish = (text.match(/\b(the|and|is|to|of|for|with|it)\b/gi) ?? []).length > text.length / 400;
+  return passages.map((each) => (each.kind === "background" && !isEnglish ? { ...each, kind: "rule" } : each));
 }

@@ -48,13 +48,14 @@ async function placesIn(log: string, { reader }: RepairContext): Promise<string[
 /** What every model that works on a target is shown first. It stays the same from call to call, to be cached. */
 export async function fixContext(context: RepairContext): Promise<string> {
   const { target, intent, change, kept } = context;
-  const places = target.path ? [`${target.path}:${target.line}`] : await placesIn(target.detail, context);
+  const places = target.path ? [target, target.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`) : await placesIn(target.detail, context);
   const isNamed = ({ path }: ChangedFile) => Number(path === target.path || target.detail.includes(path));
   const files = reviewable(change.files, context.config).toSorted((a, b) => isNamed(b) - isNamed(a));
   const problem = [
     target.title,
     target.path && `In ${target.path}, at line ${target.line}: ${target.quote ?? ""}`,
     target.detail,
+    target.breaks && `It breaks ${target.breaks.path}, at line ${target.breaks.line}: ${target.breaks.quote}`,
     target.suggestion && `A reviewer would put this in its place:\n${target.suggestion}`,
   ];
   const sections = [

@@ -11,7 +11,6 @@ import { commandFindings } from "../oracles/commands.js";
 import type { ScanResult } from "../oracles/scan.js";
 import { statedIntent } from "../text/description.js";
 import { fence } from "../text/escape.js";
-import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { reviewable } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";

@@ -115,8 +115,18 @@ describe("length", () => {
     const rules = "## Conventions\n- Amounts are in cents.\n## Commands\nNever call `eval`.\n\n`make lint` lints.";
     const { text, notes } = await told({ "AGENTS.md": `# Project overview\n${setUp}${history}\n${rules}` });
     expect(text).toContain("## Conventions\n- Amounts are in cents.\n## Commands\nNever call `eval`.");
-    expect(text).not.toMatch(/Start service|make|prototype 39/);
-    expect([text.length < 5700, notes]).toEqual([true, ""]);
+    expect(text).not.toMatch(/Start service|make lint|prototype 39/);
+    expect([text.length < 3700, notes]).toEqual([true, ""]);
+  });
+
+  test("a short section is kept before long ones, even if it is not worded as a rule", async () => {
+    expect((await told({ "AGENTS.md": `${history}\n## Money\nIt is in cents.` })).text).toContain("It is in cents.");
+  });
+
+  test("a file in which no rule is recognised, as in another language, has all the room", async () => {
+    const rules = times(100, (n) => `- Rufe die Funktion alt${n} niemals direkt auf.`);
+    expect((await told({ "AGENTS.md": `## Regeln\n${rules}` })).text).toContain(rules);
+    expect((await told({ "AGENTS.md": `## Regeln\n${rules}\n${rules.replaceAll("alt", "neu")}` })).text).toContain(rules);
   });
 
   test("a rule is found at the end of one long paragraph", async () => {
