@@ -43,7 +43,13 @@ export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Pr
   const diagnoses = await withDeps(async ({ models, env, progress }) => {
     progress("Checking the set-up");
     const { config, diagnoses: ofConfig } = await checkConfig(root);
-    const others = [checkGuidelines(root), checkWorkflows(root), checkModels(models, config), checkGitleaks(env, fix), checkGitHub(root)];
+    const others = [
+      checkGuidelines(root),
+      checkWorkflows(root),
+      checkModels(models, config),
+      checkGitleaks(env, fix),
+      checkGitHub(root),
+    ];
     return [ofConfig, ...(await Promise.all(others))].flat();
   });
   console.log(diagnoses.map(render).join("\n"));

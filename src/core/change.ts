@@ -116,7 +116,7 @@ export const changedLineCount = (files: ChangedFile[]): number =>
   files.reduce((sum, file) => sum + file.additions + file.deletions, 0);
 
 /** Both paths of a rename. */
-export const pathsOf = (file: ChangedFile): string[] =>
+export const pathsOf = (file: Pick<ChangedFile, "path" | "previousPath">): string[] =>
   file.previousPath ? [file.path, file.previousPath] : [file.path];
 
 /** GitHub rejects a whole review unless each comment's range lies inside one hunk. */

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isGuideline, type Policy } from "../core/policy.js";
 import { withImports } from "../guidelines/imports.js";
-import { lookUp } from "./blobs.js";
 import type { GitHub } from "./client.js";
+import { readFields } from "./fields.js";
 import { fragment, selectionOf } from "./selection.js";
 
-/** The shallowest are listed. A hundred take one request. */
+/** The shallowest are listed. Two hundred take one request. */
 const mostFolders = 1000;
 
 /** An object of another type comes empty. */
@@ -24,8 +24,11 @@ function contentTo(depth: number): z.ZodType<Content> {
 }
 
 function atHead<T>(github: GitHub, paths: string[], schema: z.ZodType<T>): Promise<(T | undefined)[]> {
-  const fieldOf = (path: string) => `object(expression: ${JSON.stringify(`HEAD:${path}`)}) ${selectionOf(schema)}`;
-  return lookUp(github, paths, fieldOf, schema);
+  const textOf = (path: string) => `object(expression: ${JSON.stringify(`HEAD:${path}`)}) ${selectionOf(schema)}`;
+  return readFields(
+    github,
+    paths.map((path) => ({ text: () => textOf(path), schema, weight: 1 })),
+  );
 }
 
 function foldersAbove(paths: string[]): string[] {
@@ -35,7 +38,8 @@ function foldersAbove(paths: string[]): string[] {
 }
 
 function placesAt(path: string): string[] {
-  if (/(^|\/)\.cursor$/.test(path)) return ["rules", "BUGBOT.md", "Bugbot.md", "bugbot.md"].map((name) => `${path}/${name}`);
+  if (/(^|\/)\.cursor$/.test(path))
+    return ["rules", "BUGBOT.md", "Bugbot.md", "bugbot.md"].map((name) => `${path}/${name}`);
   if (/(^|\/)\.claude$/.test(path)) return ["CLAUDE.md", "Claude.md", "claude.md"].map((name) => `${path}/${name}`);
   return path === ".github/instructions" || isGuideline(path) ? [path] : [];
 }

@@ -2,9 +2,9 @@ import type { Guideline } from "./find.js";
 import { isRule, kinds, passagesOf, type Kind, type Passage } from "./passages.js";
 
 /** In characters. Every critic is sent them, so each costs three times. */
-const room = { forReviewers: 10_000, forAgents: 5000, inAll: 14_000 };
-/** Background and examples fill no more of the room than this, with the rules counted in. */
-const shareWithBackground = 0.6;
+const room = { forReviewers: 12_000, forAgents: 8000, inAll: 16_000 };
+/** In a file for agents, background and examples fill no more of the room than this, with the rules counted in. */
+const shareWithBackground = 0.4;
 
 /** What a model is shown of one guideline. */
 export interface Excerpt {
@@ -93,7 +93,8 @@ export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
     } else {
       // A short section is the more likely to be a rule in other words.
       sections.sort((a, b) => sizeOf(a.section) - sizeOf(b.section));
-      for (const { file, section } of sections) take(file, section, shareWithBackground);
+      for (const { file, section } of sections)
+        take(file, section, isForReviewers(file.guideline) ? 1 : shareWithBackground);
     }
   }
 

@@ -27,10 +27,11 @@ export interface Line {
 const words = (patterns: RegExp[]) => new RegExp(`\\b(${anyOf(patterns).source})\\b`, "i");
 
 const reviewHeading = words([/review\w*|security|invariants?|gotchas?|pitfalls?|never|don'?ts?|important|critical/]);
+const workflowHeading = words([/commits?|pull requests?|PRs?|git/]);
 const noRuleHeading = words([
   /build(ing)?|install\w*|set(ting)?[ -]?up|getting started|quick ?start|prerequisites|commands|running|how to run/,
   /dev(elopment)? (environment|server|workflow)|deploy(ing|ment)?|releasing|release process|troubleshooting/,
-  /commits?|commit messages|pull requests?|PRs?|git|overview|about|what this \w+ is|(tech(nology)?) stack/,
+  /overview|about|what this \w+ is|(tech(nology)?) stack/,
   /(project|repo\w*|directory|folder|file|test) (structure|layout|map)|key (files|directories)|table of contents/,
 ]);
 const ruleHeading = words([
@@ -40,7 +41,10 @@ const firmWording = words([
   /must|never|always|shall|do not|don['’]t|cannot|may not|forbidden|prohibited|not allowed|banned|mandatory/,
 ]);
 const ruleWording = anyOf(
-  [words([/should|avoid|prefer|ensure|make sure|required?s?|only|instead of|every/]), /^[\W\d]*(use|keep|no|all|add|write|validate|check|wrap|return|throw|call|handle|treat|follow|put|name|store)\b/],
+  [
+    words([/should|avoid|prefer|ensure|make sure|required?s?|only|instead of|every/]),
+    /^[\W\d]*(use|keep|no|all|add|write|validate|check|wrap|return|throw|call|handle|treat|follow|put|name|store)\b/,
+  ],
   "i",
 );
 /** What an agent is to do at its terminal, which no diff shows. */
@@ -84,8 +88,9 @@ function blocksOf(text: string): string[] {
 function topicOf(headings: Line[]): "rules" | "no rules" | undefined {
   for (const { text } of headings.toReversed()) {
     if (reviewHeading.test(text)) return "rules";
-    if (noRuleHeading.test(text)) return "no rules";
+    if (workflowHeading.test(text)) return "no rules";
     if (ruleHeading.test(text)) return "rules";
+    if (noRuleHeading.test(text)) return "no rules";
   }
 }
 
@@ -95,7 +100,7 @@ function kindOf(text: string, lead: string, topic: ReturnType<typeof topicOf>): 
     return firmWording.test(lead) && text.length < longestBlock ? "rule" : "example";
   }
   if (filler.test(text) || (chore.test(text) && topic !== "rules")) return "no rule";
-  if (firmWording.test(text) || firmWording.test(lead)) return "firm rule";
+  if (firmWording.test(text) || firmWording.test(lead)) return topic === "no rules" ? "rule" : "firm rule";
   if (topic === "no rules") return ruleWording.test(text) ? "background" : "no rule";
   return topic === "rules" || ruleWording.test(text) ? "rule" : "background";
 }

@@ -33,7 +33,10 @@ const count = (chars: number) => chars.toLocaleString("en-US");
 
 function sectionsOf(passages: Passage[]): string {
   const names = passages.map(({ headings }) => headings.at(-1)?.text.replace(/^[\s#]+/, "") ?? "the start");
-  return listSome([...new Set(names)].map((name) => `"${clip(name, 40)}"`), 8);
+  return listSome(
+    [...new Set(names)].map((name) => `"${clip(name, 40)}"`),
+    8,
+  );
 }
 
 function useOf(guideline: Guideline, paths: string[]): Use[] {

@@ -44,7 +44,10 @@ async function describeFinding(finding: Finding, tools: MentorTools): Promise<st
   const claim = `The finding:\n${asData(claimOf(finding))}`;
   if (finding.source === "secrets") return `${claim}\nThe code is withheld, as it holds the secret. Never ask for it.`;
   if (finding.line === 0) return claim;
-  const around = await lookUp(tools, [finding, finding.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`));
+  const around = await lookUp(
+    tools,
+    [finding, finding.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`),
+  );
   return `${claim}\nThe code around it:\n${around.text}`;
 }
 

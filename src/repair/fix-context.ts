@@ -48,7 +48,9 @@ async function placesIn(log: string, { reader }: RepairContext): Promise<string[
 /** What every model that works on a target is shown first. It stays the same from call to call, to be cached. */
 export async function fixContext(context: RepairContext): Promise<string> {
   const { target, intent, change, kept } = context;
-  const places = target.path ? [target, target.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`) : await placesIn(target.detail, context);
+  const places = target.path
+    ? [target, target.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`)
+    : await placesIn(target.detail, context);
   const isNamed = ({ path }: ChangedFile) => Number(path === target.path || target.detail.includes(path));
   const files = reviewable(change.files, context.config).toSorted((a, b) => isNamed(b) - isNamed(a));
   const problem = [

@@ -82,7 +82,11 @@ async function checkProposal(proposal: Proposal, tools: SelectTools, allEditChec
   return { ...proposal, faults: faults.map(redact), doubt: doubt && redact(doubt) };
 }
 
-async function labelledDiff({ name, scanResult: { change, intent, redact }, doubt }: Checked, label: string, config: Config) {
+async function labelledDiff(
+  { name, scanResult: { change, intent, redact }, doubt }: Checked,
+  label: string,
+  config: Config,
+) {
   // Where nothing is code, as between two rewrites of a page, the rest is what there is to judge.
   const code = reviewable(change.files, config);
   const { text, cut } = diffWithin(code.length > 0 ? code : change.files, diffCharacters);
@@ -97,7 +101,9 @@ async function askJudge(passing: Checked[], tools: SelectTools): Promise<ModelAn
   const [judge] = pickCritics(tools.available, tools.config, brands);
   if (!judge) return { ok: false, problem: `No independent model is at hand to judge. ${keyHint(brands)}` };
 
-  const diffs = await Promise.all(passing.map((proposal, index) => labelledDiff(proposal, letter(index), tools.config)));
+  const diffs = await Promise.all(
+    passing.map((proposal, index) => labelledDiff(proposal, letter(index), tools.config)),
+  );
   const large = diffs.find(({ isCut }) => isCut);
   if (large) return { ok: false, problem: `${large.name} is too large for a judge to read whole.` };
 

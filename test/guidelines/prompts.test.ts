@@ -116,7 +116,7 @@ describe("length", () => {
     const { text, notes } = await told({ "AGENTS.md": `# Project overview\n${setUp}${history}\n${rules}` });
     expect(text).toContain("## Conventions\n- Amounts are in cents.\n## Commands\nNever call `eval`.");
     expect(text).not.toMatch(/Start service|make lint|prototype 39/);
-    expect([text.length < 3700, notes]).toEqual([true, ""]);
+    expect([text.length < 3900, notes]).toEqual([true, ""]);
   });
 
   test("a short section is kept before long ones, even if it is not worded as a rule", async () => {
@@ -126,11 +126,15 @@ describe("length", () => {
   test("a file in which no rule is recognised, as in another language, has all the room", async () => {
     const rules = times(100, (n) => `- Rufe die Funktion alt${n} niemals direkt auf.`);
     expect((await told({ "AGENTS.md": `## Regeln\n${rules}` })).text).toContain(rules);
-    expect((await told({ "AGENTS.md": `## Regeln\n${rules}\n${rules.replaceAll("alt", "neu")}` })).text).toContain(rules);
+    expect((await told({ "AGENTS.md": `## Regeln\n${rules}\n${rules.replaceAll("alt", "neu")}` })).text).toContain(
+      rules,
+    );
   });
 
   test("a rule is found at the end of one long paragraph", async () => {
-    const { text } = await told({ "AGENTS.md": `${times(900, (n) => `Fact ${n}.`).replaceAll("\n", " ")} Never log a card.` });
+    const { text } = await told({
+      "AGENTS.md": `${times(900, (n) => `Fact ${n}.`).replaceAll("\n", " ")} Never log a card.`,
+    });
     expect(text).toContain("Never log a card.");
   });
 
@@ -151,7 +155,7 @@ describe("length", () => {
     const { text, notes } = await told(files, ["a/b/c/x.ts"]);
     expect(text).toMatch(/near119[^]*mid119[^]*far119/);
     expect(text).not.toContain("root119");
-    expect(text.length).toBeLessThan(15_000);
+    expect(text.length).toBeLessThan(17_000);
     expect(notes).toBe("Not all the rules in AGENTS.md fit in a prompt. See `converge doctor`.");
   });
 

@@ -75,7 +75,9 @@ describe("doctor", () => {
     expect(await report(repo)).toEqual([
       "ok .cursor/rules/go.mdc, for *.go: 12 of 12 characters are used. No file matches at present.",
       'ok AGENTS.md (also as CLAUDE.md), for all files: 30 of 56 characters are used. Left out as no rule: text under "Install".',
-      expect.stringMatching(/^note api\/AGENTS.md, for api\/: 4,9\d\d of 8,\d+ .* Cut for length: rules under "Handlers"/),
+      expect.stringMatching(
+        /^note api\/AGENTS.md, for api\/: 7,9\d\d of 8,\d+ .* Cut for length: rules under "Handlers"/,
+      ),
       "note .cursor/rules/ask.mdc is not used: it has no globs, and no alwaysApply: true.",
       "note .cursorrules is not used: Converge does not read this format.",
       expect.stringMatching(/^note .github\/instructions\/go.md is not used: .* end in .instructions.md/),

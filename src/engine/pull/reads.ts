@@ -1,9 +1,10 @@
 import type { Config } from "../../config/schema.js";
-import type { Change } from "../../core/change.js";
+import { pathsOf, type Change } from "../../core/change.js";
 import type { FilePatch } from "../../core/diff.js";
 import { digest } from "../../core/digest.js";
 import type { BranchRules } from "../../core/snapshot.js";
 import { compare, fetchChange } from "../../github/change.js";
+import { listGuidelines, readGuidelines } from "../../github/guidelines.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
 import { completeSnapshot, type PullData } from "../../github/snapshot.js";
@@ -35,6 +36,7 @@ export function readsOf(target: Target, deps: PullDeps) {
   const rules = memo<BranchRules>();
   const changes = memo<Change>();
   const scans = memo<ScanResult>();
+  const guidelinePlaces = memo<string[]>();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
 
   /** Loads what a new diff needs while GitHub is being waited for. A failure shows where it is used. */
@@ -70,6 +72,9 @@ export function readsOf(target: Target, deps: PullDeps) {
     return { snapshot: { ...completed, ...known }, ...rest };
   }
 
+  const placesFor = (pull: Pull, files: FilePatch[]) =>
+    guidelinePlaces(keyOf(pull), () => listGuidelines(github, files.flatMap(pathsOf)));
+
   const change = (pull: Pull) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
@@ -78,7 +83,8 @@ export function readsOf(target: Target, deps: PullDeps) {
       // A retry asks again.
       comparisons.delete(range);
       preload();
-      const whenListed = (files: FilePatch[]) => githubReader(github, pull.head).read(otherPathsToRead(files));
+      const whenListed = (files: FilePatch[]) =>
+        Promise.all([githubReader(github, pull.head).read(otherPathsToRead(files)), placesFor(pull, files)]);
       const [read] = await Promise.all([fetchChange(github, pull, { comparing, whenListed }), beforeScan?.()]);
       return read;
     });
@@ -90,5 +96,9 @@ export function readsOf(target: Target, deps: PullDeps) {
       return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });
   }
-  return { snapshot, change, scanResult };
+
+  const policyWithGuidelines = async (pull: Pull) =>
+    readGuidelines(github, pull.policy, await placesFor(pull, (await change(pull)).files));
+
+  return { snapshot, change, scanResult, policyWithGuidelines };
 }

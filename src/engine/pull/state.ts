@@ -7,6 +7,7 @@ import { ConvergeError } from "../../core/errors.js";
 import { onePerId, type Finding } from "../../core/finding.js";
 import type { PanelRecord } from "../../core/panel-record.js";
 import type { Reply } from "../../core/plan.js";
+import type { Policy } from "../../core/policy.js";
 import { leastTokens } from "../../core/usage.js";
 import { version } from "../../core/version.js";
 import { ciChecks, countedChecks, isIgnored, isTestWorkflow } from "../../gate/counting.js";
@@ -35,6 +36,8 @@ export interface PendingState {
 export interface PullState extends LoadedPull, PendingState {
   /** The only new commands were `/converge status`, so this run starts no slow work. */
   statusOnly: boolean;
+  /** The policy with the guidelines for the changed files, which only a model needs. */
+  readGuidelines: () => Promise<Policy>;
 }
 
 /** From a pull request as it was read to the gates' input, with its new commands taken. No model call, and no write. */
@@ -81,6 +84,7 @@ export async function loadState(
     notes: [...notes, ownerConfigNote(snapshot.ownerConfig)],
     commandsDue: mayRunCommands && !ledger.current.commands && !commandsGaveUp(ledger),
     scanChange,
+    readGuidelines: () => reads.policyWithGuidelines(snapshot),
     replies: [...pending.replies, ...taken.replies],
     statusOnly: taken.statusOnly,
   };

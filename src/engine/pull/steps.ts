@@ -86,7 +86,11 @@ async function runPanelRound(context: StepContext): Promise<PendingState> {
   const started = startRound(ledger, diffSummary.reviewableHash);
   const tokens = { ...tokensForRound(state, scanResult), least: leastTokens };
   return withBudget(context, scanResult, tokens, started, async (budget) => {
-    const panel = await runPanel(state, scanResult, deps, { budget, interrupted: () => isOvertaken(state, deps) });
+    const policy = await withRetry(deps.retry, state.readGuidelines);
+    const panel = await runPanel(state, { ...scanResult, policy }, deps, {
+      budget,
+      interrupted: () => isOvertaken(state, deps),
+    });
     const leftOpen = openFindings({ ...state, ledger: remember(ledger, { panel }) }).some(
       ({ source }) => source === "panel",
     );
