@@ -16,6 +16,9 @@ export const reopen = (finding: Finding): Finding => ({
   blocking: finding.severity === "high" && finding.ruling?.outcome === "confirmed" && !finding.advice,
 });
 
+/** Those that stop a merge or need an answer. A low one is left to the critics, who read any new patch. */
+const mustFollow = ({ severity, advice }: Finding) => severity === "high" || (severity === "medium" && !advice);
+
 const unspaced = (text: string) => text.replace(/\s+/g, "");
 
 /** Whether the quoted lines are in these, in order, however they were wrapped, spaced or interleaved since. */
@@ -43,7 +46,7 @@ export function isCodeUnchanged({ path, quote, breaks }: Finding, { files }: Cha
 
 /** A high or medium finding that was fixed elsewhere than on its own lines can come back with no change to them. */
 export function mayReturn(finding: Finding, change: Change, cures: PanelRecord["cures"] = {}): boolean {
-  if (finding.state !== "fixed" || finding.severity === "low" || !finding.quote) return false;
+  if (finding.state !== "fixed" || !mustFollow(finding) || !finding.quote) return false;
   if (finding.id in cures) return isCodeUnchanged(finding, change);
   const file = change.files.find(({ path }) => path === finding.path);
   return file !== undefined && shows(file, finding.quote);
@@ -84,7 +87,7 @@ export function carryOver(record: PanelRecord, change: Change, reviewable: Chang
     const mayHaveMoved = unread.length > 0 || (reviewable.length > 0 && record.displaced?.includes(finding.id));
     // So it does where the finding is about other code too, since the cause may be in a file that is still changed.
     const reachesFurther = reviewable.length > 0 && !!(finding.breaks ?? finding.duplicates);
-    if (!reachesFurther && (finding.severity !== "high" || !mayHaveMoved)) return markFixed(finding);
+    if (!reachesFurther && (!mustFollow(finding) || !mayHaveMoved)) return markFixed(finding);
     displaced.push(finding.id);
     return { ...finding, suggestion: undefined };
   }

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import type { Change, ChangedFile, Intent } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Severity } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import type { Policy } from "../core/policy.js";
 import type { Authorship, Triage } from "../core/diff-summary.js";
@@ -60,6 +60,10 @@ export function verifiersFor(round: RoundContext, path: string): Model[] {
   const file = fileAt(round, path) ?? { path };
   return kind === "advice" ? models : models.filter((model) => mayClear(round, model, file));
 }
+
+/** Only a finding that could neither block nor need an answer may be dropped to keep within a limit. */
+export const mayDrop = ({ config }: RoundContext, severity: Severity): boolean =>
+  severity === "low" && config.panel.needsAnswer !== "low";
 
 export const isBlocked = ({ dismissed }: RoundContext, findings: Finding[]): boolean =>
   undismissed(findings, dismissed).some((finding) => finding.blocking);

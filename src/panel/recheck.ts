@@ -106,27 +106,36 @@ async function recheck(round: RoundContext, earlier: Finding, fixKeys?: string[]
   const { breaks } = earlier;
   const found = breaks?.quote ? locateAtHead(breaks, await readPlaces(round, [breaks])) : breaks;
   const finding = found?.quote ? { ...earlier, breaks: found } : earlier;
-  const isUnchanged = isCodeUnchanged(finding, round.change) && (!breaks || !!found);
+  const isCauseUnchanged = isCodeUnchanged(finding, round.change);
   const isFixIntact =
     finding.state === "fixed" && fixKeys?.every((key) => round.change.files.some((file) => file.key === key));
   const undecided = isFixIntact
     ? { finding, isDecided: false, fixKeys }
     : { finding: stillOpen(round, finding), isDecided: false };
   const models = recheckersOf(round, finding);
-  if (!models[0] || (round.seating.kind === "advice" && undecided.finding.blocking)) {
+  const isAdviceOnly = round.seating.kind === "advice" && (undecided.finding.blocking || !finding.advice);
+  if (!models[0] || isAdviceOnly) {
     round.notes.add(
       `No independent model could re-check finding ${finding.id}. If it is fixed, a maintainer can dismiss it.`,
     );
     return undecided;
   }
   if (round.seating.kind === "advice" && isFixIntact) return undecided;
-  if (!isFixIntact && isUnchanged) return recheckUnchanged(round, finding, models);
+  if (!isFixIntact && isCauseUnchanged && (!breaks || found)) return recheckUnchanged(round, finding, models);
 
   const answer = await askIfFixed(round, finding, models[0]);
   if (!answer) return undecided;
-  return answer.fixed
-    ? { finding: markFixed(finding), isDecided: true, fixKeys: isFixIntact ? fixKeys : undefined }
-    : { finding: stillOpen(round, finding, answer.quote), isDecided: true };
+  if (!answer.fixed) return { finding: stillOpen(round, finding, answer.quote), isDecided: true };
+  if (isFixIntact) return { finding, isDecided: true, fixKeys };
+  // Where the broken code was fixed and the cause stands, undoing that fix must bring the finding back.
+  const keys = [finding, breaks ?? []].flat().flatMap(({ path }) => fileAt(round, path)?.key ?? []);
+  return { finding: markFixed(finding), isDecided: true, fixKeys: isCauseUnchanged ? keys : undefined };
+}
+
+/** An answer can be a promise to fix it. Once that is kept the finding closes, so the answer does not cover its return. */
+function isDue({ dismissed, change }: RoundContext, finding: Finding, cures: PanelRecord["cures"]): boolean {
+  if (!dismissed.has(finding.id)) return finding.state === "open" || mayReturn(finding, change, cures);
+  return finding.state === "open" && finding.severity !== "high" && !isCodeUnchanged(finding, change);
 }
 
 /** Once for each patch, checks the findings that are open or may have come back. */
@@ -135,10 +144,7 @@ export async function recheckAll(round: RoundContext, record: PanelRecord): Prom
   // Code outside the diff can be fixed on the base branch, which leaves the patch as it was.
   const isAskedFor = round.reread && record.findings.some(({ state, breaks }) => state === "open" && breaks);
   if (record.checked === patch && !isAskedFor) return record;
-  const due = record.findings.filter(
-    (finding) =>
-      !round.dismissed.has(finding.id) && (finding.state === "open" || mayReturn(finding, round.change, record.cures)),
-  );
+  const due = record.findings.filter((finding) => isDue(round, finding, record.cures));
   const results = await Promise.all(due.map((finding) => recheck(round, finding, record.cures?.[finding.id])));
   const findings = results.map(({ finding }) => finding);
   const cures = results.flatMap(({ finding, fixKeys }) => (fixKeys ? [[finding.id, fixKeys] as const] : []));
@@ -146,6 +152,8 @@ export async function recheckAll(round: RoundContext, record: PanelRecord): Prom
     ...record,
     findings: mergeFindings(record.findings, findings),
     cures: cures.length > 0 ? Object.fromEntries(cures) : undefined,
-    checked: results.every(({ isDecided }) => isDecided) ? patch : undefined,
+    checked: results.every(({ finding, isDecided }) => isDecided || round.dismissed.has(finding.id))
+      ? patch
+      : undefined,
   };
 }

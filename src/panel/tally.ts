@@ -170,7 +170,7 @@ export function tally(
 /** A known finding that goes to Verify again, as its own only claim. */
 export const asPending = (finding: Finding): PendingFinding => ({
   finding,
-  claims: [finding],
+  claims: [{ ...finding, isOutside: !!finding.breaks && finding.ruling?.outcome !== "confirmed" }],
   brands: [],
   critics: [],
   near: [],

@@ -9,7 +9,7 @@ import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
 import { kindOf, sensitivePaths } from "../triage/paths.js";
-import { ask, mayClear, type RoundContext } from "./context.js";
+import { ask, mayClear, mayDrop, type RoundContext } from "./context.js";
 import { joinEvidence } from "./evidence.js";
 import { describeChange, filesIn, isReadable, splitIntoParts, type Part } from "./excerpts.js";
 import { locateOutside, readPlaces, type Texts } from "./outside.js";
@@ -63,7 +63,6 @@ export interface Reading {
   lacking: boolean;
 }
 
-/** Past it, only low ones are dropped. */
 const mostRemarks = 8;
 /** Each key that was read takes room in the ledger. */
 const mostFiles = 1000;
@@ -93,7 +92,7 @@ export function locateRemarks(
 ): RaisedClaim[] {
   const claims = remarks
     .toSorted((a, b) => severityRank(a.severity) - severityRank(b.severity))
-    .filter(({ severity }, index) => index < mostRemarks || severity !== "low")
+    .filter(({ severity }, index) => index < mostRemarks || !mayDrop(round, severity))
     .map((remark) => locateRemark(remark, round.files) ?? locateOutside(remark, round.files, texts));
   if (claims.includes(undefined))
     round.notes.add("Findings were dropped that quoted code which is not there, or did not say what fails.");

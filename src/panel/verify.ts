@@ -5,7 +5,7 @@ import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { clip } from "../text/words.js";
-import { ask, verifiersFor, type RoundContext } from "./context.js";
+import { ask, mayDrop, verifiersFor, type RoundContext } from "./context.js";
 import { evidenceFor } from "./evidence.js";
 import { locateAtHead, readPlaces } from "./outside.js";
 import { fileNamed, locateQuote, type Claim } from "./quotes.js";
@@ -30,7 +30,7 @@ other edit and breaks nothing.
 cause: if that claim is outsideDiff, the changed lines that cause it, verbatim, without + or -; otherwise null.
 breaks: the lines outside the diff that now fail, verbatim, if the claim does not quote them; otherwise null.
 distinct: the numbers of other claims that hold and need a different fix, or null.
-sameAs: the id of an other finding, if any is listed, that has the same cause, so that one fix ends both; otherwise null.
+sameAs: the id of one of the other findings, if any are listed, that has the same cause, so that one fix ends both; otherwise null.
 ${needRule}`;
 
 const Quoted = z.object({ path: z.string(), line: z.number(), quote: z.string() }).nullable();
@@ -91,11 +91,8 @@ function inDiff({ files }: RoundContext, { path, line, quote = "" }: Place) {
 async function locateAnswer(round: RoundContext, answer: z.infer<typeof Answer>): Promise<VerifyAnswer> {
   const { cause, breaks, verdict } = answer;
   const isOutside = verdict === "confirmed" && breaks && !inDiff(round, breaks);
-  return {
-    ...answer,
-    cause: cause ? inDiff(round, cause) : undefined,
-    breaks: isOutside ? locateAtHead(breaks, await readPlaces(round, [breaks])) : undefined,
-  };
+  const found = isOutside ? locateAtHead(breaks, await readPlaces(round, [breaks])) : undefined;
+  return { ...answer, cause: cause ? inDiff(round, cause) : undefined, breaks: found?.quote ? found : undefined };
 }
 
 const describeClaim = (claim: Claim) =>
@@ -193,19 +190,24 @@ export async function verifyEach(round: RoundContext, pending: PendingFinding[])
   if (pending.length > 0) round.progress("Verifying the findings");
   if (pending.length > mostFindings) round.notes.add(`Only the first ${mostFindings} findings were verified.`);
   const verified = await Promise.all(pending.slice(0, mostFindings).map((one) => verifyOne(round, one)));
-  return [...verified.flat(), ...pending.slice(mostFindings).filter(({ finding }) => finding.severity !== "low")];
+  return [
+    ...verified.flat(),
+    ...pending.slice(mostFindings).filter(({ finding }) => !mayDrop(round, finding.severity)),
+  ];
 }
 
 /** Verify alone, with no debate and no merging. */
 export const verify = async (round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> =>
   (await verifyEach(round, pending)).map(({ finding }) => finding);
 
+const isAdvice = (confirmed: Finding) => !!confirmed.advice || isUnsettled(confirmed);
+
 /** Adds the known findings on which Verify failed last time, or which only an advisory panel has confirmed. */
 export function withUnverified(round: RoundContext, pending: PendingFinding[], known: Finding[]): PendingFinding[] {
   const unverified = undismissed(known, round.dismissed).filter((finding) => {
     if (pending.some((one) => one.finding.id === finding.id)) return false;
     if (!finding.ruling) return !finding.blocking;
-    return round.seating.kind === "independent" && isUnsettled(finding) && finding.ruling.outcome === "confirmed";
+    return round.seating.kind === "independent" && isAdvice(finding) && finding.ruling.outcome === "confirmed";
   });
   return [...pending, ...unverified.map(asPending)];
 }
@@ -220,7 +222,7 @@ export function mergeFindings(known: Finding[], verified: Finding[]): Finding[] 
     const isLowered =
       old?.state === "open" &&
       old.ruling?.outcome === "confirmed" &&
-      !isUnsettled(old) &&
+      !isAdvice(old) &&
       !isAtLeast(finding.severity, old.severity);
     if (!isLowered && (!isRepeat || finding.state !== "rejected")) findings.set(finding.id, finding);
   }
