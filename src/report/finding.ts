@@ -34,14 +34,10 @@ export function fixFor(findings: Finding[], unlisted = 0): string {
 }
 
 /** The next step for findings that want an answer. A reply is recommended, as resolving a thread starts no workflow. */
-export function fixOrAnswer([first, ...rest]: Finding[], canReply: boolean): string {
-  const isOne = rest.length === 0;
-  const fix = isOne
-    ? "Fix the finding that wants an answer"
-    : `Fix the ${rest.length + 1} findings that want an answer`;
+export function fixOrAnswer({ length }: Finding[], canReply: boolean): string {
+  const fix = length === 1 ? "Fix the finding below" : `Fix the ${length} findings below`;
   if (!canReply) return `${fix}.`;
-  const where = isOne ? "its thread" : "the thread of each";
-  return `${fix}, or reply in ${where} to say why it can merge. With no thread, comment ${dismissCommand(isOne ? first?.id : undefined)}.`;
+  return `${fix}, or answer ${length === 1 ? "it" : "each"}, best by a reply in its thread.`;
 }
 
 /** What found it, and whether a model confirmed it. */

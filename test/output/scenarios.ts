@@ -160,6 +160,21 @@ export const scenarios = {
       return pr;
     },
   },
+  "wants-an-answer": {
+    about: "The models confirm a finding of medium severity.",
+    answer: findsDefect({ ...defect, severity: "medium" }),
+    play: (t) => t.open(buggy),
+  },
+  answered: {
+    about: "The models confirm a finding of medium severity, and Alice replies in its thread.",
+    answer: findsDefect({ ...defect, severity: "medium" }),
+    async play(t) {
+      const pr = await t.open(buggy);
+      pr.reply(pr.threads[0], "alice", "Nothing calls this yet. The next pull request replaces it.");
+      await t.look(pr);
+      return pr;
+    },
+  },
   explanation: {
     about: "The models find a reversed comparison, and Alice asks for an explanation.",
     answer: explains,
