@@ -13,7 +13,12 @@ export const ledgerCap = 40_000;
 
 const withFindings = (ledger: Ledger, findings: Finding[]) =>
   remember(ledger, { panel: { ...ledger.panel, findings } });
-export const bare = (finding: Finding): Finding => ({ ...finding, detail: "", suggestion: undefined });
+export const bare = (finding: Finding): Finding => ({
+  ...finding,
+  detail: "",
+  suggestion: undefined,
+  evidence: undefined,
+});
 const isOpen = ({ state }: Finding) => state === "open";
 
 /** What goes when the ledger is over its cap, in order. No loss here can turn the gate green. */

@@ -6,7 +6,7 @@ import { answerKeysOf, isMajor, isThreadOf } from "../gate/findings.js";
 import type { PullGateInput } from "../gate/input.js";
 import { bare, ledgerCap } from "../ledger/format.js";
 import { attachment, findingOf, mark, markOf, pack, Said, saidIn } from "../ledger/marks.js";
-import { renderInlineFinding, renderReview } from "../report/finding.js";
+import { renderInlineFinding, renderReview, treeUrlOf } from "../report/finding.js";
 
 /** The findings that are worth saying and have not been said, and those of them that get an inline comment. */
 function unsaid({ snapshot, diffSummary, config }: PullGateInput, { findings }: Report) {
@@ -65,6 +65,7 @@ export function reviewWrite(input: PullGateInput, report: Report): Write[] {
 
   const listed = report.findings.filter((finding) => backup.blocking.includes(finding) || fresh.includes(finding));
   const stored = attachment(packed({ ids: listed.map(({ id }) => id), ...backup }));
+  const treeUrl = treeUrlOf(snapshot.url, snapshot.head);
   const bodyListing = (uncommented: Finding[]) =>
     `${mark("review", name)}\n${renderReview(listed, uncommented, report.moreBlocking)}\n\n${stored}`;
   return [
@@ -77,7 +78,7 @@ export function reviewWrite(input: PullGateInput, report: Report): Write[] {
         path: finding.path,
         line: finding.line,
         endLine: finding.endLine,
-        body: `${mark("finding", finding.id)}\n${renderInlineFinding(finding, isMajor(finding))}`,
+        body: `${mark("finding", finding.id)}\n${renderInlineFinding(finding, isMajor(finding), treeUrl)}`,
       })),
     },
   ];

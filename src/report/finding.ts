@@ -1,12 +1,12 @@
-import type { Finding } from "../core/finding.js";
+import type { Finding, Place } from "../core/finding.js";
 import type { OpenFinding } from "../core/report.js";
 import { code, fence, inline, prose, urlPath } from "../text/escape.js";
-import { clip, plural } from "../text/words.js";
+import { clip, listSome, plural } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
 
 // A finding in each place where it is shown: a gate's reason, a list, the review and an inline comment.
 
-export const pathAndLine = ({ path, line }: Finding): string => (line > 0 ? `${path}:${line}` : path);
+export const pathAndLine = ({ path, line }: Place): string => (line > 0 ? `${path}:${line}` : path);
 
 export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling }: OpenFinding): string => {
   const standing = wantsAnswer ? ", wants an answer" : advice && !ruling ? ", unverified advice" : "";
@@ -55,11 +55,22 @@ const dots = { high: "🟠", medium: "🟡", low: "⚪" };
 
 const headline = ({ blocking, severity, title }: Finding) => `${blocking ? "🔴" : dots[severity]} **${inline(title)}**`;
 
+export const treeUrlOf = (pullUrl: string, head: string): string => pullUrl.replace(/pull\/\d+$/, `blob/${head}`);
+
 /** Where a finding is, linked when `treeUrl` is the head's tree on GitHub. */
-export function placeLink(finding: Finding, treeUrl?: string): string {
+export function placeLink(finding: Place, treeUrl?: string): string {
   const place = finding.path && code(pathAndLine(finding));
   const path = urlPath(finding.path).replaceAll("(", "%28").replaceAll(")", "%29");
   return place && treeUrl && finding.line > 0 ? `[${place}](${treeUrl}/${path}#L${finding.line})` : place;
+}
+
+/** The unchanged code that it breaks, and the other places that fail for the same cause. `show` writes a place. */
+export function otherPlaces({ breaks, duplicates = [] }: Finding, show: (place: Place) => string): string {
+  const sentences = [
+    breaks && `Breaks ${show(breaks)}.`,
+    duplicates.length > 0 && `The same cause shows at ${listSome(duplicates.map(show))}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 export const findingLine = (finding: Finding, treeUrl?: string): string =>
@@ -87,7 +98,7 @@ export function renderReview(findings: OpenFinding[], uncommented: OpenFinding[]
   );
 }
 
-export function renderInlineFinding(finding: OpenFinding, isMajor: boolean): string {
+export function renderInlineFinding(finding: OpenFinding, isMajor: boolean, treeUrl: string): string {
   const { id, source, detail, suggestion, ruling } = finding;
   const commands = [
     `Ask about it: \`/converge explain ${id}\``,
@@ -97,6 +108,7 @@ export function renderInlineFinding(finding: OpenFinding, isMajor: boolean): str
   return paragraphs(
     headline(finding),
     prose(clip(detail, 2000)),
+    otherPlaces(finding, (place) => placeLink(place, treeUrl)),
     ruling?.outcome === "contested" && `**The doubt:** ${inline(clip(ruling.reason, 600))}`,
     suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
     finding.wantsAnswer &&

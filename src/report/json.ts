@@ -1,5 +1,5 @@
-import type { Log, Result } from "sarif";
-import type { Finding } from "../core/finding.js";
+import type { Location, Log, Result } from "sarif";
+import type { Finding, Place } from "../core/finding.js";
 import type { Report } from "../core/report.js";
 import { version } from "../core/version.js";
 import { urlPath } from "../text/escape.js";
@@ -27,7 +27,8 @@ export function jsonReport(report: Report) {
 
 function jsonFinding(finding: Finding) {
   const { id, source, path, line, endLine, severity, blocking, title, detail, suggestion, votes, ruling } = finding;
-  return { id, source, path, line, endLine, severity, blocking, title, detail, suggestion, votes, ruling };
+  const breaks = finding.breaks && { path: finding.breaks.path, line: finding.breaks.line };
+  return { id, source, path, line, endLine, severity, blocking, title, detail, breaks, suggestion, votes, ruling };
 }
 
 /** JSON leaves the C1 and bidirectional controls as they are, and a terminal acts on them. */
@@ -42,15 +43,20 @@ const otherSources = [
   { name: "panel", description: "A defect found by the model review" },
 ];
 
-function resultOf({ id, source, path, line, endLine, severity, blocking, title, detail }: Finding): Result {
-  const artifactLocation = { uri: urlPath(path) };
+function locationOf({ path, line, endLine }: Place & { endLine?: number }): Location {
   const region = line > 0 ? { startLine: line, endLine } : undefined;
+  return { physicalLocation: { artifactLocation: { uri: urlPath(path) }, region } };
+}
+
+function resultOf(finding: Finding): Result {
+  const { id, source, path, severity, blocking, title, detail, breaks } = finding;
   return {
     ruleId: source,
     level: blocking ? "error" : severity === "low" ? "note" : "warning",
     // Brackets would make a link.
     message: { text: `${title}\n\n${detail}`.trim().replace(/[\\[\]]/g, "\\$&") },
-    locations: path ? [{ physicalLocation: { artifactLocation, region } }] : undefined,
+    locations: path ? [locationOf(finding)] : undefined,
+    relatedLocations: breaks && [locationOf(breaks)],
     partialFingerprints: { "converge/v1": id },
   };
 }

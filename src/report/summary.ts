@@ -11,7 +11,7 @@ import {
 import { statusContext } from "../core/snapshot.js";
 import { cell, code, inline, prose } from "../text/escape.js";
 import { clip, plural } from "../text/words.js";
-import { dismissCommand, findingLine, placeLink } from "./finding.js";
+import { dismissCommand, findingLine, otherPlaces, placeLink, treeUrlOf } from "./finding.js";
 import { bullets, folded, numbered, paragraphs } from "./markdown.js";
 import { decisionOf } from "./next-step.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
@@ -57,7 +57,7 @@ function summaryWith(
   { url, required, noAutoMerge, threaded = report.findings.map(({ id }) => id) }: SummaryOptions,
   most: number,
 ): string {
-  const treeUrl = url.replace(/pull\/\d+$/, `blob/${report.head}`);
+  const treeUrl = treeUrlOf(url, report.head);
   const major = report.findings.filter(
     (finding) => stopsMerge(finding) || finding.needsSignOff || finding.severity !== "low",
   );
@@ -149,15 +149,14 @@ function findingList(
   { treeUrl, most, threaded }: { treeUrl: string; most: number; threaded: string[] },
   unlisted: number,
 ): string {
-  const items = findings
-    .slice(0, most)
-    .map((finding) =>
-      paragraphs(
-        findingLine(finding, treeUrl),
-        prose(clip(finding.detail, 1600)),
-        finding.wantsAnswer && howToAnswer(finding, threaded),
-      ),
-    );
+  const items = findings.slice(0, most).map((finding) =>
+    paragraphs(
+      findingLine(finding, treeUrl),
+      prose(clip(finding.detail, 1600)),
+      otherPlaces(finding, (place) => placeLink(place, treeUrl)),
+      finding.wantsAnswer && howToAnswer(finding, threaded),
+    ),
+  );
   const more = findings.length - items.length + unlisted;
   return paragraphs(bullets(items), more > 0 && `And ${more} more.`, answerCommands(findings.slice(most)));
 }

@@ -6,7 +6,7 @@ import { plansIn, type Repair, type Repairs } from "../core/repair.js";
 import { decidingGates, gateNames, type OpenFinding, type Report } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
-import { dismissCommand, originOf, pathAndLine, severityOf } from "./finding.js";
+import { dismissCommand, originOf, otherPlaces, pathAndLine, severityOf } from "./finding.js";
 import { decisionOf } from "./next-step.js";
 import { attemptColumns, attemptRows, detailsOf, isOpen, labelOf, summaryOf } from "./repair-words.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
@@ -22,6 +22,7 @@ function findingText(finding: OpenFinding, canComment: boolean, colors: Colors):
   return [
     `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
+    indented(plainLine(otherPlaces(finding, pathAndLine))),
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
     canComment &&
       finding.wantsAnswer &&

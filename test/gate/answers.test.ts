@@ -9,12 +9,29 @@ import { mark } from "../../src/ledger/marks.js";
 import { planFor } from "../../src/plan/plan.js";
 import { jsonReport } from "../../src/report/json.js";
 import { renderSummary } from "../../src/report/summary.js";
-import { comment, fail, finding, input, minor, needs, now, ownComment, panelFound, pass, pending, review, thread } from "./input.js";
+import {
+  comment,
+  fail,
+  finding,
+  input,
+  minor,
+  needs,
+  now,
+  ownComment,
+  panelFound,
+  pass,
+  pending,
+  review,
+  thread,
+} from "./input.js";
 
 const { id } = finding();
 const command = (name = id) => `/converge dismiss ${name} <reason>`;
 const confirmed = { ...minor, ruling: { outcome: "confirmed", by: "a model", reason: "Traced." } };
-const found = (more, ledger) => ({ ledger: { panel: panelFound({ ...confirmed, ...more }), ...ledger }, diff: { anchored: [id] } });
+const found = (more, ledger) => ({
+  ledger: { panel: panelFound({ ...confirmed, ...more }), ...ledger },
+  diff: { anchored: [id] },
+});
 const threadWith = (replies, more) => ({ threads: [thread([ownComment(mark("finding", id)), ...replies], more)] });
 const said = (body, author = "alice", more = {}) => threadWith([comment(author, body, more)]);
 const answered = said("It is intended.");
@@ -23,7 +40,10 @@ const check = (_, given, expected) => expect(botsConverged(input({ ...found(), .
 
 function writes(given) {
   const state = input(given);
-  const plan = planFor({ ...state, report: judge(state).report, replies: [] }, { siblings: [], queue: [], pushesStartCi: true });
+  const plan = planFor(
+    { ...state, report: judge(state).report, replies: [] },
+    { siblings: [], queue: [], pushesStartCi: true },
+  );
   const [summary, review] = ["comment", "review"].map((name) => plan.find(({ kind }) => kind === name));
   const reviews = review ? [ownComment(review.body, { kind: "review", state: "COMMENTED", commit: "head" })] : [];
   return { summary: summary.body, review, reviews: [...state.snapshot.reviews, ...reviews] };
@@ -81,7 +101,8 @@ describe("what answers it", () => {
 describe("after a push", () => {
   const pushed = { diff: { reviewableHash: "new code" } };
   const withheld = (remedy) => ({ ...pushed, panel: { state: "withheld", why: "", remedy } });
-  test("G6 waits for the re-check", () => expect(botsConverged(input({ ...found(), ...pushed }), pending)).toMatchObject(pending));
+  test("G6 waits for the re-check", () =>
+    expect(botsConverged(input({ ...found(), ...pushed }), pending)).toMatchObject(pending));
 
   test.each([
     ["sign-off", "answer"],
@@ -89,7 +110,9 @@ describe("after a push", () => {
     ["grant-round", "grant-round"],
   ])("where the panel is withheld (%s), an answer is offered and clears it", (given, remedy) => {
     check("", withheld(given), needs(remedy));
-    expect(writes({ ...found(), ...withheld(given) }).summary).toContain(`say so in its thread, or comment \`${command()}\``);
+    expect(writes({ ...found(), ...withheld(given) }).summary).toContain(
+      `say so in its thread, or comment \`${command()}\``,
+    );
     check("", { ...withheld(given), ...answered }, pass);
   });
 });
@@ -152,7 +175,10 @@ describe("a way to answer", () => {
     ["its thread was refused or deleted", () => ({ reviews: posted() })],
     [
       "its thread was edited",
-      () => ({ reviews: posted(), threads: [thread([ownComment(mark("finding", id), { edit: { by: "bob", at: now } })])] }),
+      () => ({
+        reviews: posted(),
+        threads: [thread([ownComment(mark("finding", id), { edit: { by: "bob", at: now } })])],
+      }),
     ],
   ])("is a command where %s", (_, given) => {
     const { summary, reviews } = writes({ ...found(), ...given() });

@@ -35,7 +35,7 @@ describe("the order of steps", () => {
     ["then threads are resolved", mustResolve, "resolve-threads"],
     [
       "a panel that waits for CI holds up nothing else",
-      { ...panelDue, ...queueOf(fix), checks: [job("test", "running")] },
+      { ...panelDue, ...queueOf(fix), checks: [job("test", "running")], config: { panel: { waitForChecks: true } } },
       "comment-command",
     ],
     ["a closed pull request gets none", { ...everything, open: false }, undefined],
