@@ -1,4 +1,4 @@
-import type { ChangedFile, Hunk } from "../core/change.js";
+import type { ChangedFile, Hunk, Line } from "../core/change.js";
 import type { Finding } from "../core/finding.js";
 import { fence, plainLine } from "../text/escape.js";
 
@@ -19,6 +19,8 @@ export function claimOf(finding: Pick<Finding, "path" | "line" | "quote" | "titl
 export interface Block {
   file: ChangedFile;
   line: number;
+  /** The number of the line after its last. */
+  next: number;
   text: string;
 }
 
@@ -30,18 +32,41 @@ function cut(file: ChangedFile, hunk: Hunk): Block[] {
   let block: Block | undefined;
   for (const text of hunk.lines.filter((text) => !text.startsWith("\\"))) {
     if (!block || block.text.length + text.length > blockChars) {
-      block = { file, line, text: `@@ ${line}` };
+      block = { file, line, next: line, text: `@@ ${line}` };
       blocks.push(block);
     }
     block.text += `\n${text.replace(/\r$/, "")}`;
-    if (!text.startsWith("-")) line++;
+    if (!text.startsWith("-")) block.next = ++line;
   }
   return blocks;
 }
 
 export function blocksOf(file: ChangedFile): Block[] {
-  if (file.hunks.length === 0) return [{ file, line: 1, text: "(no line changed)" }];
+  if (file.hunks.length === 0) return [{ file, line: 1, next: 1, text: "(no line changed)" }];
   return file.hunks.flatMap((hunk) => cut(file, hunk));
+}
+
+/** How a line of the head is named in a set of those that a model has been shown. */
+export const lineKey = (path: string, line: number): string => `${path}:${line}`;
+
+/** The blocks with these unchanged lines of each file among them. Runs that meet become one. */
+export function widen(blocks: Block[], unchanged: Map<string, Line[]>): Block[] {
+  return [...new Set(blocks.map(({ file }) => file))].flatMap((file) => {
+    const own = blocks.filter((block) => block.file === file);
+    const extra = (unchanged.get(file.path) ?? []).map(({ line, text }) => ({
+      file,
+      line,
+      next: line + 1,
+      text: `@@ ${line}\n ${text}`,
+    }));
+    const runs: Block[] = [];
+    for (const block of [...own, ...extra].sort((a, b) => a.line - b.line)) {
+      const last = runs.at(-1);
+      if (last?.next !== block.line || last.text.length + block.text.length > blockChars) runs.push({ ...block });
+      else Object.assign(last, { next: block.next, text: last.text + block.text.slice(block.text.indexOf("\n")) });
+    }
+    return runs;
+  });
 }
 
 function heading({ path, previousPath, status }: ChangedFile): string {

@@ -1,9 +1,10 @@
 import type { ChangedFile } from "../core/change.js";
-import { blocksOf, renderDiff, type Block } from "../models/prompt.js";
+import { blocksOf, lineKey, renderDiff, type Block } from "../models/prompt.js";
 import { fence } from "../text/escape.js";
 import { listSome } from "../text/words.js";
 import type { RoundContext } from "./context.js";
 import { preamble } from "./guidance.js";
+import { surroundings } from "./surroundings.js";
 
 // Which parts of a change a model is shown.
 
@@ -35,14 +36,32 @@ export function splitIntoParts(files: ChangedFile[]): Part[] {
   return parts;
 }
 
-/** The guidelines, the stated intent and these blocks of the diff. What all parts share comes first, to be cached. */
-export async function describeChange(round: RoundContext, blocks: Block[]): Promise<string> {
-  const shown = filesIn(blocks);
-  const others = round.files.filter((file) => !shown.includes(file)).map((file) => file.path);
+/**
+ * The guidelines, the stated intent and these blocks of the diff. What all parts share comes first, to be cached.
+ * A critic's `role` brings the enclosing functions and the related code. `shown` gains the lines that are printed.
+ */
+export async function describeChange(
+  round: RoundContext,
+  blocks: Block[],
+  role?: string,
+  shown = new Set<string>(),
+): Promise<string> {
+  const files = filesIn(blocks);
+  const others = round.files.filter((file) => !files.includes(file)).map((file) => file.path);
+  const bare = { blocks, related: "" };
+  // The diff alone can still be reviewed, and a critic can ask for the rest.
+  const [opening, code] = await Promise.all([
+    preamble(round, files),
+    role ? surroundings(round, blocks, role, shown).catch(() => bare) : bare,
+  ]);
+  for (const { file, line: start, next } of code.blocks) {
+    for (let line = start; line < next; line++) shown.add(lineKey(file.path, line));
+  }
   const sections = [
-    await preamble(round, shown),
+    opening,
     others.length > 0 && `Also changed, not shown:\n${fence(listSome(others, 12))}`,
-    renderDiff(blocks),
+    renderDiff(code.blocks),
+    code.related && `Related code, found by name:\n${fence(code.related)}`,
   ];
   return sections.filter(Boolean).join("\n");
 }

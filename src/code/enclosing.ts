@@ -1,0 +1,44 @@
+import type { DiffLine } from "./edits.js";
+import { around, lengthOf, numbersIn, type Range, type Source } from "./source.js";
+import type { Definition } from "./syntax.js";
+
+const mostHeaderLines = 8;
+/** Outside a function, the lines further off are about something else. */
+const reachOutside = 8;
+
+export const headerOf = ({ start, line, headerEnd }: Definition): Range => ({
+  start: Math.max(start, line - 2),
+  end: Math.min(headerEnd, line + mostHeaderLines),
+});
+
+/**
+ * The function that holds this line. Of one that is too long, the lines within `reach`, more of them before than after,
+ * as that is where values come from. The first lines of the definitions around it come too.
+ */
+export function enclosing(source: Source, line: number, reach: number): Range[] {
+  const definitions = around(source, line);
+  const functions = definitions.filter(({ kind }) => kind === "function");
+  const headers = definitions.map((it) =>
+    it.kind === "function" && it.name ? headerOf(it) : { start: it.line, end: it.line },
+  );
+  const whole = functions.find((it) => lengthOf(it) <= 2 * reach);
+  // A short callback says little without the function that passes it.
+  if (whole && (whole.name || whole === functions[0])) return [...headers, whole];
+  const scope = functions[0] ?? definitions.at(-1) ?? { start: 1, end: source.lines.length };
+  const before = functions.length > 0 ? reach : Math.min(reach, reachOutside);
+  const after = Math.ceil(before * 0.7);
+  return [...headers, { start: Math.max(scope.start, line - before), end: Math.min(scope.end, line + after) }];
+}
+
+/** The numbers of the lines around these edits. A definition that is added or removed whole needs none. */
+export function linesAround(source: Source, edits: DiffLine[], reach: number): Set<number> {
+  const added = new Set(edits.filter(({ sign }) => sign === "+").map(({ line }) => line));
+  const removed = new Set(edits.filter(({ sign }) => sign === "-").map(({ line }) => line));
+  const isNew = (it: Definition) => added.has(it.line) && added.has(it.end) && !removed.has(it.start);
+  const lines = [...new Set([...added, ...removed])].flatMap((line) => {
+    const holder = around(source, line).find(({ kind }) => kind === "function");
+    const isBetween = holder && (isNew(holder) || (line === holder.start && !added.has(line)));
+    return enclosing(source, line, isBetween ? 0 : reach).flatMap(numbersIn);
+  });
+  return new Set(lines);
+}
