@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChangedFile, Hit, Reader } from "../core/change.js";
 import { kindOf } from "../triage/paths.js";
+import { editsOf } from "./edits.js";
 import { languageOf } from "./languages.js";
 import { codeOf, declares, isDistinctive, isImport, isListItem } from "./lexical.js";
 import { importedPaths, moduleName, nearness } from "./nearness.js";
@@ -19,8 +20,8 @@ export interface Related extends Range {
 }
 
 const most = { changedFiles: 20, used: 40, changed: 12, filesForDefinitions: 12, filesForUses: 8, usesOfOne: 4 };
-/** A first prompt waits this long for the repository to be searched. */
-const searchMs = 3000;
+/** How long a first prompt waits for the search: less where the repository has to be downloaded first. */
+const searchMs = { remote: 3000, local: 15_000 };
 /** With more files than this, a plain word such as `get` names many things. */
 const commonIn = 8;
 const longestType = 30;
@@ -35,7 +36,7 @@ const sameFamily = (a: string, b: string) => languageOf(a)?.family === languageO
 
 /** Where the repository is too large or too slow to search, the changed files and what they import stand in for it. */
 async function search(reader: Reader, names: string[], changed: Source[], extensions: string[]): Promise<Hits> {
-  const late = sleep(searchMs, undefined, { ref: false });
+  const late = sleep(reader.prefetch ? searchMs.remote : searchMs.local, undefined, { ref: false });
   let hits = await Promise.race([reader.usesOf(names, extensions), late]).catch(() => undefined);
   if (!hits) {
     const texts = await reader.read([...pathsIn(changed), ...changed.flatMap(importedPaths)].slice(0, 100));
@@ -227,7 +228,7 @@ export function relatedTo(reader: Reader, changed: ChangedFile[]): Promise<Relat
     )
     .sort((a, b) => b.additions + b.deletions - a.additions - a.deletions || (a.path < b.path ? -1 : 1))
     .slice(0, most.changedFiles);
-  if (files.length === 0) return Promise.resolve([]);
+  if (!files.some((file) => editsOf(file).length > 0)) return Promise.resolve([]);
   const known = found.get(reader) ?? new Map<string, Promise<Related[]>>();
   const key = files.map((file) => file.key).join();
   const related = known.get(key) ?? find(reader, files).catch(() => []);

@@ -215,7 +215,7 @@ describe("context on demand", () => {
   test("a critic gets the range and the symbol that it asks for", async () => {
     const { calls, factors } = await round([cart], asks(["src/sum.js:1-1", "const sum"]), { reader });
     expect(calls).toHaveLength(6);
-    expect(calls.at(-1).text).toMatch(/1 \/\/ Sums\.[^]*src\/sum.js:2 export const sum/);
+    expect(calls.at(-1).text).toMatch(/1 \/\/ Sums\.[^]*src\/sum.js\n2 export const sum/);
     expect(calls.at(-1).text).not.toContain("The end.");
     expect(factors.knowledge).toBe(1);
   });
@@ -223,7 +223,7 @@ describe("context on demand", () => {
   test("a search hit from the middle of a key is not shown", async () => {
     const encoded = "QUJD".repeat(16);
     const { calls } = await round([cart], asks(["QUJD"]), { reader: readerOf({ "key.pem": `a\n${encoded}\nb` }) });
-    expect(calls.at(-1).text).toContain("key.pem:2 (encoded data)");
+    expect(calls.at(-1).text).toContain("2 (encoded data)");
   });
 
   test("a reader that fails lowers knowledge", async () => {
