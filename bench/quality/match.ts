@@ -14,33 +14,31 @@ For every candidate, give the numbers of the references that it matches. Often t
 
 const Matches = z.object({ matches: z.array(z.object({ candidate: z.number(), references: z.array(z.number()) })) });
 
-export type Comment = Pick<Claim, "path" | "line" | "severity" | "title" | "detail">;
-
-const textOf = ({ path, line, title, detail }: Comment) => `${path}:${line} ${title}. ${detail}`;
+const textOf = ({ path, line, title, detail }: Claim) => `${path}:${line} ${title}. ${detail}`;
 const numbered = (texts: string[]) => asData(texts.map((text, number) => ({ number, text })));
 
 /** A model judge, blind to the arm that a comment came from, says which of the references in `context` each matches. */
 export async function matchReferences(
-  comments: Comment[],
+  comments: string[],
   { system, context }: Pick<Prompt<unknown>, "system" | "context">,
   judge: Model,
   budget: Budget,
-): Promise<(comment: Comment) => number[]> {
-  const candidates = [...new Set(comments.map(textOf))].sort();
+): Promise<(comment: string) => number[]> {
+  const candidates = [...new Set(comments)].sort();
   if (candidates.length === 0) return () => [];
   const task = `Candidates:\n${numbered(candidates)}`;
   const answer = await budget.ask(judge, { name: "match", system, context, task, schema: Matches });
   if (!answer.ok) throw new Error(answer.problem);
   return (comment) =>
     answer.value.matches
-      .filter(({ candidate }) => candidates[candidate] === textOf(comment))
+      .filter(({ candidate }) => candidates[candidate] === comment)
       .flatMap(({ references }) => references);
 }
 
 /** Says which labels each comment matches. */
-export async function match(comments: Comment[], labels: Label[], judge: Model, budget: Budget) {
+export async function match(comments: Claim[], labels: Label[], judge: Model, budget: Budget) {
   const references = labels.map(({ path, from_line, to_line, note }) => `${path}:${from_line}-${to_line} ${note}`);
   const context = `References:\n${numbered(references)}`;
-  const numbersOf = await matchReferences(comments, { system: rules, context }, judge, budget);
-  return (comment: Comment): Label[] => numbersOf(comment).flatMap((number) => labels[number] ?? []);
+  const numbersOf = await matchReferences(comments.map(textOf), { system: rules, context }, judge, budget);
+  return (comment: Claim): Label[] => numbersOf(textOf(comment)).flatMap((number) => labels[number] ?? []);
 }

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { severities } from "../../src/core/finding.js";
+import { severities, type Finding } from "../../src/core/finding.js";
 import { decidingGates } from "../../src/core/report.js";
 import { openBudget, type Deps } from "../../src/engine/deps.js";
 import { gateInputOf, scanBranch, withPanel, type Branch } from "../../src/engine/local/review.js";
+import { wantsAnswer } from "../../src/gate/findings.js";
 import { judge } from "../../src/gate/judge.js";
 import { git } from "../../src/git/git.js";
 import { emptyLedger } from "../../src/ledger/ledger.js";
@@ -10,7 +11,7 @@ import { dataRule } from "../../src/models/prompt.js";
 import type { Model } from "../../src/models/types.js";
 import { fence } from "../../src/text/escape.js";
 import { clip } from "../../src/text/words.js";
-import { matchReferences, type Comment } from "../quality/match.js";
+import { matchReferences } from "../quality/match.js";
 import { listIn, recorded, type Call } from "./calls.js";
 import type { Commit } from "./history.js";
 
@@ -40,6 +41,8 @@ const Remark = z.object({
   severity: z.enum(severities),
 });
 
+type Comment = Pick<Finding, "path" | "line" | "severity" | "title" | "detail">;
+
 const mostFixes = 4;
 const fixChars = 16_000;
 
@@ -64,7 +67,7 @@ async function open({ repository, sha, base }: Commit, deps: Deps): Promise<Bran
   const range = { base, mergeBase: base, head: sha, branch: "", baseBranch: "", description: sha };
   const { config, scanResult } = await scanBranch(repository, range, deps.env);
   const intent = { ...scanResult.intent, author: scanResult.change.commits[0]?.author.name ?? "" };
-  return { config, scanResult: { ...scanResult, intent } };
+  return { config, scanResult: { ...scanResult, intent }, strict: true };
 }
 
 async function runGate(branch: Branch, deps: Deps) {
@@ -73,11 +76,10 @@ async function runGate(branch: Branch, deps: Deps) {
   const { report } = judge(input);
   const findings = report.findings.map((finding) => ({
     ...finding,
-    stops:
-      finding.blocking || (finding.ruling?.outcome === "confirmed" && finding.severity !== "low" && !finding.advice),
+    stops: finding.blocking || wantsAnswer(finding, branch.config),
   }));
-  // A local branch has nowhere to answer, so its verdict leaves that out.
-  const needsAnswer = report.verdict !== "blocked" && findings.some(({ stops }) => stops);
+  const failsOnlyG6 = report.verdict === "blocked" && decidingGates(report).every(({ id }) => id === "G6");
+  const needsAnswer = failsOnlyG6 && !findings.some(({ blocking }) => blocking);
   const arm: Arm = {
     outcome: needsAnswer ? "needs-answer" : report.verdict,
     findings,
@@ -115,8 +117,10 @@ async function judgeAgainstFixes(commit: Commit, comments: Comment[], branch: Br
     }),
   );
   const prompt = { system: judgeRules, context: references.join("\n\n") };
-  const numbersOf = await matchReferences(comments, prompt, model, budget);
-  return (comment: Comment) => numbersOf(comment).some((number) => number in references);
+  // With no line number, which the gate corrects, a remark and the finding made of it get one ruling.
+  const textOf = ({ path, title, detail }: Comment) => `${path}: ${title}. ${detail}`;
+  const numbersOf = await matchReferences(comments.map(textOf), prompt, model, budget);
+  return (comment: Comment) => numbersOf(textOf(comment)).some((number) => number in references);
 }
 
 /** Reviews a commit with the gate and with one call on the bare diff, and scores both in one call to the judge. */

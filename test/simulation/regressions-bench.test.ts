@@ -22,7 +22,14 @@ test("a run waits for each stored answer, asks nothing because of a missing one,
   expect(await run()).toContain("anthropic 2, openai 0, gemini 0, verify 0, bare 2, judge 0");
   const [{ to: malformed }] = requests("bare");
   writeFileSync(malformed, '{"findings": 1}');
-  const remark = { path: "src/total.py", line: 2, quote: "return a - b", title: "It subtracts", fix: null };
+  const remark = {
+    path: "src/total.py",
+    line: 2,
+    quote: "return a - b",
+    title: "It subtracts",
+    evidence: null,
+    fix: null,
+  };
   const read = (text) => {
     const isFaulty = /^\+\s+return a - b/m.test(text);
     return {
@@ -40,6 +47,11 @@ test("a run waits for each stored answer, asks nothing because of a missing one,
       claim: 1,
       severity: "medium",
       fixIsRight: false,
+      regression: true,
+      cause: null,
+      breaks: null,
+      distinct: null,
+      sameAs: null,
       need: [],
     }),
     judge: () => ({ matches: [{ candidate: 0, references: [0] }] }),
@@ -60,5 +72,7 @@ test("a run waits for each stored answer, asks nothing because of a missing one,
   const table = await answerAndRun();
   expect(table).toMatch(/regressions stopped\W+100% \(1\/1\)\W+0% \(0\/1\)/);
   expect(table).toMatch(/ordinary changes asked for an answer\W+0% \(0\/1\)/);
+  expect(table).toMatch(/ordinary changes blocked\W+0% \(0\/1\)/);
+  expect(table).toMatch(/stopped for any reason\W+100% \(1\/1\)/);
   expect(table).not.toContain("Incomplete");
 });
