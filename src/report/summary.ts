@@ -161,10 +161,13 @@ function findingList(
   return paragraphs(bullets(items), more > 0 && `And ${more} more.`, answerCommands(findings.slice(most)));
 }
 
+/** `toLocaleString` would load the locale data, which slows every run. */
+const withCommas = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+
 /** How it was judged and at what cost, for the terminal too. Each part is a sentence and its details, not yet escaped. */
 export function backgroundOf({ selectivity, panel, usage, notes }: Report): string[][] {
   const [why, ...terms] = selectivity.reasons;
-  const tokens = `${usage.inputTokens.toLocaleString("en")} tokens in and ${usage.outputTokens.toLocaleString("en")} out`;
+  const tokens = `${withCommas(usage.inputTokens)} tokens in and ${withCommas(usage.outputTokens)} out`;
   const rounds = panel.rounds > 0 ? `${plural(panel.rounds, "round")} of review, ` : "";
   return [
     [`Risk: ${selectivity.risk.toFixed(2)}, on a scale from 0 to 1. ${why}.`, ...terms],

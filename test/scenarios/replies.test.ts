@@ -65,6 +65,17 @@ test("a promise to fix it does not answer its return", async () => {
   expect(verdict(pr)).toBe("blocked");
 });
 
+test("in a change that only the scout would read, it holds the gate until a push fixes it", async () => {
+  const cart = (sum) => ({ "src/cart.js": `export const total = (items) => ${sum};\n` });
+  const offByOne = { path: "src/cart.js", quote: "items.length - 1", severity: "medium" };
+  const t = await stage("engine", { answer: findsDefect(offByOne) });
+  const pr = await t.open(cart("items.length - 1"));
+  await t.push(pr, { "src/other.js": "export const other = 1;\n" });
+  expect(verdict(pr)).toBe("blocked");
+  await t.push(pr, cart("items.size"));
+  expect([verdict(pr), rechecks(t)]).toEqual(["pass", 2]);
+});
+
 test("a local review shows the finding, and fails on it only with --strict", async () => {
   const { env } = await stage("engine", { answer });
   const repo = makeRepo(baseFiles);
