@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Reader } from "../core/change.js";
 import type { StopReason } from "../core/stop.js";
 import { leastTokens } from "../core/usage.js";
-import { lookUp, mostRequests } from "./look-up.js";
+import { lookUp, lookUpForms, mostRequests } from "./look-up.js";
 import type { Budget, Model, Prompt } from "./types.js";
 
 export interface ModelTools {
@@ -20,7 +20,7 @@ export const need = z.array(z.string());
 export type WithNeed = { need: string[] };
 
 export const needRule = `need: empty, unless a specific suspicion turns on unseen code: then up to ${mostRequests} of \
-path:10-90 or a symbol, and you are asked again.`;
+${lookUpForms}, and you are asked again.`;
 
 const mostLookUps = 2;
 
@@ -51,6 +51,7 @@ export async function consult<T extends WithNeed>(
   prompt: Prompt<T>,
 ): Promise<Opinion<T>> {
   const served = new Set<string>();
+  const shown = new Set<string>();
   let task = prompt.task;
   let lacking = false;
   for (let lookUps = 0; ; lookUps++) {
@@ -63,7 +64,7 @@ export async function consult<T extends WithNeed>(
       return { ...answer, lacking: lacking || wanted.length > 0, fetched: [...served] };
 
     const requests = wanted.slice(0, mostRequests);
-    const found = await lookUp({ reader, budget }, requests);
+    const found = await lookUp({ reader, budget }, requests, shown);
     requests.forEach((request) => served.add(request));
     lacking ||= !found.complete;
     const last = lookUps + 1 === mostLookUps ? " Nothing more can be fetched." : "";

@@ -7,7 +7,7 @@ import { describeChange } from "./excerpts.js";
 
 const diffChars = 16_000;
 /** No further look-up is made once this much has been fetched. */
-const fetchedChars = 8000;
+const fetchedChars = 12_000;
 const mostLookUps = 6;
 
 /** The first of each list, then the second of each, and so on: one critic's evidence cannot crowd out another's. */
@@ -17,12 +17,11 @@ export function joinEvidence(lists: (string[] | undefined)[]): string[] | undefi
   return requests.length > 0 ? requests : undefined;
 }
 
-export const requestFor = ({ path, line }: Place): string => `${path}:${line}`;
+const requestFor = ({ path, line }: Place): string => `${path}:${line}`;
 
 /** A finding as a model is told of it. */
 export const describeFinding = (finding: Finding) => ({
   ...claimOf(finding),
-  breaks: finding.breaks,
   alsoReportedAs: finding.duplicates,
 });
 
@@ -50,14 +49,16 @@ function blocksAround(round: RoundContext, finding: Finding, own: ChangedFile | 
 /** What a model needs to rule on a finding: the diff, the code around it, and what its critics cited or fetched. */
 export async function evidenceFor(round: RoundContext, finding: Finding): Promise<string> {
   const file = fileAt(round, finding.path);
-  const brief = await describeChange(round, blocksAround(round, finding, file));
-  const isWhole = file?.status === "added" || file?.status === "removed";
-  const places = [finding.breaks ?? [], isWhole ? [] : finding].flat().map(requestFor);
+  const shown = new Set<string>();
+  const brief = await describeChange(round, blocksAround(round, finding, file), undefined, shown);
+  const places = [finding.breaks ?? [], file?.status === "removed" ? [] : finding].flat().map(requestFor);
   const requests = [...places, ...(finding.evidence ?? []), ...(finding.duplicates ?? []).map(requestFor)];
   let fetched = "";
   for (const request of new Set(requests)) {
     if (fetched.length > fetchedChars) break;
-    fetched += `\n${(await lookUp(round, [request])).text}`;
+    const before = shown.size;
+    const { text, complete } = await lookUp(round, [request], shown);
+    if (shown.size > before || !complete) fetched += `\n${text}`;
   }
   return fetched ? `${brief}\nThe code around it and the code that was cited, after the change:${fetched}` : brief;
 }

@@ -139,7 +139,8 @@ async function runCritic(round: RoundContext, critic: Critic, parts: Part[], who
   const answers = await Promise.all(
     parts.map(async (part) => {
       const by = replaceIfAuthor(round, critic, filesIn(part));
-      const prompt = { name: "review", system: criticRules, context: await describeChange(round, part), task: by.task };
+      const context = await describeChange(round, part, by.role);
+      const prompt = { name: "review", system: criticRules, context, task: by.task };
       const opinion = await ask(round, by.model, { ...prompt, schema: ReviewAnswer });
       return { part, by, raised: opinion && (await raiseClaims(round, opinion, by)), lacking: opinion?.lacking };
     }),

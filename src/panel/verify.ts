@@ -97,8 +97,8 @@ async function locateAnswer(round: RoundContext, answer: z.infer<typeof Answer>)
 
 const describeClaim = (claim: Claim) =>
   claim.isOutside
-    ? { outsideDiff: true, ...claimOf({ ...claim, quote: undefined, ...claim.breaks }), breaks: undefined }
-    : { ...claimOf(claim), breaks: claim.breaks, fix: claim.suggestion ?? null };
+    ? { outsideDiff: true, ...claimOf({ ...claim, quote: undefined, ...claim.breaks, breaks: undefined }) }
+    : { ...claimOf(claim), fix: claim.suggestion ?? null };
 
 export async function askVerifier(round: RoundContext, one: PendingFinding, model: Model, stance = "") {
   const numbered = one.claims.slice(0, mostClaims).map((claim, at) => ({ number: at + 1, ...describeClaim(claim) }));

@@ -144,10 +144,16 @@ describe("evidence", () => {
     }
   });
 
+  test("no line is shown twice", async () => {
+    const evidence = ["src/bill.js:82", "src/bill.js:80-83", "bill", "src/price.js"];
+    const { text } = await verifierSees(() => review([remark({ ...caller, ...cause, evidence })]));
+    expect([text.split(broken).length, text.split("function priceOf").length]).toEqual([2, 2]);
+  });
+
   test("it is bounded", async () => {
     const evidence = Array.from({ length: 15 }, (_, index) => `src/big.js:${index * 200 + 1}-${index * 200 + 200}`);
     const { text } = await verifierSees(() => review([remark({ ...caller, ...cause, evidence })]));
     expect(text).toContain("big10 =");
-    expect(text.length).toBeLessThan(24_000);
+    expect(text.length).toBeLessThan(32_000);
   });
 });
