@@ -6,6 +6,10 @@ const room = { forReviewers: 12_000, forAgents: 8000, inAll: 16_000 };
 /** In a file for agents, background and examples fill no more of the room than this, with the rules counted in. */
 const shareWithBackground = 0.4;
 
+export type Parsed = Guideline & { passages: Passage[] };
+
+export const parse = (guideline: Guideline): Parsed => ({ ...guideline, passages: passagesOf(guideline.text) });
+
 /** What a model is shown of one guideline. */
 export interface Excerpt {
   guideline: Guideline;
@@ -27,7 +31,7 @@ const linesOf = (passage: Passage) => [...passage.headings, ...(passage.lead ? [
 const forReviewers: Partial<Record<Kind, Kind>> = { background: "rule", "no rule": "example" };
 
 /** CLAUDE.md is often a copy of AGENTS.md with a few lines changed. A passage stays where it reaches the most files. */
-function withoutRepeats(guidelines: Guideline[], paths: string[]) {
+function withoutRepeats(guidelines: Parsed[], paths: string[]) {
   const seen = new Map<string, Set<string>[]>();
   return guidelines
     .map((guideline) => ({ guideline, reach: paths.filter((path) => guideline.scopes.some((s) => s.matches(path))) }))
@@ -37,7 +41,7 @@ function withoutRepeats(guidelines: Guideline[], paths: string[]) {
     )
     .map(({ guideline, reach }) => {
       const reached = new Set(reach);
-      const passages = passagesOf(guideline.text).filter((passage) => {
+      const passages = guideline.passages.filter((passage) => {
         const key = JSON.stringify(linesOf(passage).flatMap(({ text }) => (text.startsWith("# ") ? [] : text)));
         const earlier = seen.get(key) ?? [];
         if (earlier.some((other) => other === reached || reach.every((path) => other.has(path)))) return false;
@@ -63,7 +67,7 @@ function bySection(passages: Passage[]): Passage[][] {
  * Fills the room with the rules of every guideline before the background of any. Within a kind, what is written for
  * reviewers comes first, and then the nearest folder. Only rules are taken from a section that does not fit whole.
  */
-export function fit(guidelines: Guideline[], paths: string[]): Excerpt[] {
+export function fit(guidelines: Parsed[], paths: string[]): Excerpt[] {
   const files = withoutRepeats(guidelines, paths)
     .map((file) => ({ ...file, used: 0, shown: new Set<{ text: string }>() }))
     .sort(

@@ -33,6 +33,7 @@ function valuesOf(head: string, key: string): string[] {
 
 /** The scope, or why the file applies to no review. */
 export function scopeOf({ format, folder }: { format: GuidelineFormat; folder: string }, head: string): Scope | string {
+  if (head.length > 4000) return "its front matter is longer than 4,000 characters";
   const excluded = valuesOf(head, "excludeAgent").map((agent) => agent.toLowerCase());
   if (excluded.includes("code-review")) return "its excludeAgent names code-review";
   const whole: Scope = {
@@ -48,6 +49,7 @@ export function scopeOf({ format, folder }: { format: GuidelineFormat; folder: s
   if (globs.length === 0)
     return format === "cursor" ? "it has no globs, and no alwaysApply: true" : "it has no applyTo";
   if (globs.every((glob) => /^\*\*(\/\*)?$/.test(glob))) return whole;
+  if (globs.some((glob) => glob.length > 300)) return "one of its globs is longer than 300 characters";
   const matches = matcher(globs);
   return {
     ...whole,

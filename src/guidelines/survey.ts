@@ -1,7 +1,7 @@
 import { isGuideline, type Policy } from "../core/policy.js";
 import { anyOf, clip, listSome } from "../text/words.js";
-import { findGuidelines, type Guideline, type Unused } from "./find.js";
-import { cutsRules, fit, roomFor, scopeLabel } from "./fit.js";
+import { findGuidelines, type Unused } from "./find.js";
+import { cutsRules, fit, parse, roomFor, scopeLabel, type Parsed } from "./fit.js";
 import type { Passage } from "./passages.js";
 
 /** What the critics get of one guideline. */
@@ -39,7 +39,7 @@ function sectionsOf(passages: Passage[]): string {
   );
 }
 
-function useOf(guideline: Guideline, paths: string[]): Use[] {
+function useOf(guideline: Parsed, paths: string[]): Use[] {
   const { path, aliases, scopes } = guideline;
   const matchesNothing = !paths.some((each) => scopes.some(({ matches }) => matches(each)));
   return fit([guideline], []).map((excerpt) => {
@@ -57,7 +57,7 @@ function useOf(guideline: Guideline, paths: string[]): Use[] {
 }
 
 /** The guidelines that lose rules only because others apply to the same file, each with one such file. */
-function crowdedOut(guidelines: Guideline[], paths: string[]): Map<string, string> {
+function crowdedOut(guidelines: Parsed[], paths: string[]): Map<string, string> {
   // One file of each type in each folder stands for the others.
   const samples = new Map(paths.map((path) => [path.replace(/[^/.]+(?=[^/]*$)/, ""), path]));
   const seen = new Set<string>();
@@ -74,7 +74,8 @@ function crowdedOut(guidelines: Guideline[], paths: string[]): Map<string, strin
 
 /** What becomes of each file that is, or looks like, a guideline. `paths` are all the files of the branch. */
 export function surveyGuidelines(policy: Policy, paths: string[]): { uses: Use[]; unused: Unused[] } {
-  const { guidelines, unused } = findGuidelines(policy);
+  const found = findGuidelines(policy);
+  const guidelines = found.guidelines.map(parse);
   const crowded = crowdedOut(guidelines, paths);
   const uses = guidelines.flatMap((guideline) => useOf(guideline, paths));
   const others = paths
@@ -90,6 +91,6 @@ export function surveyGuidelines(policy: Policy, paths: string[]): { uses: Use[]
       const summary = `${use.summary} Rules are cut where other guidelines apply too, as for ${example}.`;
       return { ...use, summary, fix: "Shorten them, or narrow what each applies to." };
     }),
-    unused: [...unused, ...others],
+    unused: [...found.unused, ...others],
   };
 }

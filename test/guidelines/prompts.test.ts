@@ -67,6 +67,8 @@ describe("scope", () => {
     [copilot, front('applyTo: "**"\nexcludeAgent: ["code-review"]')],
     [cursor, front("description: Money\nglobs:\nalwaysApply: false")],
     [cursor, front("globs: []")],
+    [cursor, front("globs: [z-a].ts,{a,(")],
+    [cursor, front(`globs: ${"(".repeat(5000)}`)],
     [`web/${cursor}`, front("globs: *.ts")],
     [`web/${cursor}`, front("alwaysApply: true")],
   ])("%s with %j costs no token", async (path, content) => {
