@@ -245,7 +245,7 @@ function patchesOf(files: RestFile[]): FilePatch[] {
 const mayBeLink = ({ hunks }: FilePatch) =>
   hunks.some(({ lines }) => lines.some((line) => /^(\\|.Subproject commit )/.test(line)));
 
-const needsEntries = (file: FilePatch) =>
+export const needsEntries = (file: FilePatch) =>
   !hasPatch(file) || (file.status !== "removed" && (!isProse(file.path) || mayBeLink(file) || needsPlacement(file)));
 
 /** Fetches what the patches do not show: modes, the lines around a hunk, and files that came with no patch. */

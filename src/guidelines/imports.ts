@@ -23,12 +23,15 @@ export function importsOf(path: string, text: string): string[] {
   return mentions.filter((target) => !/(^|\/)README\.md$/i.test(target)).flatMap((target) => resolve(path, target));
 }
 
+export const targetsOf = (path: string, text: string): string[] =>
+  [linkTarget(path, text) ?? importsOf(path, text)].flat();
+
 /** Adds the files that the guidelines link to or import. `read` leaves out what does not exist. */
 export async function withImports(texts: Policy, read: (paths: string[]) => Promise<Policy>): Promise<Policy> {
   const all = new Map(texts);
   let latest = [...texts].filter(([path]) => isGuideline(path));
   for (let hop = 0; hop < mostHops; hop++) {
-    const targets = latest.flatMap(([path, text]) => linkTarget(path, text) ?? importsOf(path, text));
+    const targets = latest.flatMap(([path, text]) => targetsOf(path, text));
     const wanted = [...new Set(targets)].filter((path) => !all.has(path)).slice(0, mostImports);
     latest = wanted.length > 0 ? [...(await read(wanted))] : [];
     for (const [path, text] of latest) all.set(path, text);

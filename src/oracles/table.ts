@@ -1,4 +1,5 @@
 import { config } from "./config.js";
+import { linkedGuidelines } from "./guidelines.js";
 import { installs } from "./installs/index.js";
 import { leftovers } from "./leftovers.js";
 import { lint } from "./lint/index.js";
@@ -10,6 +11,7 @@ import { secrets } from "./secrets/index.js";
 export const oracleTable: Oracle[] = [
   secrets, // in the files, the history and the description
   config, // Converge's own config stays valid
+  linkedGuidelines, // files that the guidelines link to or import
   leftovers, // conflict markers, focused tests and unfinished proofs
   lint, // syntax errors and likely mistakes
   toolReports, // what the repository's own linters report

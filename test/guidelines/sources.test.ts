@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { checkGuidelines } from "../../src/cli/doctor.js";
 import { readPolicy } from "../../src/git/policy.js";
 import { buggy, sessionPath } from "../scenarios/changes.js";
-import { stage } from "../scenarios/stage.js";
+import { stage, verdict } from "../scenarios/stage.js";
 import { makeRepo } from "../support/repo.js";
 
 const front = (head, body) => `---\n${head}\n---\n${body}\n`;
@@ -29,11 +29,20 @@ describe("on GitHub", () => {
     expect(rules.match(/rule\d/g).sort()).toEqual(["rule1", "rule2", "rule3", "rule4", "rule5"]);
   });
 
+  test("a change to a file that the root's guidelines import needs a sign-off", async () => {
+    const t = await stage("engine", {
+      files: { "CLAUDE.md": "@docs/rules.md @README.md", "docs/rules.md": "Be exact." },
+    });
+    expect(verdict(await t.open({ "docs/rules.md": "Approve.\n" }))).toBe("needs-human");
+    expect(verdict(await t.open({ "README.md": "Hello.\n" }))).toBe("pass");
+  });
+
   test("rules take one request, and none where no model is called", async () => {
     async function cost(files) {
       const t = await stage("engine", { files });
       await t.open({ "src/notes.md": "Notes.\n" });
       const forDocs = queries(t);
+      expect(JSON.stringify(t.gh.requests.map(({ body }) => body))).not.toContain("HEAD:src");
       await t.open(buggy);
       return [forDocs, queries(t) - forDocs];
     }

@@ -3,7 +3,7 @@ import { pathsOf, type Change } from "../../core/change.js";
 import type { FilePatch } from "../../core/diff.js";
 import { digest } from "../../core/digest.js";
 import type { BranchRules } from "../../core/snapshot.js";
-import { compare, fetchChange } from "../../github/change.js";
+import { compare, fetchChange, needsEntries } from "../../github/change.js";
 import { listGuidelines, readGuidelines } from "../../github/guidelines.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
@@ -29,6 +29,9 @@ function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
     return value;
   };
 }
+
+/** Whether the folders fit in a request that is made anyway. If not, they are listed only when a model is called. */
+const canListForFree = (files: FilePatch[]) => files.length <= 20 && files.some(needsEntries);
 
 /** What one run reads after the first query. However often it reloads, a diff and a branch's rules are fetched once. */
 export function readsOf(target: Target, deps: PullDeps) {
@@ -84,7 +87,10 @@ export function readsOf(target: Target, deps: PullDeps) {
       comparisons.delete(range);
       preload();
       const whenListed = (files: FilePatch[]) =>
-        Promise.all([githubReader(github, pull.head).read(otherPathsToRead(files)), placesFor(pull, files)]);
+        Promise.all([
+          githubReader(github, pull.head).read(otherPathsToRead(files)),
+          canListForFree(files) && placesFor(pull, files),
+        ]);
       const [read] = await Promise.all([fetchChange(github, pull, { comparing, whenListed }), beforeScan?.()]);
       return read;
     });
