@@ -3,7 +3,7 @@ import { canAnchor, patchKey, pathsOf, type Change, type ChangedFile } from "../
 import type { Authorship, DiffSummary } from "../core/diff-summary.js";
 import { redactFinding, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { coverageOf } from "../gate/autonomy.js";
+import { awaitsRuling, coverageOf } from "../gate/autonomy.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ScanResult } from "../oracles/scan.js";
 import { carryOver, mayReturn } from "../panel/carry-over.js";
@@ -43,12 +43,19 @@ function panelAtHead(
   };
 }
 
-/** Making a change smaller does not make a high finding in it go away. */
-function whyReviewAnyway(forced: boolean, { findings, scout }: PanelRecord, change: Change): string | undefined {
+/** Making a change smaller does not make a blocking or undecided finding in it go away. */
+function whyReviewAnyway(
+  forced: boolean,
+  { findings, scout }: PanelRecord,
+  change: Change,
+  config: Config,
+): string | undefined {
   if (forced) return "A review was asked for";
   if (scout?.flagged.length) return "It is low-risk, but the model that read it saw something for the panel to check";
   const isAlive = (finding: Finding) =>
-    (finding.state === "open" && finding.severity === "high") || mayReturn(finding, change);
+    finding.state === "open"
+      ? finding.blocking || awaitsRuling(finding, config.panel.needsAnswer)
+      : mayReturn(finding, change);
   return findings.some((finding) => !finding.advice && isAlive(finding))
     ? "It still contains the code of a serious finding"
     : undefined;
@@ -82,7 +89,7 @@ export function summarizeDiff(
   const panel = overLimit ? previous.panel : panelAtHead(scanResult, files, authorship, previous.panel);
   const advice = findings.filter((finding) => !finding.blocking).length;
   const triaged = triage({ change, intent, config, noCi, advice });
-  const reasonAnyway = triaged.fired ? undefined : whyReviewAnyway(previous.forced, panel, change);
+  const reasonAnyway = triaged.fired ? undefined : whyReviewAnyway(previous.forced, panel, change, config);
   const fired = triaged.fired || reasonAnyway !== undefined;
   const reasons = reasonAnyway ? [reasonAnyway, ...triaged.reasons.slice(1)] : triaged.reasons;
 

@@ -7,7 +7,8 @@ import { passIfSignedOff } from "./rights.js";
 
 export function panelScoreOf(input: ChangeInput): Autonomy {
   const { coverage, triage } = input.diffSummary;
-  return autonomyOf({ coverage, record: input.ledger.panel, triage, dismissed: dismissedIds(input) });
+  const { needsAnswer } = input.config.panel;
+  return autonomyOf({ coverage, record: input.ledger.panel, triage, dismissed: dismissedIds(input), needsAnswer });
 }
 
 export function confidence(input: GateInput, awaitPanel?: GateResult): GateResult {
@@ -59,8 +60,8 @@ function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
     return needsHuman("It is risky, but has no text for a model to review.", "sign-off");
 
   const { covered, clears, why } = panelScoreOf(input);
-  if (clears) return pass(why);
   const open = openFindings(input).filter(({ source }) => source === "panel");
+  if (clears) return pass(open.some(({ wantsAnswer }) => wantsAnswer) ? "The models reviewed the whole change." : why);
   if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking))
     return { state: "pending", reason: "The models review it again once you push a fix." };
   const isDisputed = open.some(isUnsettled) && diffSummary.coverage.unreadCount === 0;

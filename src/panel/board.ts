@@ -12,7 +12,7 @@ import { adjudicate } from "./adjudicate.js";
 import { describeChange, filesIn, splitIntoParts, type Part } from "./excerpts.js";
 import { ask, mayClear, isBlocked, scoreSoFar, type RoundContext } from "./context.js";
 import { tally } from "./tally.js";
-import { criticRules, locateRemarks, replaceIfAuthor, ReviewAnswer, riskiestFirst, type Critic } from "./trio.js";
+import { criticRules, raiseClaims, replaceIfAuthor, ReviewAnswer, riskiestFirst, type Critic } from "./trio.js";
 import { mergeFindings } from "./verify.js";
 
 const boardRules = `${criticRules}
@@ -71,9 +71,9 @@ async function askSeat(round: RoundContext, seat: Critic, part: Part, minutes: o
   );
   for (const model of [seat.model, substitute ?? []].flat()) {
     const own = { ...prompt, cache: cache && model === seat.model };
-    const answer = (await ask(round, model, own, `Board (${seat.role}): `))?.value;
-    if (answer)
-      return [{ ...answer, role: seat.role, raised: locateRemarks(round, answer.findings, { ...seat, model }) }];
+    const opinion = await ask(round, model, own, `Board (${seat.role}): `);
+    if (opinion)
+      return [{ ...opinion.value, role: seat.role, raised: await raiseClaims(round, opinion, { ...seat, model }) }];
   }
   return [];
 }

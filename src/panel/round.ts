@@ -1,6 +1,7 @@
 import { rank, type Finding } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
-import { isUnsettled } from "../gate/autonomy.js";
+import { awaitsRuling, undismissed } from "../gate/autonomy.js";
+import { wantsAnswer } from "../gate/findings.js";
 import { clip } from "../text/words.js";
 import { adjudicate } from "./adjudicate.js";
 import { runBoard } from "./board.js";
@@ -61,12 +62,16 @@ function runTrio(round: RoundContext, read: string[]) {
   return runCritics(round, trioOf(round), filesToReview(round, read));
 }
 
-/** Caps the findings and notes. A file whose high finding was left out counts as unread, so that it cannot pass. */
-function fitToLedger({ files, notes }: RoundContext, record: PanelRecord): PanelRecord {
+/** Caps the findings and notes. A file whose undecided finding was left out counts as unread, so that it cannot pass. */
+function fitToLedger({ files, notes, config, dismissed }: RoundContext, record: PanelRecord): PanelRecord {
   const isOpen = (finding: Finding) => finding.state === "open";
   const ranked = rank(record.findings).sort((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
-  const findings = ranked.filter((finding, index) => index < mostFindings || finding.blocking);
-  const lost = ranked.filter((finding) => !findings.includes(finding) && isOpen(finding) && isUnsettled(finding));
+  const findings = ranked.filter(
+    (finding, index) => index < mostFindings || finding.blocking || (isOpen(finding) && wantsAnswer(finding, config)),
+  );
+  const lost = undismissed(ranked, dismissed).filter(
+    (finding) => !findings.includes(finding) && awaitsRuling(finding, config.panel.needsAnswer),
+  );
   const unread = new Set(files.filter((file) => lost.some(({ path }) => path === file.path)).map((file) => file.key));
   return {
     ...record,

@@ -5,7 +5,7 @@ import type { Model } from "../models/types.js";
 import { ask, mayClear, type RoundContext } from "./context.js";
 import { describeChange, filesIn, splitIntoParts, type Part } from "./excerpts.js";
 import { tally, type PendingFinding } from "./tally.js";
-import { criticRules, filesToReview, locateRemarks, ReviewAnswer, type RaisedClaim } from "./trio.js";
+import { criticRules, filesToReview, raiseClaims, ReviewAnswer, type RaisedClaim } from "./trio.js";
 import { mergeFindings } from "./verify.js";
 
 const task = `You alone read this change. Run the old and the new lines in your head with real values, boundary and \
@@ -33,7 +33,7 @@ async function scoutPart(round: RoundContext, part: Part) {
       task,
       schema: ReviewAnswer,
     });
-    if (opinion) return { model, raised: locateRemarks(round, opinion.value.findings, { model, role: "scout", task }) };
+    if (opinion) return { model, raised: await raiseClaims(round, opinion, { model, role: "scout", task }) };
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
-import { configPaths, gitleaksConfigPath, gitleaksIgnorePath, guidelinePaths } from "../core/policy.js";
+import { configPaths, gitleaksConfigPath, gitleaksIgnorePath, isGuideline } from "../core/policy.js";
 import { kindOf, matcher } from "./paths.js";
 import { isVersionBump } from "./versions.js";
 
@@ -33,7 +33,7 @@ export const isIrreversible = (path: string): boolean => (migration(path) || inf
 const rules: { why: string; matches: (path: string) => boolean }[] = [
   { why: "Converge's config", matches: rooted(configPaths) },
   { why: "gitleaks' config", matches: rooted([gitleaksConfigPath, gitleaksIgnorePath]) },
-  { why: "guidelines for the model review", matches: rooted(guidelinePaths) },
+  { why: "guidelines for the model review", matches: isGuideline },
   { why: "code owners", matches: rooted(["CODEOWNERS", "{.github,docs}/CODEOWNERS"]) },
   { why: "repository settings", matches: rooted([".github/settings.{yml,yaml}"]) },
   { why: "CI configuration", matches: (path) => ci(path) && isLive(path) },

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import type { Config } from "../config/schema.js";
 import { pathsOf, type ChangedFile } from "../core/change.js";
-import { guidelinePaths } from "../core/policy.js";
+import { guidelinePaths, isGuideline } from "../core/policy.js";
 import { anyOf } from "../text/words.js";
 import { isVersionBump } from "./versions.js";
 
@@ -41,7 +41,7 @@ function nameOf(path: string): string {
 export function kindOf(path: string): PathKind {
   const name = nameOf(path);
   if (lockFiles.has(name)) return "lock";
-  if (guidelineNames.has(name)) return "config";
+  if (guidelineNames.has(name) || isGuideline(path)) return "config";
   if (asset.test(name)) return "asset";
   if (sourceMap.test(name)) return "generated";
   if (markup.test(name) || notice.test(path)) return proseThatRuns.test(path) ? "config" : "docs";

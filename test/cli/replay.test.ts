@@ -48,10 +48,10 @@ test("each first-parent commit of a bare clone gets a verdict, the root and a me
 
   const risk = expect.any(Number);
   expect(rows(result)).toEqual([
-    { sha: repo.merge, risk, fired: false, verdict: "needs-human", unmet: ["G8"] },
-    { sha: repo.leak, risk: 0, fired: false, verdict: "blocked", unmet: ["G4"] },
-    { sha: repo.auth, risk, fired: true, verdict: "pass", unmet: [] },
-    { sha: repo.root, risk: 0, fired: false, verdict: "pass", unmet: [] },
+    { sha: repo.merge, risk, fired: false, tier: "scout", verdict: "needs-human", unmet: ["G8"] },
+    { sha: repo.leak, risk: 0, fired: false, tier: "none", verdict: "blocked", unmet: ["G4"] },
+    { sha: repo.auth, risk, fired: true, tier: "panel", verdict: "pass", unmet: [] },
+    { sha: repo.root, risk: 0, fired: false, tier: "none", verdict: "pass", unmet: [] },
   ]);
   expect([result.code, requests]).toEqual([0, 0]);
 });
@@ -60,8 +60,8 @@ test("the table says what would have been done and spent, with no secret or esca
   const { stdout } = await replay(history().dir, ["--last", "3"]);
   expect(stdout).toMatch(/blocked .* Keep notes\n/);
   expect(stdout).toContain("notes.md:1");
-  expect(stdout).toMatch(/passed after review +1 +33\.3%/);
-  expect(stdout).toContain("3 model calls, 1 per commit");
+  expect(stdout).toMatch(/passed after the scout +0 .*\n +passed after the panel +1 +33\.3%/);
+  expect(stdout).toContain("4 model calls, 1.33 per commit");
   expect(stdout).toMatch(/[1-9][\d,]* prompt tokens/);
   expect(stdout).not.toContain(token);
 });

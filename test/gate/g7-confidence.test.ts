@@ -25,7 +25,12 @@ const rows = [
     needs("sign-off"),
   ],
   ["a risky change that the panel read and found clean passes", { diff: risky }, pass],
-  ["a minor finding does not hold it back", found(minor), pass],
+  [
+    "a confirmed minor finding is left to G6",
+    found({ ...minor, ruling: { outcome: "confirmed", by: "", reason: "" } }),
+    pass,
+  ],
+  ["one that no verifier ruled on needs the panel", found(minor), needs("run-panel")],
   [
     "a very risky change needs a sign-off, though it is clean",
     { diff: { triage: { fired: true, risk: 0.9, impact: 0.2 } } },

@@ -57,12 +57,12 @@ test("status calls no model, even when the panel is due", async () => {
   expect([verdict(pr), t.models.calls]).toEqual(["pending", []]);
 });
 
-test("review convenes the panel on a low-risk change, and is remembered while CI is red", async () => {
+test("review convenes the panel on a low-risk change, even while CI is red", async () => {
   const t = await stage();
   const pr = t.gh.open({ files: typo });
   pr.check("test", "failure");
   await t.say(pr, "bob", "/converge review");
-  expect(t.models.calls).toEqual([]);
+  expect([verdict(pr), t.models.calls.length]).toEqual(["blocked", 3]);
   pr.check("test");
   await t.look(pr);
   await t.look(pr);

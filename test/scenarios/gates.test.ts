@@ -135,7 +135,7 @@ describe("G3 Checks", () => {
     t.wait(121);
     pr.review("bob");
     await t.look(pr);
-    expect([verdict(pr), t.models.calls.length]).toEqual(["needs-human", 0]);
+    expect([verdict(pr), t.models.calls.length]).toEqual(["needs-human", 3]);
   });
 
   test("a head with no check yet waits where the repository has workflows", async () => {

@@ -99,12 +99,12 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect([ownReviews(pr).length, findingIds(pr).length]).toEqual([1, 1]);
   });
 
-  test("the panel waits for CI, and sits when it ends", async () => {
+  test("the panel runs while CI does, and CI's end costs no call", async () => {
     const t = await stage(mode);
     const pr = t.gh.open({ files: risky });
     pr.check("test", "in_progress");
     await t.send("pull_request", "opened", pr);
-    expect([verdict(pr), t.models.calls.length]).toEqual(["pending", 0]);
+    expect([verdict(pr), t.models.calls.length]).toEqual(["pending", 3]);
 
     await t.send("workflow_run", "completed", pr.check("test"));
     expect([verdict(pr), t.models.calls.length]).toEqual(["pass", 3]);

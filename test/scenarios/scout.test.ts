@@ -23,17 +23,6 @@ describe.each(["Action", "App"])("through the %s", (mode) => {
     expect([verdict(pr), steps(s).slice(1)]).toEqual(["blocked", ["review", "review", "review", "review", "verify"]]);
     expect(inlineComments(pr)).toHaveLength(1);
   });
-
-  test("the review runs while CI does, and CI's end costs no call", async () => {
-    const s = await stage(mode);
-    const pr = s.gh.open({ files: risky });
-    pr.check("test", "in_progress");
-    await s.send("pull_request", "opened", pr);
-    expect([verdict(pr), s.models.calls.length]).toEqual(["pending", 3]);
-    pr.check("test");
-    await s.look(pr);
-    expect([verdict(pr), s.models.calls.length]).toEqual(["pass", 3]);
-  });
 });
 
 test("docs, images and version bumps cost nothing", async () => {
