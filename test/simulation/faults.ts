@@ -1,7 +1,7 @@
 import { faults } from "../support/github/index.js";
 import { httpError, prose } from "../support/models.js";
 import { findsDefect } from "../panel/script.js";
-import { defect } from "./files.js";
+import { defects } from "./files.js";
 
 const isRecord = (value) => value && typeof value === "object" && !Array.isArray(value);
 const withBody = (reply, body, type = "application/json") => ({
@@ -61,7 +61,7 @@ export function injectFaults(sim) {
 export function modelAnswers(sim) {
   return (call) => {
     const dice = sim.dice.for(sim.clock.ticks, call.model, call.text.length);
-    if (!sim.stormy || !dice.chance(sim.setup.modelFailures)) return findsDefect(defect)(call) ?? prose("No idea.");
+    if (!sim.stormy || !dice.chance(sim.setup.modelFailures)) return findsDefect(...defects)(call) ?? prose("No idea.");
     sim.wasDisturbed = true;
     return dice.pick([httpError(400), prose("Fine.")]);
   };

@@ -2,6 +2,7 @@
 
 export const paths = {
   code: "src/auth/check.rb",
+  small: "lib/cart.rb",
   notes: "docs/notes.md",
   settings: "config/settings.txt",
   owners: ".github/CODEOWNERS",
@@ -10,7 +11,14 @@ export const paths = {
 };
 
 export const secret = ["ghp", "x7Kq2mVd9RtL4pZw8NcY3bHs6JfA1eGu5TiO"].join("_");
-export const defect = { path: paths.code, quote: "expiry < now" };
+export const defects = [
+  { path: paths.code, quote: "expiry < now" },
+  { path: paths.small, quote: "count - 1" },
+  { path: paths.small, quote: "count.to_s", severity: "medium" },
+];
+
+/** A change to this file alone is the scout's to read. */
+const smallCode = { sound: "count", buggy: "count - 1", flawed: "count.to_s" };
 
 /** Both stages have the same lines around the place of the reset. */
 function pipeline(resetIn?) {
@@ -32,8 +40,9 @@ export const baseFiles = ({ pathFilter, maxRounds }) => ({
 });
 
 /** The files of a head that has these traits. */
-export const filesOf = ({ code, revision = 0, leftover, token, owners, resetIn, hook }) => ({
+export const filesOf = ({ code, small, revision = 0, leftover, token, owners, resetIn, hook }) => ({
   [paths.code]: code ? `valid = expiry ${code === "buggy" ? "<" : ">"} now\nlimit = ${revision}\n` : null,
+  [paths.small]: small ? `total = ${smallCode[small]}\n` : null,
   [paths.notes]: leftover ? "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n" : "Notes.\n",
   [paths.settings]: token ? `github = "${secret}"\n` : null,
   [paths.owners]: owners ? "* @bob\n" : null,

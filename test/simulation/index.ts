@@ -16,7 +16,7 @@ import { createTruth } from "./truth.js";
 
 const topics = [
   ...["defects", "revisions", "secrets", "checks", "silence", "signOffs", "pushers", "drafts"],
-  ...["reviews", "threads", "holds", "edits", "summaries"],
+  ...["reviews", "threads", "holds", "edits", "summaries", "smallChanges", "answers"],
 ];
 
 function setupFor(dice) {
@@ -32,7 +32,7 @@ function setupFor(dice) {
     conversations: dice.chance(0.2),
     pathFilter: dice.chance(0.25),
     maxRounds: dice.pick([2, 6]),
-    start: { ...dice.pick([{}, { code: "sound" }]), ...toSignOff },
+    start: { ...dice.pick([{}, { code: "sound" }, { small: "sound" }]), ...toSignOff },
     moves: 8,
     /** The odds that CI passes before anything else happens. */
     quickCi: dice.pick([0, 0.5, 1]),

@@ -44,6 +44,17 @@ export function movesOf(sim) {
       "Alice adds or removes a conflict marker": () => push({ leftover: !traits().leftover }),
       "Bob signs off": approvals["Bob signs off"],
     },
+    smallChanges: {
+      "Alice pushes a small change": () => push({ small: dice.pick(["sound", "buggy", "flawed", undefined]) }),
+      "Alice adds or reverts the risky code": () => push({ code: traits().code ? undefined : "sound" }),
+      "Bob asks for a run": (pull) => say(pull, "bob", "/converge"),
+    },
+    answers: {
+      "Alice pushes or fixes a flaw": () => push({ small: traits().small === "flawed" ? "sound" : "flawed" }),
+      "Alice replies": (pull) => people.reply(pull, "alice"),
+      "Dave replies": (pull) => people.reply(pull, "dave"),
+      "Erin deletes the summary": deleteSummary,
+    },
     revisions: {
       "Alice revises the code": () =>
         push({ code: traits().code ?? "sound", revision: ((traits().revision ?? 0) % 4) + 1 }),

@@ -1,6 +1,6 @@
 import { suiteFor } from "../support/github/checks.js";
 import { writeCommit } from "../support/github/state.js";
-import { filesOf } from "./files.js";
+import { filesOf, paths } from "./files.js";
 
 /**
  * What people and CI can do. Each changes GitHub, records the truth and sends the webhooks. Alice is the author, Bob
@@ -58,7 +58,7 @@ export function peopleOf(sim) {
     const message = `Change the widgets${skipsCi ? " [skip ci]" : ""}`;
     const sha = writeCommit(gh.state, { parents: [parent], files, message, author: by });
     record(sha, { traits, skipsCi, pushers: [...pushers, by], leaked: leaked || traits.token });
-    sim.hadDefect ||= traits.code === "buggy";
+    sim.hadDefect ||= traits.code === "buggy" || ["buggy", "flawed"].includes(traits.small);
     return sha;
   }
 
@@ -139,8 +139,19 @@ export function peopleOf(sim) {
     send("pull_request", draft ? "converted_to_draft" : "ready_for_review", pr);
   }
 
-  function resolveThreads({ pr }) {
+  const onSmallFile = ({ path }) => path === paths.small;
+
+  function reply(pull, by) {
+    const threads = pull.pr.threads.filter(onSmallFile);
+    pull.answered ||= by !== "dave" && threads.length > 0;
+    for (const thread of threads) send("pull_request_review_comment", "created", pull.pr.reply(thread, by, "It is meant."));
+    return threads.length > 0;
+  }
+
+  function resolveThreads(pull) {
+    const { pr } = pull;
     const open = pr.threads.filter(({ resolvedBy }) => !resolvedBy);
+    pull.answered ||= open.some(onSmallFile);
     for (const thread of open) send("pull_request_review_thread", "resolved", pr.resolve(thread, "alice"));
     return open.length > 0;
   }
@@ -152,6 +163,6 @@ export function peopleOf(sim) {
 
   return {
     ...{ send, startCi, finishCi, otherRun, preview, commit, open, push, enqueue, unrequire },
-    ...{ say, review, edit, remove, setDraft, resolveThreads },
+    ...{ say, review, edit, remove, setDraft, reply, resolveThreads },
   };
 }

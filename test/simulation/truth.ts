@@ -7,7 +7,7 @@ import { secret } from "./files.js";
 export function createTruth({ gh, setup, clock }) {
   /** By sha: `{ traits, pushers, leaked, skipsCi, ci, preview }`, or `{ contains, ci }` for a merge-queue commit. */
   const commits = new Map();
-  /** `{ pr, held, objection, dismissed, signOffs }` */
+  /** `{ pr, held, objection, dismissed, answered, signOffs }` */
   const pulls = [];
   /** By sha, then by reason: the tick since which it has held without a break. */
   let standing = new Map();
@@ -48,7 +48,8 @@ export function createTruth({ gh, setup, clock }) {
       "a missing required check": !ci && setup.required.includes("test"),
       "[skip ci]": skipsCi && traits.code && !preview,
       "a secret in the description": pull.pr.body.includes(secret) && !pull.dismissed,
-      "a defect": traits.code === "buggy" && !pull.dismissed,
+      "a defect": [traits.code, traits.small].includes("buggy") && !pull.dismissed,
+      "an unanswered finding": traits.small === "flawed" && !pull.dismissed && !pull.answered,
       "a path with no sign-off": traits.owners || traits.resetIn || traits.hook,
     };
     const all = { ...always, ...(!signed && untilSigned) };
