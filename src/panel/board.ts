@@ -61,7 +61,7 @@ async function askSeat(round: RoundContext, seat: Critic, part: Part, minutes: o
   const prompt = {
     name: "board",
     system: boardRules,
-    context: await describeChange(round, part),
+    context: await describeChange(round, part, "board"),
     task,
     schema: BoardAnswer,
   };

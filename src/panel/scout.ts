@@ -24,7 +24,7 @@ interface Scouting {
 /** One brand after another until one answers, those that wrote none of the part first. */
 async function scoutPart(round: RoundContext, part: Part) {
   const isAuthor = (model: Model) => Number(!filesIn(part).every((file) => mayClear(round, model, file)));
-  const context = await describeChange(round, part);
+  const context = await describeChange(round, part, "scout");
   for (const model of onePerBrand(round.seating.models).toSorted((a, b) => isAuthor(a) - isAuthor(b))) {
     const opinion = await ask(round, model, {
       name: "scout",

@@ -144,7 +144,8 @@ export function peopleOf(sim) {
   function reply(pull, by) {
     const threads = pull.pr.threads.filter(onSmallFile);
     pull.answered ||= by !== "dave" && threads.length > 0;
-    for (const thread of threads) send("pull_request_review_comment", "created", pull.pr.reply(thread, by, "It is meant."));
+    for (const thread of threads)
+      send("pull_request_review_comment", "created", pull.pr.reply(thread, by, "It is meant."));
     return threads.length > 0;
   }
 

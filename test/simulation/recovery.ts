@@ -30,7 +30,11 @@ export async function recover(sim) {
 
   function fixFindings(summary) {
     const listed = summary.split("#### Findings")[1]?.split("<details>")[0] ?? "";
-    const edits = { [paths.code]: { code: "sound" }, [paths.small]: { small: "sound" }, [paths.notes]: { leftover: false } };
+    const edits = {
+      [paths.code]: { code: "sound" },
+      [paths.small]: { small: "sound" },
+      [paths.notes]: { leftover: false },
+    };
     const fixes = Object.keys(edits).flatMap((path) => (listed.includes(path) ? edits[path] : []));
     const squash = /rotate/i.test(listed);
     if (squash || fixes.length > 0) people.push(Object.assign({}, ...fixes, squash && { token: false }), { squash });
@@ -65,7 +69,8 @@ export async function recover(sim) {
       else sim.send("schedule", {});
     }
     if (/re-run it/.test(opening)) rerun(pr.head, opening);
-    if (/reply in its thread/.test(opening) && !(sim.dice.chance(0.5) && people.reply(pull, "alice"))) fixFindings(pr.summary());
+    if (/reply in its thread/.test(opening) && !(sim.dice.chance(0.5) && people.reply(pull, "alice")))
+      fixFindings(pr.summary());
     if (/blocking finding|Rotate the secret/.test(opening)) fixFindings(pr.summary());
   }
 
