@@ -1,6 +1,6 @@
 // Runs the gate on commits that later fixes blame, and on ordinary ones, beside one model given only the diff.
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import pLimit from "p-limit";
@@ -44,6 +44,9 @@ const deps: Deps = { models: modelsFrom(process.env), env: process.env, now: Dat
 const brands = brandsOf(deps.models.available.filter(({ trusted }) => trusted));
 if (options.sample > 0 && !options.answers && brands.length < 3)
   refuse("Set keys for trusted models of three brands, or use --answers <dir> or --sample 0.");
+
+// The parser runs from the build. Without it, critics would get less code and nothing would say so.
+if (!existsSync(new URL("../../dist/outline-thread.js", import.meta.url))) refuse("Run npm run build first.");
 
 const clones = await Promise.all(program.args.map((clone) => mine(clone, options.since))).catch(refuse);
 for (const [index, { regressions, ordinary }] of clones.entries())
