@@ -5,8 +5,9 @@ import type { Definition } from "./syntax.js";
 const mostHeaderLines = 8;
 /** Outside a function, the lines further off are about something else. */
 const reachOutside = 8;
+const reachUnparsed = 20;
 
-export const headerOf = ({ start, line, headerEnd }: Definition): Range => ({
+const headerOf = ({ start, line, headerEnd }: Definition): Range => ({
   start: Math.max(start, line - 2),
   end: Math.min(headerEnd, line + mostHeaderLines),
 });
@@ -25,7 +26,8 @@ export function enclosing(source: Source, line: number, reach: number): Range[] 
   // A short callback says little without the function that passes it.
   if (whole && (whole.name || whole === functions[0])) return [...headers, whole];
   const scope = functions[0] ?? definitions.at(-1) ?? { start: 1, end: source.lines.length };
-  const before = functions.length > 0 ? reach : Math.min(reach, reachOutside);
+  const before =
+    functions.length > 0 ? reach : Math.min(reach, source.definitions.length > 0 ? reachOutside : reachUnparsed);
   const after = Math.ceil(before * 0.7);
   return [...headers, { start: Math.max(scope.start, line - before), end: Math.min(scope.end, line + after) }];
 }
@@ -34,6 +36,8 @@ export function enclosing(source: Source, line: number, reach: number): Range[] 
 export function linesAround(source: Source, edits: DiffLine[], reach: number): Set<number> {
   const added = new Set(edits.filter(({ sign }) => sign === "+").map(({ line }) => line));
   const removed = new Set(edits.filter(({ sign }) => sign === "-").map(({ line }) => line));
+  // With no outline, a long addition is taken for a new definition.
+  if (source.definitions.length === 0 && removed.size === 0 && added.size > 10) return new Set();
   const isNew = (it: Definition) => added.has(it.line) && added.has(it.end) && !removed.has(it.start);
   const lines = [...new Set([...added, ...removed])].flatMap((line) => {
     const holder = around(source, line).find(({ kind }) => kind === "function");

@@ -1,3 +1,4 @@
+import { anyName } from "../text/words.js";
 import { languageOf } from "./languages.js";
 
 // What one line tells without a parser: removed lines have no syntax tree, and most search hits are not worth one.
@@ -81,7 +82,7 @@ export function declaredIn(code: string): string | undefined {
 export function declares(code: string, name: string): number {
   if (isImport(code)) return 0;
   if (declaredIn(code) === name) return 2;
-  const [before = "", after] = code.split(new RegExp(`(?<!\\w)${name.replaceAll("$", "\\$")}(?!\\w)`));
+  const [before = "", after] = code.split(new RegExp(`(?<!\\w)${anyName([name])}(?!\\w)`));
   const mayDeclare = after !== undefined && /^([\w\s*&<>#}]|\(crate\)|\(\*)*$/.test(before) && !statement.test(before);
   return Number(mayDeclare && /^\??\s*([:=;,[)]|[(<][^;]*$|$|\s\S)/.test(after));
 }

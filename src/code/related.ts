@@ -7,7 +7,7 @@ import { codeOf, declares, isDistinctive, isImport, isListItem } from "./lexical
 import { importedPaths, moduleName, nearness } from "./nearness.js";
 import { around, fullName, functionAt, lengthOf, readSources, type Range, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
-import { changedBy, usedBy, type Changed, type Used } from "./wanted.js";
+import { changedBy, leastWeight, usedBy, type Changed, type Used } from "./wanted.js";
 
 // Finds the code outside the hunks that bears on a change. Names are matched, not resolved, so each match is weighed.
 
@@ -183,7 +183,7 @@ async function find(reader: Reader, files: ChangedFile[]): Promise<Related[]> {
   const users = changed.flatMap((it) => {
     const all = usersOf(it, hits).filter((hit) => !isInDiff(hit));
     // One of many callers says little.
-    const share = all.length > 12 && !it.isRemoved ? 0.5 : 1;
+    const share = it.isRemoved ? 1 : Math.min(1, Math.sqrt(6 / all.length));
     return heaviest(all, most.usesOfOne).map((hit, index) => ({
       ...hit,
       weight: (hit.weight * share) / (1 + index / 2),
@@ -213,9 +213,6 @@ async function find(reader: Reader, files: ChangedFile[]): Promise<Related[]> {
     }),
   ];
 }
-
-/** Below this, code is more likely to distract than to help. */
-export const leastWeight = 0.2;
 
 const found = new WeakMap<Reader, Map<string, Promise<Related[]>>>();
 

@@ -1,6 +1,6 @@
 import type { ChangedFile } from "../core/change.js";
 import { diffLines, editsOf } from "./edits.js";
-import { declaredIn, isDistinctive, mentionsIn, type Mention } from "./lexical.js";
+import { codeOf, declaredIn, isDistinctive, mentionsIn, type Mention } from "./lexical.js";
 import { around, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
 
@@ -21,23 +21,44 @@ export interface Changed {
   isRemoved?: boolean;
 }
 
+/** Below this, code is more likely to distract than to help. */
+export const leastWeight = 0.2;
+
+const oncePerName = <T extends { name: string; weight: number }>(items: T[]): T[] => [
+  ...new Map(items.toSorted((a, b) => a.weight - b.weight).map((it) => [it.name, it])).values(),
+];
+
 function weightOf({ name, isCall, receiver }: Mention): number {
   if (isCall) return /^[A-Z][a-z]/.test(name) ? 0.7 : 1;
   return /^[A-Z\d_]+$/.test(name) ? 0.6 : receiver === undefined ? 0.45 : 0.35;
 }
 
+/** The lines of these functions that give a value to one of these variables. */
+function assignmentsOf({ path, lines }: Source, functions: Definition[], names: Set<string>): string[] {
+  return functions
+    .flatMap(({ start, end }) => lines.slice(start - 1, end).map((line) => codeOf(path, line)))
+    .filter((code) => mentionsIn(code).some((it) => it.isAssigned && it.receiver === undefined && names.has(it.name)));
+}
+
 export function usedBy(file: ChangedFile, from: Source): Used[] {
-  const mentions = diffLines(file).flatMap(({ sign, code }) => mentionsIn(code).map((it) => ({ ...it, sign })));
-  const namesWith = (wanted: string) => new Set(mentions.filter(({ sign }) => sign === wanted).map(({ name }) => name));
-  const [added, removed] = [namesWith("+"), namesWith("-")];
-  const used = new Map<string, Used>();
-  for (const mention of mentions) {
-    const { name, sign } = mention;
-    const share = sign === " " ? 0.3 : added.has(name) && removed.has(name) ? 0.6 : sign === "+" ? 1 : 0.8;
-    const weight = weightOf(mention) * share;
-    if (weight > (used.get(name)?.weight ?? 0.15)) used.set(name, { ...mention, from, weight });
-  }
-  return [...used.values()];
+  const lines = diffLines(file);
+  const outermost = (line: number) => around(from, line).find(({ kind }) => kind === "function");
+  const functions = [...new Set(editsOf(file).flatMap(({ line }) => outermost(line) ?? []))];
+  const mentionsWith = (wanted: string) => lines.flatMap(({ sign, code }) => (sign === wanted ? mentionsIn(code) : []));
+  const [added, removed] = [mentionsWith("+"), mentionsWith("-")];
+  const [addedNames, removedNames] = [new Set(added.map(({ name }) => name)), new Set(removed.map(({ name }) => name))];
+  const beside = lines.filter(
+    ({ sign, line }) => sign === " " && functions.some((it) => it.start <= line && line <= it.end),
+  );
+  const nearby = [...beside.map(({ code }) => code), ...assignmentsOf(from, functions, addedNames)];
+
+  const weighed = (share: number) => (mention: Mention) => ({ ...mention, from, weight: weightOf(mention) * share });
+  const all = [
+    ...nearby.flatMap(mentionsIn).map(weighed(0.35)),
+    ...removed.map((it) => weighed(addedNames.has(it.name) ? 0.6 : 0.7)(it)),
+    ...added.map((it) => weighed(removedNames.has(it.name) ? 0.6 : 1)(it)),
+  ];
+  return oncePerName(all.filter(({ weight }) => weight >= leastWeight));
 }
 
 export function changedBy(file: ChangedFile, source: Source | undefined): Changed[] {
@@ -66,5 +87,5 @@ export function changedBy(file: ChangedFile, source: Source | undefined): Change
     return [...assigned, { name, path, definition, weight: definition.kind === "type" ? 0.4 : isContract ? 1 : 0.7 }];
   });
   const all = [...gone.map((name) => ({ name, path, weight: 2, isRemoved: true })), ...edited];
-  return [...new Map(all.toSorted((a, b) => a.weight - b.weight).map((it) => [it.name, it])).values()];
+  return oncePerName(all);
 }

@@ -1,6 +1,7 @@
 import type { Hit, Reader } from "../core/change.js";
 import { decode, textsOf } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
+import { anyName } from "../text/words.js";
 import { git } from "./git.js";
 import { describeBlobs, mapBlobs } from "./objects.js";
 
@@ -32,7 +33,7 @@ export function gitReader(dir: string, sha: string): Reader {
     search: (text, limit) => grep(["-I", "-F", "-e", text], [], limit),
     async usesOf(names, extensions) {
       // An attribute can call a source file binary, which GitHub's archive does not heed.
-      const args = [extensions ? "-a" : "-I", "-w", "-F", ...names.flatMap((name) => ["-e", name])];
+      const args = [extensions ? "-a" : "-I", "-w", "-E", "-e", anyName(names)];
       const pathspecs = extensions?.map((extension) => `:(icase)*.${extension}`);
       const hits = await grep(args, pathspecs);
       const blobs = await describeBlobs(

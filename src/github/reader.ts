@@ -4,6 +4,7 @@ import type { Hit, Reader } from "../core/change.js";
 import { decode, textsOf, type Text } from "../core/encoding.js";
 import { messageOf } from "../core/errors.js";
 import { limits } from "../core/limits.js";
+import { anyName } from "../text/words.js";
 import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
 import { get, type GitHub } from "./client.js";
 import { isRetryable, Stale } from "./errors.js";
@@ -65,7 +66,7 @@ export function githubReader(github: GitHub, sha: string): Reader {
         .slice(0, limit);
     },
     async usesOf(names, extensions) {
-      const pattern = new RegExp(`(?<!\\w)(?:${names.join("|").replaceAll("$", "\\$")})(?!\\w)`, "g");
+      const pattern = new RegExp(`(?<!\\w)(?:${anyName(names)})(?!\\w)`, "g");
       return [...(await tree())]
         .filter(([path]) => extensions?.some((extension) => path.toLowerCase().endsWith(`.${extension}`)) ?? true)
         .flatMap(([path, content]) => matchingLines(path, content.toString(), pattern));

@@ -1,8 +1,9 @@
 import { editsOf } from "../code/edits.js";
 import { linesAround } from "../code/enclosing.js";
-import { leastWeight, relatedTo, type Related } from "../code/related.js";
+import { relatedTo, type Related } from "../code/related.js";
 import { scrubbed } from "../code/scrub.js";
-import { numbersIn, readSources, type Range, type Source } from "../code/source.js";
+import { lengthOf, numbersIn, readSources, type Range, type Source } from "../code/source.js";
+import { leastWeight } from "../code/wanted.js";
 import { changedLineCount, headLines, type ChangedFile } from "../core/change.js";
 import { lineKey, widen, type Block } from "../models/prompt.js";
 import { plainLine } from "../text/escape.js";
@@ -22,7 +23,8 @@ const interests: Record<string, Record<Related["kind"], number>> = {
 /** How far from an edit its function is shown: the first of these that the budget allows. */
 const reaches = [60, 45, 30, 20, 12, 6, 0];
 const mostFiles = 20;
-const longestDefinition = 45;
+/** Of a longer one, half as many lines are shown. */
+const longestDefinition = 60;
 /** A change beyond this size shares one budget between its parts. */
 const largeLines = 1500;
 
@@ -69,7 +71,7 @@ function enclosingLines(sources: Map<string, Source>, blocks: Block[], budget: n
 function choose(related: Related[], role: string, budget: number, isShown: (path: string, line: number) => boolean) {
   const ranked = related
     .map((it) => {
-      const end = Math.min(it.end, it.start + longestDefinition);
+      const end = lengthOf(it) > longestDefinition ? it.start + longestDefinition / 2 : it.end;
       const weight = it.weight * (interests[role]?.[it.kind] ?? 1);
       return {
         ...it,

@@ -15,3 +15,6 @@ export function listSome(items: string[], most = 3): string {
 /** One pattern from several that each fit on a line. */
 export const anyOf = (patterns: RegExp[], flags = ""): RegExp =>
   new RegExp(patterns.map((pattern) => pattern.source).join("|"), flags);
+
+/** The source of a pattern that matches any of these identifiers. git runs it many times as fast as a list of them. */
+export const anyName = (names: string[]): string => names.join("|").replaceAll("$", "\\$");
