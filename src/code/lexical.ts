@@ -61,7 +61,9 @@ export function mentionsIn(code: string): Mention[] {
 }
 
 const declared =
-  /\b(?:def|fn|func|function\*?|class|struct|enum|union|type|interface|trait|record|module|define|macro_rules!)\s+(?:\([^()]*\)\s*|self\.)?(\w+)(?![\w ]*[*&]|\s+\w+\s*[;,=)[])/;
+  /\b(?:def|fn|func|function\*?|class|type|interface|trait|record|module|define|macro_rules!)\s+(?:\([^()]*\)\s*|self\.)?(\w+)/;
+/** C also writes `struct name` wherever it uses the type. */
+const structure = /\b(?:struct|enum|union)\s+(\w+)\s*(?:[{<(:]|$)/;
 const variable =
   /^(?:(?:export|declare|pub(?:\(\w+\))?)\s+)*(?:const|let|var|static)\s+(?:mut\s+)?(\w+)\s*[:=]|^(\w+)\s*(?::.*)?=[^=]/;
 /** Types or modifiers, a name, and parameters that no semicolon follows. */
@@ -74,7 +76,10 @@ export function declaredIn(code: string): string | undefined {
   const [, before = "", name] = signature.exec(code) ?? [];
   const isSignature = (before.trim() || code.endsWith("{")) && !statement.test(before) && !code.includes("=>");
   const [, first, second] = variable.exec(code) ?? [];
-  const found = first ?? second ?? (isSignature && name && !keywords.has(name) ? name : declared.exec(code)?.[1]);
+  const found =
+    first ??
+    second ??
+    (isSignature && name && !keywords.has(name) ? name : (structure.exec(code) ?? declared.exec(code))?.[1]);
   return found && !keywords.has(found) ? found : undefined;
 }
 

@@ -5,7 +5,7 @@ import { editsOf } from "./edits.js";
 import { languageOf } from "./languages.js";
 import { codeOf, declares, isDistinctive, isImport, isListItem } from "./lexical.js";
 import { importedPaths, moduleName, nearness } from "./nearness.js";
-import { around, fullName, functionAt, lengthOf, readSources, type Range, type Source } from "./source.js";
+import { around, fullName, functionAt, lengthOf, parseAll, readSources, type Range, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
 import { changedBy, leastWeight, usedBy, type Changed, type Used } from "./wanted.js";
 
@@ -214,10 +214,7 @@ async function find(reader: Reader, files: ChangedFile[]): Promise<Related[]> {
   ];
 }
 
-const found = new WeakMap<Reader, Map<string, Promise<Related[]>>>();
-
-/** The definitions that these files' changed lines use, and the users of what they change. It never rejects. */
-export function relatedTo(reader: Reader, changed: ChangedFile[]): Promise<Related[]> {
+function worthSearching(changed: ChangedFile[]): ChangedFile[] {
   const files = changed
     .filter(
       ({ path, status, hunks, type }) =>
@@ -225,7 +222,15 @@ export function relatedTo(reader: Reader, changed: ChangedFile[]): Promise<Relat
     )
     .sort((a, b) => b.additions + b.deletions - a.additions - a.deletions || (a.path < b.path ? -1 : 1))
     .slice(0, most.changedFiles);
-  if (!files.some((file) => editsOf(file).length > 0)) return Promise.resolve([]);
+  return files.some((file) => editsOf(file).length > 0) ? files : [];
+}
+
+const found = new WeakMap<Reader, Map<string, Promise<Related[]>>>();
+
+/** The definitions that these files' changed lines use, and the users of what they change. It never rejects. */
+export function relatedTo(reader: Reader, changed: ChangedFile[]): Promise<Related[]> {
+  const files = worthSearching(changed);
+  if (files.length === 0) return Promise.resolve([]);
   const known = found.get(reader) ?? new Map<string, Promise<Related[]>>();
   const key = files.map((file) => file.key).join();
   const related = known.get(key) ?? find(reader, files).catch(() => []);
@@ -233,5 +238,9 @@ export function relatedTo(reader: Reader, changed: ChangedFile[]): Promise<Relat
   return related;
 }
 
-/** Starts the download, the parser and the search, so that they are done when the first prompt needs them. */
-export const prepareContext = (reader: Reader, files: ChangedFile[]): void => void relatedTo(reader, files);
+/** Starts the download and loads the grammars. It reads no file, so it can run before their texts have come. */
+export function prepareContext(reader: Reader, changed: ChangedFile[]): void {
+  const files = worthSearching(changed);
+  if (files.length > 0) reader.prefetch?.();
+  void parseAll(new Map(files.map(({ path }) => [path, ""])));
+}

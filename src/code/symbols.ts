@@ -1,7 +1,7 @@
 import type { Hit, Reader } from "../core/change.js";
 import { kindOf } from "../triage/paths.js";
 import { languageOf } from "./languages.js";
-import { codeOf, declares, isImport } from "./lexical.js";
+import { codeOf, declares, isImport, isListItem } from "./lexical.js";
 import { moduleName } from "./nearness.js";
 import { readSources, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
@@ -34,7 +34,7 @@ function ranked({ name, owner = "", path }: Wanted, hits: Hit[]): Hit[] {
     (kindOf(hit.path) === "source" ? 3 : 0) +
     (languageOf(hit.path) ? 2 : 0) +
     (plain(moduleName(hit.path)) === plain(owner) || (owner && hit.text.includes(owner)) ? 1 : 0) +
-    (hasName(codeIn(hit)) && !isImport(codeIn(hit)) ? 8 : 0);
+    (hasName(codeIn(hit)) && !isImport(codeIn(hit)) && !isListItem(codeIn(hit)) ? 8 : 0);
   return hits
     .filter(({ text }) => hasName(text))
     .map((hit) => ({ hit, rank: rankOf(hit) }))
@@ -86,11 +86,12 @@ export async function findDefinitions(
   const sources = await readSources(reader, [...paths].slice(0, mostParsed));
   const parsed = [...paths].flatMap((path) => sources.get(path) ?? []);
   const places = own.length > 0 ? own : placesIn(parsed, wanted);
+  const isExact = wanted.owner && places[0]?.definition.owner === wanted.owner;
   const others = [
     ...places
       .slice(mostShown)
       .map(({ source, definition }) => ({ path: source.path, line: definition.line, text: "" })),
-    ...sure.filter(({ path }) => !sources.has(path)),
+    ...(isExact ? [] : sure.filter(({ path }) => !sources.has(path))),
   ];
   // Without a parser for its language, a definition is the lines from its first.
   const unparsed = sure.flatMap(({ path, line }): Place[] => {

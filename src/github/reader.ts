@@ -102,7 +102,8 @@ async function downloadTree(github: GitHub, ref: string): Promise<Map<string, Bu
     },
   });
   // The parser takes an archive that stops between two files for a whole one. Node's gunzip does not.
-  await pipeline(body, createGunzip(), parser).catch((error: unknown) => {
+  // Each chunk is a round trip to the thread pool, so they are large.
+  await pipeline(body, createGunzip({ chunkSize: 256 * 1024 }), parser).catch((error: unknown) => {
     throw error === tooLarge ? tooLarge : new Stale(`the archive was cut off: ${messageOf(error)}`);
   });
   return files;

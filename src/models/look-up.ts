@@ -79,9 +79,11 @@ async function serve(
     const definitions = [...places.map(pieceOf), ...(others.length > 0 ? [`(also defined at ${listed(others)})`] : [])];
     if (source && places[0]?.source === source) return definitions;
     const uses = findUses(symbol, await search(), places);
+    if (places.length > 0 && uses.length > mostHits)
+      return [...definitions, `(the name is on ${uses.length} more lines)`];
     // Whoever names a symbol may be after its callers, and a second request costs a whole call.
     if (uses.length + places.length > 0)
-      return [...definitions, ...(await excerptsAt(reader, uses, places.length > 0 ? 1 : 5))];
+      return [...definitions, ...(await excerptsAt(reader, uses, places.length > 0 ? 2 : 5))];
   }
   if (source) return [`(not found in this file, which defines: ${outlineOf(source, 1) || "nothing known"})`];
   const hits = await reader.search(text, mostExcerpts + mostHits + 1);

@@ -323,6 +323,17 @@ describe("GitHub's answers", () => {
     expect(await failure(remote())).toBe(true);
   });
 
+  test("git and GitHub find the same uses of names, and the archive then serves the files", async () => {
+    const base = { "lib/B.JS": "one(two)\r\noneself\r\n$one\r\n", "c.py": "one\n", "big.js": "one\n".repeat(300_000) };
+    const { gh, readers } = await open(base, { "a.js": "\nx.two" });
+    const [local, hosted] = readers();
+    const hits = await local.usesOf(["one", "two"], ["js"]);
+    expect(hits.map(({ path, line }) => `${path}:${line}`)).toEqual(["a.js:2", "lib/B.JS:1", "lib/B.JS:3"]);
+    expect(await hosted.usesOf(["one", "two"], ["js"])).toEqual(hits);
+    gh.requests.length = 0;
+    expect([(await hosted.read(["c.py"])).get("c.py"), gh.requests]).toEqual(["one\n", []]);
+  });
+
   test("an archive that is cut short is not searched as if whole, and is fetched again", async () => {
     const { gh, readers } = await open({}, { "z.js": "needle\n" });
     const [, reader] = readers();

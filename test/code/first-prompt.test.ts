@@ -1,0 +1,119 @@
+import { Config } from "../../src/config/schema.js";
+import { gitReader } from "../../src/git/reader.js";
+import { describeChange, splitIntoParts } from "../../src/panel/excerpts.js";
+import { scrub, token } from "../oracles/support.js";
+import { calm, file, readerOf } from "../panel/harness.js";
+import { makeRepo } from "../support/repo.js";
+
+const steps = (count, name = "step") => Array.from({ length: count }, (_, n) => `  log("${name} ${n}");\n`).join("");
+const price = (line, length = 8) =>
+  `import { roundCents } from "./money.js";\n\nexport function netPrice(item) {\n${steps(length, "before")}${line}\n${steps(length, "after")}}\n\n${steps(9, "elsewhere")}`;
+const project = {
+  "src/price.ts": price("  return item.cents;"),
+  "src/money.ts": "// Half a cent goes down.\nexport function roundCents(value) {\n  return Math.floor(value);\n}\n",
+  "lib/other.ts": "export function roundCents(value) {\n  return unrelated(value);\n}\n",
+  "src/order.ts":
+    'import { netPrice } from "./price.js";\nexport function orderTotal(items) {\n  return sum(items.map(netPrice));\n}\n',
+};
+const rounded = { "src/price.ts": price("  return roundCents(item.cents);") };
+
+function prompt(edits, { base = project, role = "scout", reader = (own) => own, clean = async (text) => text } = {}) {
+  const files = Object.entries(edits).map(([path, text]) => file(path, text, base[path]));
+  const round = {
+    files,
+    change: { files },
+    intent: { title: "", body: "" },
+    policy: new Map(),
+    config: Config.parse({}),
+    triage: calm,
+    notes: new Set(),
+    reader: reader(readerOf({ ...base, ...edits })),
+    budget: { scrub: clean },
+  };
+  return describeChange(round, splitIntoParts(files)[0], role);
+}
+
+test("holds the enclosing function, the imported definition and the caller, each line once", async () => {
+  const text = await prompt(rounded);
+  expect(text).toContain('@@ 3\n export function netPrice(item) {\n   log("before 0");');
+  expect(text).toContain('   log("after 7");\n }\n```');
+  expect(text).toContain(
+    "# src/money.ts:1\n// Half a cent goes down.\nexport function roundCents(value) {\n  return Math",
+  );
+  expect(text).toContain("# src/order.ts:2 orderTotal uses netPrice\n");
+  expect(text).not.toMatch(/unrelated|elsewhere/);
+  expect(text.match(/log\(/g)).toHaveLength(16);
+});
+
+test("is the same for files saved with CRLF, and from git", async () => {
+  const crlf = (texts) =>
+    Object.fromEntries(Object.entries(texts).map(([path, text]) => [path, text.replaceAll("\n", "\r\n")]));
+  const expected = await prompt(rounded);
+  expect(await prompt(crlf(rounded), { base: crlf(project) })).toBe(expected);
+  const { dir } = makeRepo({ ...project, ...rounded, ".gitattributes": "*.ts -diff\n" });
+  expect(await prompt(rounded, { reader: () => gitReader(dir, "HEAD") })).toBe(expected);
+});
+
+test("shows of a giant function its signature and the lines near the change", async () => {
+  const base = { "src/price.ts": price("  old();", 400) };
+  const text = await prompt({ "src/price.ts": price("  changed();", 400) }, { base });
+  expect(text).toMatch(/@@ 3\n export function netPrice\(item\) {\n@@ \d+\n[^]*before 380[^]*after 15"/);
+  expect(text).not.toMatch(/before 200|after 200/);
+});
+
+test("shows who still uses a name that was renamed", async () => {
+  const text = await prompt(
+    { "src/price.ts": project["src/price.ts"].replace("netPrice", "basePrice") },
+    { role: "correctness" },
+  );
+  expect(text).toContain("orderTotal still uses netPrice");
+});
+
+test("shows the overrides of a changed method", async () => {
+  const base = {
+    "store.py": "class Store:\n    def load_item(self, key):\n        return self.items[key]\n",
+    "cache.py": "class Cache(Store):\n    def load_item(self, key):\n        return self.hot[key]\n",
+  };
+  const text = await prompt({ "store.py": base["store.py"].replace("key):", "key, fresh):") }, { base });
+  expect(text).toContain("# cache.py:2 Cache.load_item, same method\ndef load_item(self, key):\n    return self.hot");
+});
+
+test("does not guess at a name that many things have", async () => {
+  const stores = Array.from({ length: 12 }, (_, n) => [
+    `src/s${n}.ts`,
+    `export class S${n} {\n  get(key) {\n    return 1;\n  }\n}\n`,
+  ]);
+  const base = { "src/price.ts": project["src/price.ts"], ...Object.fromEntries(stores) };
+  expect(await prompt({ "src/price.ts": price("  return item.get(1);") }, { base })).not.toContain("Related code");
+});
+
+test("adds nothing for a new file or a test, and a window for a language with no parser", async () => {
+  const never = () => ({
+    read: () => Promise.reject(new Error("read")),
+    usesOf: () => Promise.reject(new Error("search")),
+  });
+  const edits = { "src/new.ts": rounded["src/price.ts"], "src/price.test.ts": rounded["src/price.ts"] };
+  const base = { ...project, "src/price.test.ts": project["src/price.ts"], "a.lua": price("old()") };
+  expect(await prompt(edits, { base })).toBe(await prompt(edits, { base, reader: never }));
+  expect(await prompt({ "a.lua": price("new()") }, { base })).toContain("before 0");
+});
+
+test("falls back to the imports where the repository cannot be searched, and to the diff where it cannot be read", async () => {
+  const broken = () => Promise.reject(new Error("502"));
+  const unsearched = await prompt(rounded, { reader: (own) => ({ ...own, usesOf: broken }) });
+  expect([unsearched.includes("Math.floor"), unsearched.includes("orderTotal")]).toEqual([true, false]);
+  const unread = await prompt(rounded, { reader: (own) => ({ ...own, read: broken }) });
+  expect([unread.includes("+  return roundCents"), unread.includes("before 0")]).toEqual([true, false]);
+});
+
+test("does not wait for a download that never ends", async () => {
+  const reader = (own) => ({ ...own, prefetch() {}, usesOf: () => new Promise(() => {}) });
+  expect(await prompt(rounded, { reader })).toContain("Math.floor");
+});
+
+test("redacts a secret in related code before a long line is cut", async () => {
+  const line = `  return send("${"-".repeat(365)} ${token()}");`;
+  const base = { ...project, "src/money.ts": `export function roundCents(value) {\n${line}\n}\n` };
+  const text = await prompt(rounded, { base, clean: scrub });
+  expect([text.includes("[redacted]"), text.includes("ghp_")]).toEqual([true, false]);
+});
