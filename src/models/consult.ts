@@ -19,8 +19,8 @@ type Opinion<T> = { ok: true; value: T; lacking: boolean; fetched: string[] } | 
 export const need = z.array(z.string());
 export type WithNeed = { need: string[] };
 
-export const needRule = `need: empty, unless a specific suspicion turns on unseen code: then up to ${mostRequests} of \
-${lookUpForms}, and you are asked again.`;
+export const needRule = `need: empty, unless a specific suspicion turns on unseen code: then ask for up to ${mostRequests} of \
+${lookUpForms}.`;
 
 const mostLookUps = 2;
 

@@ -17,27 +17,27 @@ import { locateRemark, Remark, type Claim } from "./quotes.js";
 import type { Lens } from "./seats.js";
 
 export const severityRule = `severity: high if it must not merge (breaks normal use, loses data or is exploitable), \
-medium if it fails in rarer cases, low if the harm is slight. What worked and now fails is at least medium.`;
+medium in rarer cases, low if slight. What worked and now fails is at least medium.`;
 
-export const criticRules = `Find the defects that this pull request causes, in unchanged code too. ${dataRule} \
-In the diff, "@@ n" numbers the next line.
+export const criticRules = `Find defects that this change causes, in any file. ${dataRule} \
+"@@ n" numbers the next line.
 
 Report only what the author would fix, each cause once: no style, missing tests, compiler errors or guesses. \
-Finding nothing is a good answer.
-quote: the few whole lines at fault, changed ones if you can, verbatim, without + or -.
-failure: the input or state that triggers it and what goes wrong, in two sentences at most.
-evidence: path:line of other code that proves it.
+Finding none is fine.
+quote: the few whole lines at fault, preferably changed ones, verbatim, without + or -.
+failure: the trigger and what goes wrong, in two sentences.
+evidence: path:line of supporting code.
 ${severityRule}
-fix: code to replace exactly the quote, or null.
+fix: code replacing exactly the quote, or null.
 ${needRule}`;
 
 const lensTasks: Record<Lens, string> = {
-  correctness: `Your lens is correctness. Run each changed line in your head with real values: empty, null, boundary \
-and failing ones. Compare old behaviour with new, and the code with its stated intent.`,
-  security: `Your lens is security and failure. Follow outside input to where it is trusted, and each error to where \
-it is handled. Look for injection, missing checks, exposed secrets and state left half changed.`,
-  performance: `Your lens is performance and the whole system. Picture this running concurrently, at scale, for \
-months: races, leaks, hangs, repeated work, and existing callers or data that no longer fit.`,
+  correctness: `Your lens is correctness. Trace each changed line with empty, null, boundary \
+and failing values. Compare old behaviour with new, and with the stated intent.`,
+  security: `Your lens is security and failure. Follow outside input and each error. \
+Look for injection, missing checks, exposed secrets, half-changed state.`,
+  performance: `Your lens is performance and the whole system. Look for races, \
+leaks, hangs, repeated work, and callers or data that no longer fit.`,
   ux: `Your lens is the user's experience. Use the change as a caller or end user would: broken compatibility, \
 surprising defaults, misleading messages, inaccessible controls.`,
 };
