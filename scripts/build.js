@@ -5,14 +5,13 @@ import { build } from "esbuild";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-await build({
-  entryPoints: {
-    converge: "src/cli/main.ts",
-    action: "src/action/main.ts",
-    "parser-thread": "src/oracles/parser-thread.ts",
-    "outline-thread": "src/code/outline-thread.ts",
-    "runner-thread": "src/app/runner-thread.ts",
-  },
+/** zod's messages in other languages are half of its size. It imports the English ones by itself. */
+const withoutLocales = {
+  name: "without-locales",
+  setup: ({ onLoad }) => onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "" })),
+};
+
+const options = {
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -27,8 +26,25 @@ await build({
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
+  plugins: [withoutLocales],
   logLevel: "warning",
-});
+};
+const entryPoints = {
+  converge: "src/cli/main.ts",
+  "parser-thread": "src/oracles/parser-thread.ts",
+  "outline-thread": "src/code/outline-thread.ts",
+  "runner-thread": "src/app/runner-thread.ts",
+};
+await Promise.all([
+  build({ ...options, entryPoints }),
+  // The Action starts afresh for every event. Built alone, it has half as many files to load.
+  build({
+    ...options,
+    entryPoints: { action: "src/action/main.ts" },
+    chunkNames: "action-[name]-[hash]",
+    alias: { ...options.alias, undici: "./scripts/undici.js" },
+  }),
+]);
 writeFileSync("dist/package.json", '{ "type": "module" }\n');
 
 // The parser finds its WebAssembly beside itself, and loads a grammar when it first meets the language.

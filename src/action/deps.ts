@@ -3,16 +3,11 @@ import { resolve } from "node:path";
 import * as core from "@actions/core";
 import { context, getOctokit } from "@actions/github";
 import { ConvergeError, messageOf } from "../core/errors.js";
-import type { Sandbox } from "../core/sandbox.js";
 import { isBot } from "../core/snapshot.js";
 import type { PullDeps } from "../engine/deps.js";
-import { resolveCommit } from "../git/branch.js";
-import { git } from "../git/git.js";
 import { githubOf } from "../github/client.js";
 import { modelsFrom } from "../models/index.js";
 import { variable, vendors } from "../models/vendors.js";
-import { parseSarif } from "../oracles/reports.js";
-import { sandboxOf } from "../sandbox/sandbox.js";
 import { plainLine } from "../text/escape.js";
 
 const workspace = process.env.GITHUB_WORKSPACE ?? ".";
@@ -31,6 +26,7 @@ export async function actionDeps(head: string | undefined): Promise<PullDeps> {
     import("../oracles/secrets/install.js")
       .then(({ installGitleaks }) => installGitleaks(env))
       .catch((error: unknown) => warn(messageOf(error)));
+  const checkOut = async (sha: string) => (await import("./checkout.js")).checkOut(workspace, sha, env);
 
   return {
     github: githubOf(getOctokit(token), context.repo.owner, context.repo.repo),
@@ -45,7 +41,7 @@ export async function actionDeps(head: string | undefined): Promise<PullDeps> {
     ownJob: { workflow: context.workflow, job: context.job, runId: context.runId },
     requireOwnerConfig: isOn("require-owner-config", false),
     sarif: await readSarif(head),
-    checkOut: isOn("run-commands", false) ? (sha) => checkOut(sha, env) : undefined,
+    checkOut: isOn("run-commands", false) ? checkOut : undefined,
     beforeScan: isOn("install-gitleaks", true) ? async () => void (await (installing ??= install())) : undefined,
   };
 }
@@ -57,6 +53,7 @@ async function readSarif(head: string | undefined): Promise<PullDeps["sarif"]> {
     .map((path) => path.trim())
     .filter(Boolean);
   if (!head || paths.length === 0) return undefined;
+  const { parseSarif } = await import("./engine.js");
   const logs = paths.map(async (path) => {
     try {
       return parseSarif(await readFile(resolve(workspace, path), "utf8"), workspace);
@@ -65,18 +62,6 @@ async function readSarif(head: string | undefined): Promise<PullDeps["sarif"]> {
     }
   });
   return { head, reports: (await Promise.all(logs)).flat() };
-}
-
-/** The workspace supplies the installed dependencies. It need not be at the head. */
-async function checkOut(sha: string, env: NodeJS.ProcessEnv): Promise<Sandbox> {
-  await resolveCommit(workspace, sha)
-    .catch(() => git(workspace, ["fetch", "--quiet", "--no-tags", "--depth=1", "origin", sha]))
-    .catch((error: unknown) => {
-      throw new ConvergeError(
-        `run-commands needs a checkout that has or can fetch the head. Add actions/checkout. ${messageOf(error)}`,
-      );
-    });
-  return sandboxOf(workspace, sha, env);
 }
 
 export function isOn(name: string, fallback: boolean): boolean {

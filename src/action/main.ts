@@ -4,18 +4,15 @@ import { context } from "@actions/github";
 import pLimit from "p-limit";
 import type { PullDeps } from "../engine/deps.js";
 import { hintsOf, targetFor, type EventHint } from "../engine/events/hints.js";
-import { targetsOf } from "../engine/events/targets.js";
 import type { PullOutcome, Target } from "../engine/pull/outcome.js";
-import { gatePull } from "../engine/pull/run.js";
+import { readAhead } from "../engine/pull/read-ahead.js";
 import { describeError, isUnexpected } from "../github/errors.js";
 import { paceWrites } from "../github/pacing.js";
-import { jsonReport, toJson } from "../report/json.js";
-import { statusFor } from "../report/status.js";
-import { renderSummary } from "../report/summary.js";
 import { plainLine } from "../text/escape.js";
+import { keepWasmUnoptimised } from "../threads/thread.js";
 import { actionDeps, isOn, pullInput } from "./deps.js";
-import { listPulls } from "./list.js";
-import { gateAndWait } from "./wait.js";
+
+const engine = () => import("./engine.js");
 
 async function run(): Promise<void> {
   const hints = hintsOf(context.eventName, context.payload);
@@ -29,9 +26,12 @@ async function run(): Promise<void> {
 
   const number = pullInput();
   const deps = await actionDeps(hints.flatMap((hint) => (hint.kind === "sweep" ? [] : (hint.head ?? [])))[0]);
-  if (isOn("list-only", false)) return announceList(await listPulls(hints, deps, sweepPace(deps)));
+  if (isOn("list-only", false)) return announceList(await (await engine()).listPulls(hints, deps, sweepPace(deps)));
   if (!number) return gateAll(hints, { ...deps, mayOverlap: true });
-  return announce(number, await gateAndWait(targetFor(number, hints), deps));
+  const target = targetFor(number, hints);
+  const ahead = readAhead(target, deps.github);
+  const { gateAndWait } = await engine();
+  return announce(number, await gateAndWait(target, deps, ahead));
 }
 
 /** Gives a function that waits until a sweep may take its next pull request, or says that it must stop. */
@@ -53,6 +53,7 @@ async function gateAll(hints: EventHint[], deps: PullDeps): Promise<void> {
     "This job does not set the input pull-request, so two runs can write to one pull request at once. " +
       "`converge init` updates the workflow and keeps your edits.",
   );
+  const { gateAndWait, gatePull, targetsOf } = await engine();
   const isSweep = hints.some((hint) => hint.kind === "sweep");
   const mayGoOn = isSweep ? sweepPace(deps) : undefined;
   const targets = (await Promise.all(hints.map((hint) => targetsOf(hint, deps)))).flat();
@@ -90,6 +91,7 @@ async function announce(number: number, outcome: PullOutcome): Promise<void> {
   if (outcome.kind === "yielded") {
     return core.notice(`${outcome.to} keeps the summary of #${number}. If that App is gone, delete its comment.`);
   }
+  const { jsonReport, renderSummary, statusFor, toJson } = await engine();
   const { report, snapshot } = outcome;
   core.info(`#${number}: ${statusFor(report, snapshot.url).description}`);
   core.setOutput("verdict", report.verdict);
@@ -107,4 +109,6 @@ function fail(error: unknown, about = ""): void {
   for (const frame of frames) core.info(`    ${plainLine(frame)}`);
 }
 
+// Node parses HTTP with WebAssembly.
+keepWasmUnoptimised();
 await run().catch(fail);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PullDeps } from "../engine/deps.js";
 import type { PullOutcome, Target } from "../engine/pull/outcome.js";
+import type { ReadAhead } from "../engine/pull/read-ahead.js";
 import { gatePull } from "../engine/pull/run.js";
 
 /** No event marks the end of a grace period, so the job waits out a short one rather than leave it to the sweep. */
@@ -17,9 +18,9 @@ function pauseAfter(outcome: PullOutcome, target: Target, now: number): { wait: 
 }
 
 /** Gates a pull request, and again after a short wait. */
-export async function gateAndWait(target: Target, deps: PullDeps): Promise<PullOutcome> {
+export async function gateAndWait(target: Target, deps: PullDeps, ahead?: ReadAhead): Promise<PullOutcome> {
   for (let waits = 0; ; waits++) {
-    const outcome = await gatePull(target, deps);
+    const outcome = await gatePull(target, deps, ahead);
     const pause = pauseAfter(outcome, target, deps.now());
     if (!pause || waits >= pause.most) return outcome;
     await sleep(pause.wait);

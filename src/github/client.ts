@@ -22,7 +22,8 @@ export function githubOf(client: GitHubClient, owner: string, repo: string): Git
 
 /** An answer that is cut off still has status 200, and reaches us as "". It must never be read as "none". */
 export function checkShape<T>(schema: z.ZodType<T>, answer: unknown): T {
-  const { success, data, error } = schema.safeParse(answer);
+  // Most schemas are used once or twice, which does not pay for compiling them.
+  const { success, data, error } = schema.safeParse(answer, { jitless: true });
   if (success) return data;
   const place = z.core.toDotPath(error.issues[0]?.path ?? []);
   throw new Stale(`its answer was cut off or of the wrong shape${place && ` at ${place}`}`);

@@ -6,7 +6,8 @@ import { readPull, type PullData } from "../../github/snapshot.js";
 import { loadLedger, ownSummary } from "../../ledger/load.js";
 import { summariesOf } from "../../ledger/marks.js";
 import type { PullDeps } from "../deps.js";
-import type { NotJudged, Target } from "./outcome.js";
+import type { NotJudged } from "./outcome.js";
+import type { ReadAhead } from "./read-ahead.js";
 import { readsOf } from "./reads.js";
 import { loadState, type PendingState, type PullState } from "./state.js";
 
@@ -26,15 +27,14 @@ export interface Loader {
 /** A load that takes more milliseconds than this is repeated, as a hold or another run may have come in. */
 const staleAfter = 3000;
 
-export function openLoader(target: Target, deps: PullDeps): Loader {
-  const { number } = target;
-  const reads = readsOf(target, deps);
+export function openLoader(number: number, deps: PullDeps, ahead: ReadAhead): Loader {
+  const reads = readsOf(deps, ahead);
   let pull: PullData | undefined;
   const withSummary = (data: PullData, summary = ownSummary(data)) =>
     loadState(data, { ledger: loadLedger(data, summary), replies: [] }, deps, reads);
 
   async function load(): Promise<PullState | NotJudged> {
-    pull = await readPull(deps.github, number);
+    pull = await (ahead.pull() ?? readPull(deps.github, number));
     // A dry run shows what the bot that keeps the summary would do.
     const summary = ownSummary(pull) ?? (deps.dryRun ? summariesOf(pull)[0] : undefined);
     return (await whyNotJudged(pull, summary, deps)) ?? withSummary(pull, summary);

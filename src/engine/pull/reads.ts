@@ -3,7 +3,7 @@ import { pathsOf, type Change } from "../../core/change.js";
 import type { FilePatch } from "../../core/diff.js";
 import { digest } from "../../core/digest.js";
 import type { BranchRules } from "../../core/snapshot.js";
-import { compare, fetchChange, needsEntries } from "../../github/change.js";
+import { fetchChange, needsEntries } from "../../github/change.js";
 import { listGuidelines, readGuidelines } from "../../github/guidelines.js";
 import { githubReader } from "../../github/reader.js";
 import { readBranchRules } from "../../github/rules.js";
@@ -13,8 +13,8 @@ import type { ToolReport } from "../../oracles/oracle.js";
 import { limitPassed, noChange, otherPathsToRead, scanChange, type ScanResult } from "../../oracles/scan.js";
 import { loadSecretlint } from "../../oracles/secrets/scanners.js";
 import type { PullDeps } from "../deps.js";
-import type { Target } from "./outcome.js";
 import { readPeople } from "./people.js";
+import type { ReadAhead } from "./read-ahead.js";
 
 type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
 
@@ -34,28 +34,13 @@ function memo<T>(): (key: unknown[], make: () => Promise<T>) => Promise<T> {
 const canListForFree = (files: FilePatch[]) => files.length <= 20 && files.some(needsEntries);
 
 /** What one run reads after the first query. However often it reloads, a diff and a branch's rules are fetched once. */
-export function readsOf(target: Target, deps: PullDeps) {
+export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   const { github, env, retry, rulesCache, beforeScan, limitScans = (scan) => scan() } = deps;
   const rules = memo<BranchRules>();
   const changes = memo<Change>();
   const scans = memo<ScanResult>();
   const guidelinePlaces = memo<string[]>();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
-
-  /** Loads what a new diff needs while GitHub is being waited for. A failure shows where it is used. */
-  function preload(): void {
-    loadSecretlint().catch(() => undefined);
-    deps.models.preload?.();
-  }
-
-  // A comparison of two commits never changes, so the one that the event names can be asked for at once.
-  const comparisons = new Map<string, ReturnType<typeof compare>>();
-  if (target.base && target.head) {
-    const comparing = compare(github, target.base, target.head);
-    comparisons.set(`${target.base}...${target.head}`, comparing);
-    comparing.catch(() => undefined);
-    preload();
-  }
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
     const key = `${github.repo.owner}/${github.repo.repo}:${intent.baseBranch}`;
@@ -81,11 +66,10 @@ export function readsOf(target: Target, deps: PullDeps) {
   const change = (pull: Pull) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
-      const range = `${pull.base}...${pull.head}`;
-      const comparing = comparisons.get(range);
-      // A retry asks again.
-      comparisons.delete(range);
-      preload();
+      const comparing = ahead.comparison(pull);
+      // These load while GitHub is being waited for. A failure shows where they are used.
+      loadSecretlint().catch(() => undefined);
+      deps.models.preload?.();
       const whenListed = (files: FilePatch[]) =>
         Promise.all([
           githubReader(github, pull.head).read(otherPathsToRead(files)),

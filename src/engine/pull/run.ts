@@ -4,6 +4,7 @@ import { reportFailure } from "./failure.js";
 import { openLoader } from "./loader.js";
 import type { PullOutcome, Target } from "./outcome.js";
 import { openPublisher } from "./publish.js";
+import { readAhead } from "./read-ahead.js";
 import { nextStep, runStep } from "./steps.js";
 
 /** Bounds one run. Whatever is left over is due in the next. */
@@ -13,8 +14,12 @@ const mostSteps = 8;
  * The whole flow for one pull request. The App, the Action and `converge pr` all come here: an event only names the
  * pull request, and everything else is read from GitHub again.
  */
-export async function gatePull(target: Target, deps: PullDeps): Promise<PullOutcome> {
-  const loader = openLoader(target, deps);
+export async function gatePull(
+  target: Target,
+  deps: PullDeps,
+  ahead = readAhead(target, deps.github),
+): Promise<PullOutcome> {
+  const loader = openLoader(target.number, deps, ahead);
   const publisher = openPublisher(target, loader, deps);
   try {
     // 1. Read the pull request and its ledger, scan the diff, and take new comment commands.
