@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.js";
-import { pathsOf, type Change } from "../../core/change.js";
+import { pathsOf, type Change, type Reader } from "../../core/change.js";
 import type { FilePatch } from "../../core/diff.js";
 import { digest } from "../../core/digest.js";
 import type { BranchRules } from "../../core/snapshot.js";
@@ -14,6 +14,7 @@ import { limitPassed, noChange, otherPathsToRead, scanChange, type ScanResult } 
 import { loadSecretlint } from "../../oracles/secrets/scanners.js";
 import type { PullDeps } from "../deps.js";
 import { readPeople } from "./people.js";
+import type { Prepare } from "./prepare.js";
 import type { ReadAhead } from "./read-ahead.js";
 
 type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
@@ -40,6 +41,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   const changes = memo<Change>();
   const scans = memo<ScanResult>();
   const guidelinePlaces = memo<string[]>();
+  const readers = new Map<string, Reader>();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
@@ -63,18 +65,24 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   const placesFor = (pull: Pull, files: FilePatch[]) =>
     guidelinePlaces(keyOf(pull), () => listGuidelines(github, files.flatMap(pathsOf)));
 
-  const change = (pull: Pull) =>
+  /** One for each head, as it keeps the head's archive. */
+  function readerAt(head: string): Reader {
+    const reader = readers.get(head) ?? githubReader(github, head);
+    readers.set(head, reader);
+    return reader;
+  }
+
+  const change = (pull: Pull, prepare?: Prepare) =>
     changes(keyOf(pull), async () => {
       if (limitPassed(pull.size)) return noChange;
       const comparing = ahead.comparison(pull);
-      // These load while GitHub is being waited for. A failure shows where they are used.
+      // It loads while GitHub is being waited for. A failure shows where it is used.
       loadSecretlint().catch(() => undefined);
-      deps.models.preload?.();
-      const whenListed = (files: FilePatch[]) =>
-        Promise.all([
-          githubReader(github, pull.head).read(otherPathsToRead(files)),
-          canListForFree(files) && placesFor(pull, files),
-        ]);
+      function whenListed(files: FilePatch[]) {
+        const reader = readerAt(pull.head);
+        prepare?.(reader, files);
+        return Promise.all([reader.read(otherPathsToRead(files)), canListForFree(files) && placesFor(pull, files)]);
+      }
       const [read] = await Promise.all([fetchChange(github, pull, { comparing, whenListed }), beforeScan?.()]);
       return read;
     });
@@ -82,7 +90,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   async function scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult> {
     const { head, intent, policy } = pull;
     return scans([...keyOf(pull), intent, [...policy], reports], async () => {
-      const source = { head, intent, policy, change: await change(pull), reader: githubReader(github, head) };
+      const source = { head, intent, policy, change: await change(pull), reader: readerAt(head) };
       return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });
   }

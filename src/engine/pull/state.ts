@@ -25,6 +25,7 @@ import { panelStateOf, seatingFor } from "../../panel/schedule.js";
 import { configFor } from "../config.js";
 import type { PullDeps } from "../deps.js";
 import { summarizeDiff } from "../summarize.js";
+import { preparationFor } from "./prepare.js";
 import type { Reads } from "./reads.js";
 
 /** What a run knows that GitHub may not have yet. */
@@ -56,7 +57,7 @@ export async function loadState(
   const atHead = moveToHead(pending.ledger, pull);
   const [{ snapshot, notes, pushes }] = await Promise.all([
     reads.snapshot(pull, config, atHead),
-    atHead.heads.at(-1)?.sha !== pull.head && reads.change(pull),
+    atHead.heads.at(-1)?.sha !== pull.head && reads.change(pull, preparationFor(pull, config, atHead, deps)),
   ]);
   const setting = { snapshot, config, ownJob: deps.ownJob, now: deps.now() };
   const reports = annotationReports(setting);
