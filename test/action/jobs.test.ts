@@ -79,7 +79,7 @@ test("an unexpected error is logged with its stack, and an expected one is not",
   const pr = t.gh.open();
   const path = join(scratchDir(), "event.json");
   writeFileSync(path, JSON.stringify({ action: "opened", pull_request: { number: "one" } }));
-  const frame = /^ +at .*\.js:\d+/m;
+  const frame = /^ +at .*\.js\b.*:\d+/m;
   expect(await t.look(pr, { env: { GITHUB_EVENT_PATH: path } })).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(frame),
