@@ -184,7 +184,7 @@ export function starterConfig(action: string): string {
   return `${action === unknownAction || !ref ? "" : schema}# Converge reads this file from the default branch. Every key is optional, and is layered over the config in the
 # owner's .github repository.
 
-# How readily the panel of models runs: low, normal or high. \`converge replay\` shows what each would cost.
+# How readily three models read a change, in place of one: low, normal or high. \`converge replay\` shows what each would cost.
 # sensitivity: normal
 
 # Paths that the panel always reads, and paths that it never does.
