@@ -137,7 +137,7 @@ export async function checkGuidelines(root: string): Promise<Diagnosis[]> {
   const diagnoses = [
     ...uses.map(({ summary, fix }) => (fix ? note(summary, fix) : ok(summary))),
     ...unused.map(({ path, why }) =>
-      note(`${path} is not used: ${why}.`, "If reviews should follow it, see the guidelines in docs/panel.md."),
+      note(`${path} is not used: ${why}.`, "If reviews should follow it, see the guidelines in docs/context.md."),
     ),
   ];
   if (edited.length > 0) {

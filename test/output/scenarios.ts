@@ -62,6 +62,10 @@ export const scenarios = {
     about: "Alice corrects a typo in the README, and CI passes.",
     play: (t) => t.open(typo),
   },
+  "ready-after-scout": {
+    about: "Alice changes one line of low-risk code, and CI passes.",
+    play: (t) => t.open({ "src/cart.js": "export const total = (items) => items.filter(Boolean).length;\n" }),
+  },
   "ready-with-panel": {
     about: "Alice changes how sessions expire. CI passes, and the models find nothing.",
     play: (t) => t.open(risky),
