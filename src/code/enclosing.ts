@@ -1,8 +1,11 @@
 import type { DiffLine } from "./edits.js";
+import { codeOf, mentionsIn } from "./lexical.js";
 import { around, lengthOf, numbersIn, type Range, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
 
 const mostHeaderLines = 8;
+const mostVariables = 6;
+const mostMentions = 8;
 /** Outside a function, the lines further off are about something else. */
 const reachOutside = 8;
 const reachUnparsed = 20;
@@ -32,6 +35,36 @@ export function enclosing(source: Source, line: number, reach: number): Range[] 
   return [...headers, { start: Math.max(scope.start, line - before), end: Math.min(scope.end, line + after) }];
 }
 
+/** Rust keeps tests in the file that they test. */
+export const isTestCase = ({ lines }: Source, { start }: Definition): boolean =>
+  lines.slice(Math.max(0, start - 4), start).some((line) => /^\s*#\[(\w+::)?test\b/.test(line));
+
+/** Where the edited functions set and read the variables that the edits name, however far off that is. */
+function otherMentions(source: Source, edits: DiffLine[]): number[] {
+  const wanted = new Map<Definition, Set<string>>();
+  for (const { line, code } of edits) {
+    const holder = around(source, line).find(({ kind }) => kind === "function");
+    if (!holder || isTestCase(source, holder)) continue;
+    const variables = mentionsIn(code).filter(
+      (it) => it.isAssigned || (!it.isCall && it.receiver === undefined && /^[a-z]/.test(it.name)),
+    );
+    wanted.set(holder, new Set([...(wanted.get(holder) ?? []), ...variables.map(({ name }) => name)]));
+  }
+  return [...wanted].flatMap(([holder, names]) => {
+    const lines = numbersIn(holder).map((line) => ({
+      line,
+      words: codeOf(source.path, source.lines[line - 1] ?? "").split(/\W+/),
+    }));
+    const mentions = [...names]
+      .slice(0, mostVariables)
+      .map((name) => lines.filter(({ words }) => words.includes(name)));
+    return mentions
+      .filter(({ length }) => length <= mostMentions)
+      .flat()
+      .map(({ line }) => line);
+  });
+}
+
 /** The numbers of the lines around these edits. A definition that is added or removed whole needs none. */
 export function linesAround(source: Source, edits: DiffLine[], reach: number): Set<number> {
   const added = new Set(edits.filter(({ sign }) => sign === "+").map(({ line }) => line));
@@ -41,8 +74,9 @@ export function linesAround(source: Source, edits: DiffLine[], reach: number): S
   const isNew = (it: Definition) => added.has(it.line) && added.has(it.end) && !removed.has(it.start);
   const lines = [...new Set([...added, ...removed])].flatMap((line) => {
     const holder = around(source, line).find(({ kind }) => kind === "function");
-    const isBetween = holder && (isNew(holder) || (line === holder.start && !added.has(line)));
-    return enclosing(source, line, isBetween ? 0 : reach).flatMap(numbersIn);
+    const standsAlone =
+      holder && (isNew(holder) || isTestCase(source, holder) || (line === holder.start && !added.has(line)));
+    return enclosing(source, line, standsAlone ? 0 : reach).flatMap(numbersIn);
   });
-  return new Set(lines);
+  return new Set([...lines, ...(reach > 0 ? otherMentions(source, edits) : [])]);
 }

@@ -40,11 +40,14 @@ export function moduleName(path: string): string {
   return /^(index|mod|__init__)$/.test(stem) || path.endsWith(".go") ? posix.basename(posix.dirname(path)) : stem;
 }
 
+/** What code in a test is worth to a reviewer, next to the same in the product. */
+export const testShare = 0.3;
+
 /** From 0 to 1: how likely a name in `to` is the one that `from` means. */
 export function nearness(from: string, to: string, imported: ReadonlySet<string> = new Set()): number {
   if (from === to) return 1;
   const [here, there] = [from.split("/").slice(0, -1), to.split("/").slice(0, -1)];
   const shared = here.findIndex((folder, index) => folder !== there[index]);
   const share = (shared < 0 ? here.length : shared) / Math.max(1, here.length, there.length);
-  return (imported.has(to) ? 0.9 : 0.5 + 0.25 * share) * (isTest(to) ? 0.3 : 1);
+  return (imported.has(to) ? 0.9 : 0.5 + 0.25 * share) * (isTest(to) ? testShare : 1);
 }

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ChangedFile, Hit, Reader } from "../core/change.js";
 import { kindOf } from "../triage/paths.js";
 import { editsOf } from "./edits.js";
+import { isTestCase } from "./enclosing.js";
 import { languageOf } from "./languages.js";
 import { codeOf, declares, isDistinctive, isImport, isListItem } from "./lexical.js";
-import { importedPaths, moduleName, nearness } from "./nearness.js";
+import { importedPaths, moduleName, nearness, testShare } from "./nearness.js";
 import { around, fullName, functionAt, lengthOf, parseAll, readSources, type Range, type Source } from "./source.js";
 import type { Definition } from "./syntax.js";
 import { changedBy, leastWeight, usedBy, type Changed, type Used } from "./wanted.js";
@@ -145,6 +146,9 @@ function useOf(changed: Changed, source: Source, line: number, total: number): O
     return isOverride ? { ...twin, source, kind: "use", note: `${fullName(twin)}, same method` } : undefined;
   }
   const caller = functionAt(source, line);
+  // Outside any definition, a list of names is the middle of an import.
+  if (around(source, line).length === 0 && !isRemoved && /^[\w\s,]+$/.test(source.lines[line - 1] ?? ""))
+    return undefined;
   const scope = caller ?? { start: Math.max(1, line - 1), end: Math.min(source.lines.length, line + 1) };
   const range =
     lengthOf(scope) <= 14 ? scope : { start: Math.max(scope.start, line - 4), end: Math.min(scope.end, line + 5) };
@@ -209,7 +213,8 @@ async function find(reader: Reader, files: ChangedFile[]): Promise<Related[]> {
     ...users.flatMap(({ path, line, weight, changed, total }) => {
       const source = sourceAt(path);
       const use = source && useOf(changed, source, line, total);
-      return use ? { ...use, weight } : [];
+      const caller = source && functionAt(source, line);
+      return use ? { ...use, weight: caller && isTestCase(source, caller) ? weight * testShare : weight } : [];
     }),
   ];
 }

@@ -49,6 +49,17 @@ export function blocksOf(file: ChangedFile): Block[] {
 /** How a line of the head is named in a set of those that a model has been shown. */
 export const lineKey = (path: string, line: number): string => `${path}:${line}`;
 
+/** The block with one unchanged line at each end. */
+export function narrow(block: Block): Block {
+  const lines = block.text.split("\n").slice(1);
+  const isChanged = (text: string) => !text.startsWith(" ");
+  if (!lines.some(isChanged)) return block;
+  const before = Math.max(0, lines.findIndex(isChanged) - 1);
+  const after = Math.max(0, lines.length - lines.findLastIndex(isChanged) - 2);
+  const [line, next] = [block.line + before, block.next - after];
+  return { ...block, line, next, text: [`@@ ${line}`, ...lines.slice(before, lines.length - after)].join("\n") };
+}
+
 /** The blocks with these unchanged lines of each file among them. Runs that meet become one. */
 export function widen(blocks: Block[], unchanged: Map<string, Line[]>): Block[] {
   return [...new Set(blocks.map(({ file }) => file))].flatMap((file) => {

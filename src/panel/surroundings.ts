@@ -1,11 +1,12 @@
 import { editsOf } from "../code/edits.js";
 import { linesAround } from "../code/enclosing.js";
+import { isImport } from "../code/lexical.js";
 import { relatedTo, type Related } from "../code/related.js";
 import { scrubbed } from "../code/scrub.js";
 import { lengthOf, numbersIn, readSources, type Range, type Source } from "../code/source.js";
 import { leastWeight } from "../code/wanted.js";
 import { changedLineCount, headLines, type ChangedFile } from "../core/change.js";
-import { lineKey, widen, type Block } from "../models/prompt.js";
+import { lineKey, narrow, widen, type Block } from "../models/prompt.js";
 import { plainLine } from "../text/escape.js";
 import { kindOf } from "../triage/paths.js";
 import type { RoundContext } from "./context.js";
@@ -14,14 +15,14 @@ import type { RoundContext } from "./context.js";
 
 /** Each critic gets the related code that its lens turns on. Any other role reads alone, and gets both kinds. */
 const interests: Record<string, Record<Related["kind"], number>> = {
-  correctness: { definition: 1, use: 0.4 },
-  security: { definition: 0.8, use: 0.5 },
-  performance: { definition: 0.5, use: 1 },
-  ux: { definition: 0.4, use: 1 },
+  correctness: { definition: 1, use: 0.25 },
+  security: { definition: 0.55, use: 0.3 },
+  performance: { definition: 0.35, use: 1 },
+  ux: { definition: 0.3, use: 1 },
 };
 
 /** How far from an edit its function is shown: the first of these that the budget allows. */
-const reaches = [60, 45, 30, 20, 12, 6, 0];
+const reaches = [60, 45, 35, 27, 20, 15, 10, 6, 0];
 const mostFiles = 20;
 /** Of a longer one, half as many lines are shown. */
 const longestDefinition = 60;
@@ -39,7 +40,7 @@ const needsContext = ({ path, status, hunks, type }: ChangedFile) =>
 /** In characters, for the enclosing functions and the related code together. */
 function budgetFor({ triage }: RoundContext, files: ChangedFile[]): number {
   const lines = changedLineCount(files.filter(({ path, status }) => status !== "added" && kindOf(path) !== "test"));
-  return Math.min(9000, (2600 + 450 * Math.sqrt(lines)) * (0.8 + triage.risk));
+  return Math.min(9000, (1900 + 400 * Math.sqrt(lines)) * (0.8 + triage.risk));
 }
 
 const charsIn = ({ lines }: Source, numbers: number[]) =>
@@ -101,6 +102,14 @@ function choose(related: Related[], role: string, budget: number, isShown: (path
   return chosen;
 }
 
+/** What stands beside a new test or an import says nothing about it. */
+function lean(block: Block): Block {
+  const { file, text } = block;
+  const isNewTest = kindOf(file.path) === "test" && !text.includes("\n-");
+  const changed = text.split("\n").filter((line) => /^[+-]./.test(line));
+  return isNewTest || (changed.length > 0 && changed.every((line) => isImport(line.slice(1)))) ? narrow(block) : block;
+}
+
 /** These blocks with their enclosing functions, and the related code as text. `shown` gains the latter's lines. */
 export async function surroundings(round: RoundContext, blocks: Block[], role: string, shown: Set<string>) {
   const files = [...new Set(blocks.map(({ file }) => file))];
@@ -149,7 +158,7 @@ export async function surroundings(round: RoundContext, blocks: Block[], role: s
       ...(rest > 0 ? [`(goes on to line ${range.end + rest})`] : []),
     ].join("\n");
   });
-  return { blocks: widen(blocks, extra), related: sections.join("\n") };
+  return { blocks: widen(blocks.map(lean), extra), related: sections.join("\n") };
 }
 
 function withoutIndent(lines: string[]): string[] {
