@@ -24,3 +24,10 @@ export function diffLines({ path, hunks }: ChangedFile): DiffLine[] {
 /** The lines that add or remove more than a comment or an import. */
 export const editsOf = (file: ChangedFile): DiffLine[] =>
   diffLines(file).filter(({ sign, code }) => sign !== " " && code.trim());
+
+/** A file with more changed lines than this is all but rewritten, and its diff holds its own context. */
+const mostEdits = 2000;
+
+/** Whether the file was there before, and its diff leaves out code that may matter. */
+export const isEdited = ({ status, type, additions, deletions }: ChangedFile): boolean =>
+  status !== "added" && !type && additions + deletions > 0 && additions + deletions <= mostEdits;

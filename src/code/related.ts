@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChangedFile, Hit, Reader } from "../core/change.js";
 import { kindOf } from "../triage/paths.js";
-import { editsOf } from "./edits.js";
+import { editsOf, isEdited } from "./edits.js";
 import { isTestCase } from "./enclosing.js";
 import { languageOf } from "./languages.js";
 import { codeOf, declares, isDistinctive, isImport, isListItem } from "./lexical.js";
@@ -221,10 +221,7 @@ async function find(reader: Reader, files: ChangedFile[]): Promise<Related[]> {
 
 function worthSearching(changed: ChangedFile[]): ChangedFile[] {
   const files = changed
-    .filter(
-      ({ path, status, hunks, type }) =>
-        status !== "added" && hunks.length > 0 && !type && kindOf(path) === "source" && languageOf(path),
-    )
+    .filter((file) => isEdited(file) && kindOf(file.path) === "source" && languageOf(file.path))
     .sort((a, b) => b.additions + b.deletions - a.additions - a.deletions || (a.path < b.path ? -1 : 1))
     .slice(0, most.changedFiles);
   return files.some((file) => editsOf(file).length > 0) ? files : [];

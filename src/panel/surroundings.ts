@@ -1,4 +1,4 @@
-import { editsOf } from "../code/edits.js";
+import { editsOf, isEdited } from "../code/edits.js";
 import { linesAround } from "../code/enclosing.js";
 import { isImport } from "../code/lexical.js";
 import { relatedTo, type Related } from "../code/related.js";
@@ -29,13 +29,11 @@ const longestDefinition = 60;
 /** A change beyond this size shares one budget between its parts. */
 const largeLines = 1500;
 
-const needsContext = ({ path, status, hunks, type }: ChangedFile) =>
-  hunks.length > 0 &&
-  !type &&
-  status !== "added" &&
-  status !== "removed" &&
-  ["source", "config"].includes(kindOf(path)) &&
-  !path.endsWith(".json");
+const needsContext = (file: ChangedFile) =>
+  isEdited(file) &&
+  file.status !== "removed" &&
+  ["source", "config"].includes(kindOf(file.path)) &&
+  !file.path.endsWith(".json");
 
 /** In characters, for the enclosing functions and the related code together. */
 function budgetFor({ triage }: RoundContext, files: ChangedFile[]): number {

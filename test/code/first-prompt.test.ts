@@ -61,6 +61,22 @@ test("shows of a giant function its signature and the lines near the change", as
   expect(text).not.toMatch(/before 200|after 200/);
 });
 
+test("shows the far lines of a giant function that set and read an edit's variable", async () => {
+  const withLine = (line) =>
+    price(line, 400).replace('log("before 3")', "let limit = 0").replace('log("after 390")', "check(limit)");
+  const text = await prompt(
+    { "src/price.ts": withLine("  limit = 2;") },
+    { base: { "src/price.ts": withLine("  limit = 1;") } },
+  );
+  expect(text).toMatch(/@@ 7\n +let limit = 0;\n[^]*@@ 795\n +check\(limit\);/);
+});
+
+test("keeps one line on each side of a new test, and its number", async () => {
+  const base = { "a.test.ts": steps(20) };
+  const text = await prompt({ "a.test.ts": steps(20).replace(/.*step 9.*\n/, "$&added();\n") }, { base });
+  expect(text).toContain('@@ 10\n   log("step 9");\n+added();\n   log("step 10");\n```');
+});
+
 test("shows who still uses a name that was renamed", async () => {
   const text = await prompt(
     { "src/price.ts": project["src/price.ts"].replace("netPrice", "basePrice") },
