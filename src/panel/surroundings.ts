@@ -27,7 +27,7 @@ const mostFiles = 20;
 /** Of a longer one, half as many lines are shown. */
 const longestDefinition = 60;
 /** A change beyond this size shares one budget between its parts. */
-const largeLines = 1500;
+const large = { lines: 1500, files: 60 };
 
 const needsContext = (file: ChangedFile) =>
   isEdited(file) &&
@@ -112,7 +112,9 @@ function lean(block: Block): Block {
 export async function surroundings(round: RoundContext, blocks: Block[], role: string, shown: Set<string>) {
   const files = [...new Set(blocks.map(({ file }) => file))];
   const lines = blocks.reduce((sum, { text }) => sum + text.split("\n").length, 0);
-  const share = lines < 300 ? 1 : Math.min(1, largeLines / changedLineCount(round.files));
+  const shareOfAll = Math.min(1, large.lines / changedLineCount(round.files), large.files / round.files.length);
+  // A short part is as a rule a later push, which is read by itself.
+  const share = lines < 300 ? 1 : shareOfAll;
   const paths = files
     .filter(needsContext)
     .slice(0, Math.ceil(mostFiles * share))

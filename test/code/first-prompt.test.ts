@@ -122,6 +122,17 @@ test("falls back to the imports where the repository cannot be searched, and to 
   expect([unread.includes("+  return roundCents"), unread.includes("before 0")]).toEqual([true, false]);
 });
 
+test("a change to very many files reads few of them, and searches for nothing", async () => {
+  const many = (text) => Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`src/p${n}.ts`, text]));
+  const asked = [];
+  const reader = (own) => ({
+    read: (paths) => (asked.push(...paths), own.read(paths)),
+    usesOf: async (names) => asked.push(names),
+  });
+  await prompt(many(rounded["src/price.ts"]), { base: many(project["src/price.ts"]), reader });
+  expect(asked).toEqual(["src/p0.ts", "src/p1.ts", "src/p2.ts", "src/p3.ts"]);
+});
+
 test("does not wait for a download that never ends", async () => {
   const reader = (own) => ({ ...own, prefetch() {}, usesOf: () => new Promise(() => {}) });
   expect(await prompt(rounded, { reader })).toContain("Math.floor");
