@@ -9,7 +9,6 @@ import { readAhead } from "../engine/pull/read-ahead.js";
 import { describeError, isUnexpected } from "../github/errors.js";
 import { paceWrites } from "../github/pacing.js";
 import { plainLine } from "../text/escape.js";
-import { keepWasmUnoptimised } from "../threads/thread.js";
 import { actionDeps, isOn, pullInput } from "./deps.js";
 
 const engine = () => import("./engine.js");
@@ -109,6 +108,4 @@ function fail(error: unknown, about = ""): void {
   for (const frame of frames) core.info(`    ${plainLine(frame)}`);
 }
 
-// Node parses HTTP with WebAssembly.
-keepWasmUnoptimised();
 await run().catch(fail);

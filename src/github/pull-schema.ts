@@ -108,6 +108,7 @@ export const RawCommit = z.object({
   oid: text,
   message: text,
   committedDate: text,
+  tarballUrl: text,
   statusCheckRollup: z.object({ contexts: pageOf(RawCheck) }).nullable(),
   checkSuites: pageOf(RawSource.extend({ status: text, conclusion: maybeText, createdAt: text })).nullable(),
   associatedPullRequests: withArgs(

@@ -6,7 +6,7 @@ import { messageOf } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { anyName } from "../text/words.js";
 import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
-import { get, type GitHub } from "./client.js";
+import { checkShape, get, type GitHub } from "./client.js";
 import { isRetryable, Stale } from "./errors.js";
 
 const searchable = { keptBytes: 48_000_000, archiveBytes: 500_000_000 };
@@ -27,13 +27,14 @@ function matchingLines(path: string, content: string, pattern: RegExp): Hit[] {
   return hits;
 }
 
-export function githubReader(github: GitHub, sha: string): Reader {
+/** `archiveUrl` is the commit's `tarballUrl`, where the caller has it. */
+export function githubReader(github: GitHub, sha: string, archiveUrl?: string): Reader {
   const known = knownTexts(github, sha);
   let download: Promise<Map<string, Buffer>> | undefined;
   let downloaded: Map<string, Buffer> | undefined;
 
   async function tree(): Promise<Map<string, Buffer>> {
-    return (downloaded = await (download ??= downloadTree(github, sha)).catch((error: unknown) => {
+    return (downloaded = await (download ??= downloadTree(github, sha, archiveUrl)).catch((error: unknown) => {
       if (isRetryable(error)) download = undefined;
       throw error;
     }));
@@ -75,13 +76,22 @@ export function githubReader(github: GitHub, sha: string): Reader {
   };
 }
 
+/** The link saves the request that only redirects to it, but for a private repository it expires in five minutes. */
+async function openArchive(github: GitHub, ref: string, url?: string) {
+  const request = { parseSuccessResponseBody: false };
+  const throughApi = () => get(github, "GET /repos/{owner}/{repo}/tarball/{ref}", { ref, request }, ResponseBody);
+  if (!url) return throughApi();
+  // The client's hooks would send its token to another host, and log the link's own.
+  const direct = { ...request, hook: null, signal: AbortSignal.timeout(60_000) };
+  return github.client
+    .request({ method: "GET", url, request: direct })
+    .then(({ data }) => checkShape(ResponseBody, data))
+    .catch(throughApi);
+}
+
 /** GitHub's code search covers only the default branch, so the head is searched from its archive, in memory. */
-async function downloadTree(github: GitHub, ref: string): Promise<Map<string, Buffer>> {
-  const parameters = { ref, request: { parseSuccessResponseBody: false } };
-  const [{ Parser }, body] = await Promise.all([
-    import("tar/parse"),
-    get(github, "GET /repos/{owner}/{repo}/tarball/{ref}", parameters, ResponseBody),
-  ]);
+async function downloadTree(github: GitHub, ref: string, url?: string): Promise<Map<string, Buffer>> {
+  const [{ Parser }, body] = await Promise.all([import("tar/parse"), openArchive(github, ref, url)]);
   const tooLarge = new Error("The repository is too large to search.");
   const files = new Map<string, Buffer>();
   let [kept, seen] = [0, 0];

@@ -15,6 +15,8 @@ export type PullData = Omit<Snapshot, "rules" | "permissions" | "pushes"> & {
   /** Classic branch protection demands that conversations be resolved. */
   mustResolve: boolean;
   members: string[];
+  /** The head's archive. For a private repository the link holds a token, so it is never shown or stored. */
+  archiveUrl: string;
 };
 
 export async function readPull(github: GitHub, number: number): Promise<PullData> {
@@ -38,6 +40,7 @@ export async function readPull(github: GitHub, number: number): Promise<PullData
     headRepository: pull.headRepository?.nameWithOwner,
     head: pull.headRefOid,
     headMessage: commit.message,
+    archiveUrl: commit.tarballUrl,
     commits: pull.history.nodes.map(({ commit: { oid, parents, author } }) => ({
       sha: oid,
       author: parents.totalCount > 1 ? undefined : author?.user?.login,

@@ -4,7 +4,7 @@ import { engineDeps } from "./deps.js";
 import { stage, verdict } from "./stage.js";
 
 const compare = "repos/compare-commits";
-const archive = "repos/download-tarball-archive";
+const archive = "download";
 const nameOf = ({ operation, body }) => /^query (\w+)/.exec(body?.query)?.[1] ?? operation;
 const count = (t, name) => t.gh.requests.filter((request) => nameOf(request) === name).length;
 
@@ -67,6 +67,17 @@ test("the changed files and the manifests above them take one request, beside th
   holdUntil(t, "Blobs", archive);
   await run();
   expect([verdict(pr), count(t, "Blobs"), count(t, archive)]).toEqual(["pass", 1, 1]);
+  expect(t.gh.requests.find((request) => nameOf(request) === archive).actor).toBeUndefined();
+});
+
+test("an archive whose link has expired is asked for through the API", async () => {
+  const t = await stage("engine", {
+    files: { "src/login.js": "export const admit = (user) => isValid(user.session, 0);\n" },
+  });
+  t.gh.fail(archive, { status: 404 });
+  await opened(t, risky).run();
+  expect(count(t, "repos/download-tarball-archive")).toBe(1);
+  expect(t.models.calls.some(({ text }) => text.includes("export const admit"))).toBe(true);
 });
 
 test.each([

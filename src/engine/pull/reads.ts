@@ -17,7 +17,7 @@ import { readPeople } from "./people.js";
 import type { Prepare } from "./prepare.js";
 import type { ReadAhead } from "./read-ahead.js";
 
-type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy">;
+type Pull = Pick<PullData, "number" | "base" | "head" | "size" | "intent" | "policy"> & { archiveUrl?: string };
 
 export type Reads = ReturnType<typeof readsOf>;
 
@@ -66,8 +66,8 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
     guidelinePlaces(keyOf(pull), () => listGuidelines(github, files.flatMap(pathsOf)));
 
   /** One for each head, as it keeps the head's archive. */
-  function readerAt(head: string): Reader {
-    const reader = readers.get(head) ?? githubReader(github, head);
+  function readerOf({ head, archiveUrl }: Pull): Reader {
+    const reader = readers.get(head) ?? githubReader(github, head, archiveUrl);
     readers.set(head, reader);
     return reader;
   }
@@ -79,7 +79,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
       // It loads while GitHub is being waited for. A failure shows where it is used.
       loadSecretlint().catch(() => undefined);
       function whenListed(files: FilePatch[]) {
-        const reader = readerAt(pull.head);
+        const reader = readerOf(pull);
         prepare?.(reader, files);
         return Promise.all([reader.read(otherPathsToRead(files)), canListForFree(files) && placesFor(pull, files)]);
       }
@@ -90,7 +90,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   async function scanResult(pull: Pull, reports: ToolReport[]): Promise<ScanResult> {
     const { head, intent, policy } = pull;
     return scans([...keyOf(pull), intent, [...policy], reports], async () => {
-      const source = { head, intent, policy, change: await change(pull), reader: readerAt(head) };
+      const source = { head, intent, policy, change: await change(pull), reader: readerOf(pull) };
       return limitScans(() => scanChange({ ...source, overLimit: limitPassed(pull.size) }, reports, env));
     });
   }

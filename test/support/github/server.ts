@@ -52,7 +52,7 @@ export async function startServer(state) {
 
     const prepare = method === "POST" && path === "/graphql" ? prepareGraphql : prepareRest;
     const { perform, ...kind } = state.downloads.has(path)
-      ? { operation: "download", write: false, perform: () => state.downloads.get(path) }
+      ? { operation: "download", write: false, perform: state.downloads.get(path) }
       : prepare(state, auth, { ...request, url }, violate);
     requests.push(Object.assign(request, kind, { at: Date.now() }));
 

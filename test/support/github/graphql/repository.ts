@@ -3,7 +3,7 @@ import { found } from "../errors.js";
 import { EMPTY_TREE, isSha } from "../git.js";
 import { classicProtection } from "../mergeability.js";
 import { pullsWithCommit } from "../pulls.js";
-import { comparison } from "../rest/repos.js";
+import { comparison, tarballUrl } from "../rest/repos.js";
 import { fullName, loginOf, resolveRef, roleOf, webUrl } from "../state.js";
 import { checksOfCommit } from "./checks.js";
 import { guarded, upper, user } from "./common.js";
@@ -75,6 +75,7 @@ export function commit(context, sha) {
     message,
     messageHeadline: message.split("\n")[0],
     messageBody: message.split("\n").slice(1).join("\n").trim(),
+    tarballUrl: () => tarballUrl(state, sha),
     committedDate: date,
     authoredDate: date,
     author: () => person(author),

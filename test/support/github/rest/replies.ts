@@ -26,7 +26,7 @@ export function page({ params, url, pageSize = 30 }, items, shape = (item) => it
 /** GitHub serves archives and logs from a signed address that takes no token. */
 export function download({ state }, body, type) {
   const path = `/_downloads/${state.nextId()}`;
-  state.downloads.set(path, { body, headers: { "content-type": type } });
+  state.downloads.set(path, () => ({ body, headers: { "content-type": type } }));
   return { status: 302, headers: { location: state.url + path } };
 }
 

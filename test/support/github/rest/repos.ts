@@ -4,7 +4,7 @@ import { EMPTY_TREE, isSha } from "../git.js";
 import { classicProtection, protectionsOf } from "../mergeability.js";
 import { behindBy, listed, pullsWithCommit } from "../pulls.js";
 import { canPush, resolveRef, roleOf } from "../state.js";
-import { diffMedia, download, media, page } from "./replies.js";
+import { diffMedia, media, page } from "./replies.js";
 import * as shapes from "./shapes.js";
 
 export function commitAt(state, ref) {
@@ -93,15 +93,20 @@ function getTree({ state, params: { tree_sha: name, recursive } }) {
   return { body: { sha, tree: tree.slice(0, 100_000), truncated: tree.length > 100_000 } };
 }
 
-function getTarball(call) {
-  const { state, params } = call;
-  const sha = found(resolveRef(state, params.ref || undefined));
-  return download(
-    call,
-    state.git.archive(sha, `${state.owner}-${state.name}-${sha.slice(0, 7)}`),
-    "application/x-gzip",
-  );
+/** The archive is made only if the link is followed. */
+export function tarballUrl(state, sha) {
+  const path = `/_downloads/${sha}.tar.gz`;
+  state.downloads.set(path, () => ({
+    body: state.git.archive(sha, `${state.owner}-${state.name}-${sha.slice(0, 7)}`),
+    headers: { "content-type": "application/x-gzip" },
+  }));
+  return state.url + path;
 }
+
+const getTarball = ({ state, params }) => ({
+  status: 302,
+  headers: { location: tarballUrl(state, found(resolveRef(state, params.ref || undefined))) },
+});
 
 function rulesOf({ id, checks, strict, approvals, conversations, mergeQueue }) {
   const rules = {
