@@ -1,10 +1,11 @@
 import { gatePull } from "../../src/engine/pull/run.js";
 import { leak, risky, typo } from "./changes.js";
 import { engineDeps } from "./deps.js";
-import { stage, verdict } from "./stage.js";
+import { stage, summaries, verdict } from "./stage.js";
 
 const compare = "repos/compare-commits";
 const archive = "download";
+const refusal = { status: 403, body: { message: "Resource not accessible by integration" } };
 const nameOf = ({ operation, body }) => /^query (\w+)/.exec(body?.query)?.[1] ?? operation;
 const count = (t, name) => t.gh.requests.filter((request) => nameOf(request) === name).length;
 
@@ -90,14 +91,38 @@ test.each([
   expect([count(t, archive), t.models.calls.length]).toEqual([0, 0]);
 });
 
-test.each(["issues/create-comment", "repos/create-commit-status"])(
-  "no model is called where GitHub refuses the reservation's %s",
-  async (operation) => {
-    const t = await stage();
-    const { pr, run } = opened(t, risky);
-    t.gh.fail(operation, { status: 403, body: { message: "Resource not accessible by integration" } }, { times: 9 });
-    await expect(run()).rejects.toThrow();
-    expect(t.models.calls).toEqual([]);
-    expect(verdict(pr)).not.toBe("pass");
-  },
-);
+test("no model is called where GitHub refuses to save the reservation", async () => {
+  const t = await stage();
+  const { pr, run } = opened(t, risky);
+  t.gh.fail("issues/create-comment", refusal, { times: 99 });
+  await expect(run()).rejects.toThrow();
+  expect([verdict(pr), t.models.calls.length]).toEqual(["error", 0]);
+});
+
+test("a head's first status is written beside the reservation", async () => {
+  const t = await stage();
+  const { pr, run } = opened(t, risky);
+  holdUntil(t, "repos/create-commit-status", "issues/create-comment");
+  await run();
+  expect(verdict(pr)).toBe("pass");
+});
+
+test("a green status is replaced before the reservation is saved", async () => {
+  const t = await stage();
+  const pr = await t.open(risky);
+  const shown = [];
+  t.gh.intercept(({ operation }) => void (operation === "issues/update-comment" && shown.push(verdict(pr))));
+  await t.say(pr, "bob", "/converge review");
+  expect([shown[0], verdict(pr)]).toEqual(["pending", "pass"]);
+});
+
+test("a token that may not write statuses gets one summary, and the review runs once that is put right", async () => {
+  const t = await stage();
+  const { pr, run } = opened(t, risky);
+  const allow = t.gh.fail("repos/create-commit-status", refusal, { times: 99 });
+  for (let count = 0; count < 3; count++) await expect(run()).rejects.toThrow();
+  expect([summaries(pr).length, t.models.calls.length]).toEqual([1, 0]);
+  allow();
+  await run();
+  expect(verdict(pr)).toBe("pass");
+});

@@ -1,9 +1,11 @@
 import { queuedCommandsOf } from "../../commands/queued.js";
 import type { Plan, Write } from "../../core/plan.js";
+import type { Snapshot } from "../../core/snapshot.js";
 import { judge } from "../../gate/judge.js";
 import { apply } from "../../github/apply.js";
 import { withRetry } from "../../github/errors.js";
 import { keepQueued, noteOnHead, type Ledger } from "../../ledger/ledger.js";
+import { ownSummary } from "../../ledger/load.js";
 import { isGreen, planFor } from "../../plan/plan.js";
 import type { PullDeps } from "../deps.js";
 import type { Loader } from "./loader.js";
@@ -13,9 +15,34 @@ import type { PullState } from "./state.js";
 
 const mostRereads = 4;
 
+const isStatus = ({ kind }: Write) => kind === "status";
+
 export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
+  /** Whether another run may write the same status. */
+  const isShared = ({ siblings, queued }: Snapshot) =>
+    deps.mayOverlap || siblings.length > 0 || !!(queued ?? target.queued);
+
+  const inTurn = (plan: Plan) => apply(deps.github, target.number, plan, deps.warn);
+
+  /** For a plan with no green. A head that has no status shows no stale green, so its status need not go first. */
+  async function statusAlongside(plan: Plan, state: PullState): Promise<void> {
+    const { snapshot } = state;
+    // A token that may not write statuses must not use up a round in each run.
+    const wasRefused = !snapshot.lastStatus && ownSummary(snapshot);
+    if (snapshot.status || isShared(snapshot) || wasRefused) return inTurn(plan);
+    const writing = [plan.filter(isStatus), plan.filter((each) => !isStatus(each))].map(inTurn);
+    const [status, rest] = await Promise.allSettled(writing);
+    // The failure is reported in the summary, which may be new.
+    if (status?.status === "rejected" && rest?.status === "fulfilled") await loader.reload(state);
+    await Promise.all(writing);
+  }
+
   /** Judges, plans, and makes those writes that `isDue` lets through. A write that fails may have happened, so a retry reads first. */
-  const write = (first: PullState, isDue: (write: Write, plan: Plan) => boolean = () => true) =>
+  const write = (
+    first: PullState,
+    isDue: (write: Write, plan: Plan) => boolean,
+    send: typeof statusAlongside = inTurn,
+  ) =>
     withRetry(deps.retry, async (failures) => {
       const state = failures === 0 ? first : await loader.reload(first);
       const { snapshot, config } = state;
@@ -38,13 +65,8 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
           pushesStartCi: deps.pushesStartCi,
         },
       );
-      if (!deps.dryRun)
-        await apply(
-          deps.github,
-          target.number,
-          plan.filter((each) => isDue(each, plan)),
-          deps.warn,
-        );
+      const due = plan.filter((each) => isDue(each, plan));
+      if (!deps.dryRun) await send(due, state);
       const [soonest] = [refreshAt, queue.refreshAt].filter((time) => time !== undefined).sort((a, b) => a - b);
       return { kind: "judged", report, snapshot, config, plan, refreshAt: soonest } as const;
     });
@@ -54,10 +76,10 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
    * that the branch wants resolved, green waits for a second read. Each status is then checked by a further one.
    */
   async function publish(state: PullState): Promise<PullOutcome> {
-    const { siblings, queued, rules } = state.snapshot;
-    const isShared = deps.mayOverlap || siblings.length > 0 || !!(queued ?? target.queued);
+    const { snapshot } = state;
     const needsReread = (plan: Plan) =>
-      !deps.dryRun && plan.some(({ kind }) => isShared || (rules.conversations && kind === "review"));
+      !deps.dryRun &&
+      plan.some(({ kind }) => isShared(snapshot) || (snapshot.rules.conversations && kind === "review"));
     // The other writes go first, and green follows the second read. With no other write, green goes now.
     let outcome = await write(state, (each, plan) => !needsReread(plan) || !isGreen(each) || plan.every(isGreen));
     if (!needsReread(outcome.plan)) return outcome;
@@ -78,7 +100,7 @@ export function openPublisher(target: Target, loader: Loader, deps: PullDeps) {
       const current = saves++ === 0 ? { ...state, ledger } : await loader.reload({ ledger, replies: state.replies });
       // The ledger counts this step's round and tokens as used, in case of a crash. That must not ask for a person now.
       const { panel } = current.snapshot.head === state.snapshot.head ? state : current;
-      await write({ ...current, panel }, (each) => !isGreen(each));
+      await write({ ...current, panel }, (each) => !isGreen(each), statusAlongside);
     };
   }
 
