@@ -27,14 +27,20 @@ function matchingLines(path: string, content: string, pattern: RegExp): Hit[] {
   return hits;
 }
 
-/** `archiveUrl` is the commit's `tarballUrl`, where the caller has it. */
-export function githubReader(github: GitHub, sha: string, archiveUrl?: string): Reader {
+interface ArchiveOptions {
+  /** The commit's `tarballUrl`. */
+  url?: string;
+  /** Ends a download that nothing waits for any more. */
+  signal?: AbortSignal;
+}
+
+export function githubReader(github: GitHub, sha: string, archiveOptions: ArchiveOptions = {}): Reader {
   const known = knownTexts(github, sha);
   let download: Promise<Map<string, Buffer>> | undefined;
   let downloaded: Map<string, Buffer> | undefined;
 
   async function tree(): Promise<Map<string, Buffer>> {
-    return (downloaded = await (download ??= downloadTree(github, sha, archiveUrl)).catch((error: unknown) => {
+    return (downloaded = await (download ??= downloadTree(github, sha, archiveOptions)).catch((error: unknown) => {
       if (isRetryable(error)) download = undefined;
       throw error;
     }));
@@ -77,21 +83,24 @@ export function githubReader(github: GitHub, sha: string, archiveUrl?: string): 
 }
 
 /** The link saves the request that only redirects to it, but for a private repository it expires in five minutes. */
-async function openArchive(github: GitHub, ref: string, url?: string) {
-  const request = { parseSuccessResponseBody: false };
+async function openArchive(github: GitHub, ref: string, { url, signal }: ArchiveOptions) {
+  // In Node 20, a time limit that only `AbortSignal.any` refers to can be collected before it fires.
+  const stop = new AbortController();
+  for (const cause of [AbortSignal.timeout(60_000), signal])
+    cause?.addEventListener("abort", () => stop.abort(cause.reason));
+  const request = { parseSuccessResponseBody: false, signal: stop.signal };
   const throughApi = () => get(github, "GET /repos/{owner}/{repo}/tarball/{ref}", { ref, request }, ResponseBody);
   if (!url) return throughApi();
   // The client's hooks would send its token to another host, and log the link's own.
-  const direct = { ...request, hook: null, signal: AbortSignal.timeout(60_000) };
   return github.client
-    .request({ method: "GET", url, request: direct })
+    .request({ method: "GET", url, request: { ...request, hook: null } })
     .then(({ data }) => checkShape(ResponseBody, data))
     .catch(throughApi);
 }
 
 /** GitHub's code search covers only the default branch, so the head is searched from its archive, in memory. */
-async function downloadTree(github: GitHub, ref: string, url?: string): Promise<Map<string, Buffer>> {
-  const [{ Parser }, body] = await Promise.all([import("tar/parse"), openArchive(github, ref, url)]);
+async function downloadTree(github: GitHub, ref: string, options: ArchiveOptions): Promise<Map<string, Buffer>> {
+  const [{ Parser }, body] = await Promise.all([import("tar/parse"), openArchive(github, ref, options)]);
   const tooLarge = new Error("The repository is too large to search.");
   const files = new Map<string, Buffer>();
   let [kept, seen] = [0, 0];

@@ -1,4 +1,7 @@
+import { once } from "node:events";
+import { Octokit } from "@octokit/core";
 import { gatePull } from "../../src/engine/pull/run.js";
+import { githubOf } from "../../src/github/client.js";
 import { leak, risky, typo } from "./changes.js";
 import { engineDeps } from "./deps.js";
 import { stage, summaries, verdict } from "./stage.js";
@@ -69,6 +72,18 @@ test("the changed files and the manifests above them take one request, beside th
   await run();
   expect([verdict(pr), count(t, "Blobs"), count(t, archive)]).toEqual(["pass", 1, 1]);
   expect(t.gh.requests.find((request) => nameOf(request) === archive).actor).toBeUndefined();
+});
+
+test("a download that no round needs ends with the run", async () => {
+  const t = await stage();
+  const { pr } = opened(t, { ...risky, ...leak });
+  let download;
+  const neverAnswering = (url, options) =>
+    url.includes("/_downloads/") ? once((download = options.signal), "abort") : fetch(url, options);
+  const client = new Octokit({ auth: t.gh.tokenFor("app"), baseUrl: t.gh.url, request: { fetch: neverAnswering } });
+  const github = githubOf(client, t.gh.owner, t.gh.repo);
+  await gatePull({ number: pr.number }, engineDeps(t.gh, t.env, { github }));
+  expect([verdict(pr), download.aborted, count(t, "repos/download-tarball-archive")]).toEqual(["blocked", true, 0]);
 });
 
 test("an archive whose link has expired is asked for through the API", async () => {

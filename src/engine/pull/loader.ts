@@ -22,6 +22,8 @@ export interface Loader {
   /** The other open pull requests on the same head. */
   loadSiblings(snapshot: Snapshot): Promise<PullState[]>;
   lastRead(): PullData | undefined;
+  /** Ends the downloads that are still under way. */
+  close(): void;
 }
 
 /** A load that takes more milliseconds than this is repeated, as a hold or another run may have come in. */
@@ -55,6 +57,7 @@ export function openLoader(number: number, deps: PullDeps, ahead: ReadAhead): Lo
       );
     },
     lastRead: () => pull,
+    close: reads.close,
   };
 }
 

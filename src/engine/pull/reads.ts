@@ -42,6 +42,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   const scans = memo<ScanResult>();
   const guidelinePlaces = memo<string[]>();
   const readers = new Map<string, Reader>();
+  const ended = new AbortController();
   const keyOf = ({ head, size, intent }: Pull) => [head, size, intent.baseBranch];
 
   async function rulesOf({ intent, checks }: PullData): Promise<BranchRules> {
@@ -67,7 +68,7 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
 
   /** One for each head, as it keeps the head's archive. */
   function readerOf({ head, archiveUrl }: Pull): Reader {
-    const reader = readers.get(head) ?? githubReader(github, head, archiveUrl);
+    const reader = readers.get(head) ?? githubReader(github, head, { url: archiveUrl, signal: ended.signal });
     readers.set(head, reader);
     return reader;
   }
@@ -98,5 +99,5 @@ export function readsOf(deps: PullDeps, ahead: ReadAhead) {
   const policyWithGuidelines = async (pull: Pull) =>
     readGuidelines(github, pull.policy, await placesFor(pull, (await change(pull)).files));
 
-  return { snapshot, change, scanResult, policyWithGuidelines };
+  return { snapshot, change, scanResult, policyWithGuidelines, close: () => ended.abort() };
 }

@@ -40,5 +40,7 @@ export async function gatePull(
   } catch (error) {
     if (!deps.dryRun) await reportFailure(error, target, loader.lastRead(), deps);
     throw error;
+  } finally {
+    loader.close();
   }
 }
