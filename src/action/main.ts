@@ -9,6 +9,7 @@ import { readAhead } from "../engine/pull/read-ahead.js";
 import { describeError, isUnexpected } from "../github/errors.js";
 import { paceWrites } from "../github/pacing.js";
 import { plainLine } from "../text/escape.js";
+import { keepWasmUnoptimised } from "../threads/thread.js";
 import { actionDeps, isOn, pullInput } from "./deps.js";
 
 const engine = () => import("./engine.js");
@@ -29,6 +30,8 @@ async function run(): Promise<void> {
   if (!number) return gateAll(hints, { ...deps, mayOverlap: true });
   const target = targetFor(number, hints);
   const ahead = readAhead(target, deps.github);
+  // Node parses HTTP with WebAssembly. Any earlier, this would cost `fetch` its cached code.
+  keepWasmUnoptimised();
   const { gateAndWait } = await engine();
   return announce(number, await gateAndWait(target, deps, ahead));
 }

@@ -97,6 +97,7 @@ export async function reviewBranch(
   strict = false,
 ): Promise<BranchReview> {
   deps.progress("Scanning for secrets and lint errors");
+  deps.models.preload?.();
   const branch = { ...(await scanBranch(repository, range, deps.env)), strict };
   const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
 
