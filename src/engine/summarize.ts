@@ -46,7 +46,7 @@ function panelAtHead(
 /** Making a change smaller does not make a blocking or undecided finding in it go away. */
 function whyReviewAnyway(
   forced: boolean,
-  { findings, scout }: PanelRecord,
+  { findings, scout, cures }: PanelRecord,
   change: Change,
   config: Config,
 ): string | undefined {
@@ -55,7 +55,7 @@ function whyReviewAnyway(
   const isAlive = (finding: Finding) =>
     finding.state === "open"
       ? finding.blocking || awaitsRuling(finding, config.panel.needsAnswer)
-      : mayReturn(finding, change);
+      : mayReturn(finding, change, cures);
   return findings.some((finding) => !finding.advice && isAlive(finding))
     ? "It still contains the code of a serious finding"
     : undefined;
