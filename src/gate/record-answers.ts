@@ -1,7 +1,7 @@
 import { lapseAnswers, noteAnswers, noteResolvedThreads, type Ledger } from "../ledger/ledger.js";
 import { findingOf } from "../ledger/marks.js";
 import { code } from "../text/escape.js";
-import { allFindings, answerKeysOf, closedFindings, isMajor } from "./findings.js";
+import { allFindings, answerKeysOf, closedFindings, isMajor, openFindings } from "./findings.js";
 import type { PullInput } from "./input.js";
 
 /** Records what people did in Converge's threads. What was said of a finding that is now closed will not clear its return. */
@@ -9,7 +9,10 @@ export function recordAnswers(input: PullInput): Ledger {
   const findings = allFindings(input);
   const resolved = input.snapshot.threads.flatMap((thread) => (thread.resolvedBy && findingOf(thread)) || []);
   const open = findings.flatMap(({ id, state }) => (state === "open" ? id : []));
-  const lapsed = findings.flatMap((each) => (each.state === "open" || isMajor(each) ? [] : answerKeysOf(input, each)));
+  const closed = findings.filter((each) => each.state !== "open" && !isMajor(each));
+  // A later round can raise a low finding, in the same thread.
+  const low = openFindings(input).filter(({ severity, wantsAnswer }) => severity === "low" && !wantsAnswer);
+  const lapsed = [...closed, ...low].flatMap((each) => answerKeysOf(input, each));
   const ledger = lapseAnswers(noteResolvedThreads(input.ledger, resolved, open), lapsed);
 
   // A dismissal is in the audit trail already, as a command.

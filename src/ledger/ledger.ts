@@ -61,7 +61,7 @@ export const Ledger = z.object({
   holds: z.array(Signed.extend({ at: z.number().optional() })),
   signOffs: z.array(Signed.extend(PatchVersion.shape)),
   dismissals: z.array(Signed.extend({ id: z.string(), major: z.boolean(), key: z.string().optional() })),
-  /** The keys of the replies and dismissals that a minor finding had when it was closed. They do not answer its return. */
+  /** The keys of the replies and dismissals that a finding had while it was closed or low. They do not answer it later. */
   lapsedAnswers: z.array(z.string()).optional(),
   /** The audit trail's lines for the replies and resolved threads that now clear a finding, so that each is added once. */
   answers: z.array(z.string()).optional(),

@@ -146,6 +146,11 @@ describe("the record", () => {
     check("", { ...after, ledger: { ...restored, ...more } }, needs("recheck"));
   });
 
+  test("a reply to a low finding does not answer it once it is medium", () => {
+    const whileLow = recordAnswers(input({ ...found({ severity: "low" }), ...answered }));
+    check("", { ...answered, ledger: { ...whileLow, panel: found().ledger.panel } }, fail);
+  });
+
   test("a new reply answers one that has returned", () => {
     const [old, fresh] = [comment("alice", "Fixed."), comment("alice", "Needed after all.")];
     const lapsedAnswers = [postKey({ ...old, kind: "thread" })];
