@@ -6,7 +6,7 @@ import { ask, mayClear, type RoundContext } from "./context.js";
 import { describeChange, filesIn, splitIntoParts, type Part } from "./excerpts.js";
 import { tally, type PendingFinding } from "./tally.js";
 import { criticRules, filesToReview, raiseClaims, ReviewAnswer, type RaisedClaim } from "./trio.js";
-import { mergeFindings } from "./verify.js";
+import { isUpheld, mergeFindings } from "./verify.js";
 
 const task = `You alone read this change. Run the old and the new lines in your head with real values, boundary and \
 failing ones too. Look for what worked and no longer does, and for a check that was removed or weakened.`;
@@ -64,7 +64,7 @@ export function recordScouting(
 ): PanelRecord {
   const { read = [], flagged = [] } = record.scout ?? {};
   const remarks = round.seating.kind === "advice" ? scouting.raised : [];
-  const known = record.findings.filter(({ needsSignOff }) => needsSignOff);
+  const known = record.findings.filter((finding) => finding.needsSignOff || isUpheld(finding));
   const forPerson = tally(remarks, known, round.dismissed).map(({ finding }) => ({ ...finding, needsSignOff: true }));
   const scout = { read: [...read, ...scouting.read], flagged: [...flagged, ...scouting.flagged], alone: !hasPanel };
   return {

@@ -1,4 +1,5 @@
 import { findingId, isAtLeast, rank, severityRank, type Finding } from "../core/finding.js";
+import { isMajor } from "../gate/findings.js";
 import { joinEvidence } from "./evidence.js";
 import type { Claim } from "./quotes.js";
 import type { RaisedClaim } from "./trio.js";
@@ -70,7 +71,13 @@ function cluster(raised: RaisedClaim[]): RaisedClaim[][] {
   return groups.map((group) => group.sort(worstFirst));
 }
 
-function findKnown(claims: Claim[], known: Finding[]): Finding | undefined {
+/** The answer to a minor finding ends with its fix, even where that was found in this round. */
+const hasLapsed = (finding: Finding) => finding.state === "fixed" && !isMajor(finding);
+
+/** An open high finding comes first, or its repeat would raise a lesser one on its lines to a second of its kind. */
+function findKnown(claims: Claim[], findings: Finding[]): Finding | undefined {
+  const isOpenHigh = ({ state, severity }: Finding) => Number(state === "open" && severity === "high");
+  const known = findings.toSorted((a, b) => isOpenHigh(b) - isOpenHigh(a));
   const hasMoved = (finding: Finding, claim: Claim) => finding.path === claim.path && similarity(finding, claim) >= 0.6;
   return (
     known.find((finding) => claims.some((claim) => isSame(finding, claim))) ??
@@ -149,8 +156,9 @@ export function tally(
   for (const group of cluster(raised)) {
     const [again] = pendingOf("", sourcesOf(group));
     if (!again) continue;
-    // Whoever dismissed a finding has not ruled on a more severe one on the same lines.
-    const canMatch = ({ id, severity }: Finding) => !dismissed.has(id) || isAtLeast(severity, again.finding.severity);
+    // Whoever dismissed a finding has not ruled on a more severe one on the same lines, nor on what came with its fix.
+    const canMatch = (finding: Finding) =>
+      !dismissed.has(finding.id) || (isAtLeast(finding.severity, again.finding.severity) && !hasLapsed(finding));
     const old = findKnown(again.claims, known.filter(canMatch));
     if (old && (dismissed.has(old.id) || !needsVerifyAgain(old, again.finding, isNewRound))) continue;
     const id = old?.id ?? newId(again.finding, taken);

@@ -212,19 +212,25 @@ export function withUnverified(round: RoundContext, pending: PendingFinding[], k
   return [...pending, ...unverified.map(asPending)];
 }
 
-/** Puts each finding in the place of the known one with its id. A repeat never refutes or lowers a confirmed one. */
+/** Open, and confirmed by an independent model. */
+export const isUpheld = (finding: Finding): boolean =>
+  finding.state === "open" && finding.ruling?.outcome === "confirmed" && !isAdvice(finding);
+
+/**
+ * Puts each finding in the place of the known one with its id. A repeat never refutes or lowers a confirmed one. So a
+ * repeat that is undecided, and may yet be refuted, is kept beside it.
+ */
 export function mergeFindings(known: Finding[], verified: Finding[]): Finding[] {
   const findings = new Map(known.map((finding) => [finding.id, finding]));
   for (const finding of verified) {
     const old = findings.get(finding.id);
     const isRepeat =
       old?.state === "fixed" || (old?.ruling?.outcome === "confirmed" && old.severity !== finding.severity);
-    const isLowered =
-      old?.state === "open" &&
-      old.ruling?.outcome === "confirmed" &&
-      !isAdvice(old) &&
-      !isAtLeast(finding.severity, old.severity);
-    if (!isLowered && (!isRepeat || finding.state !== "rejected")) findings.set(finding.id, finding);
+    const stands = old && isUpheld(old);
+    if ((stands && !isAtLeast(finding.severity, old.severity)) || (isRepeat && finding.state === "rejected")) continue;
+    const isUndecided = finding.state === "open" && !isUpheld(finding);
+    const id = stands && isUndecided ? findingId("panel", finding.path, `${old.id} ${finding.severity}`) : finding.id;
+    findings.set(id, { ...finding, id });
   }
   return [...findings.values()];
 }
