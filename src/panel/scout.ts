@@ -74,8 +74,11 @@ export function recordScouting(
   };
 }
 
-/** The author's own brand may not refute a remark that waits for a person. */
+const awaitsIndependentRuling = ({ needsSignOff, advice, ruling }: Finding) =>
+  needsSignOff || (advice === false && !ruling);
+
+/** The author's own brand may not refute a remark that waits for a person, or one of an independent critic's. */
 export const mayRuleOn =
   ({ seating }: RoundContext, known: Finding[]) =>
   ({ finding }: PendingFinding): boolean =>
-    seating.kind === "independent" || !known.some(({ id, needsSignOff }) => needsSignOff && id === finding.id);
+    seating.kind === "independent" || !known.some((each) => each.id === finding.id && awaitsIndependentRuling(each));

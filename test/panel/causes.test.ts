@@ -171,6 +171,59 @@ describe("medium findings", () => {
     expect((await round([fixed], clean, more)).findings).toMatchObject([{ state: "fixed" }]);
   });
 
+  test("an answered one that is fixed does not hide a new defect on its lines", async () => {
+    const quote = "  const card = order.cards[0];\n  log(order);";
+    const { record: previous } = await round([pay], answer({ openai: [{ ...picks, quote, severity: "medium" }] }));
+    const leaks = { path: pay.path, quote: "log(order);", title: "Card numbers are logged", severity: "medium" };
+    const fixed = file(pay.path, text.replace("order.cards[0]", "cardOf(order)"));
+    const again = by({ recheck: () => rechecked(true) }, answer({ openai: [leaks] }));
+    const { findings } = await round([fixed], again, { previous, dismissed: new Set([previous.findings[0].id]) });
+    expect(findings).toMatchObject([{ state: "open", title: leaks.title }, { state: "fixed" }]);
+  });
+
+  test("one that was confirmed stands when a high repeat of it is first undecided, and then refuted", async () => {
+    const { record: previous } = await round([pay], answer(medium));
+    const answers = [refusal()];
+    const again = answer({ openai: [picks] }, () => answers.shift() ?? verdict("refuted"));
+    expect(openIn(await round([pushed], again, { previous }))).toMatchObject([
+      { id: previous.findings[0].id, severity: "medium", ruling: { outcome: "confirmed" } },
+    ]);
+  });
+
+  test("a high repeat that was undecided blocks once", async () => {
+    const { record: first } = await round([pay], answer(medium));
+    const { record: previous } = await round(
+      [pushed],
+      answer({ openai: [picks] }, () => refusal()),
+      { previous: first },
+    );
+    const { findings } = await round([pay], answer({ openai: [picks] }), { previous });
+    expect(findings.filter(({ blocking }) => blocking)).toHaveLength(1);
+  });
+
+  test.each([
+    ["medium", []],
+    ["high", [{ severity: "high", needsSignOff: true }]],
+  ])("a %s remark by a scout of the author's own brand does not take the place of one", async (severity, others) => {
+    const { record: previous } = await round([pay], answer(medium));
+    const more = { previous, authorship: { ...human, brands: ["openai"] }, vendors: ["openai"] };
+    const again = answer({ openai: [{ ...picks, severity }] });
+    expect((await round([pushed], again, { ...more, triage: { ...calm, fired: false } })).findings).toMatchObject([
+      ...others,
+      { id: previous.findings[0].id, severity: "medium", ruling: { outcome: "confirmed" } },
+    ]);
+  });
+
+  test("the author's own brand cannot refute one that an independent critic raised", async () => {
+    const { record } = await round(
+      [pay],
+      answer(medium, () => refusal()),
+    );
+    const previous = { ...record, findings: record.findings.map((finding) => ({ ...finding, advice: false })) };
+    const more = { previous, authorship: { ...human, brands: ["openai"] }, vendors: ["openai"] };
+    expect((await round([pay], clean, more)).findings).toMatchObject([{ state: "open" }]);
+  });
+
   test("the author's own brand cannot close one", async () => {
     const { record: previous } = await round([pay], answer(medium));
     const more = { previous, authorship: { ...human, brands: ["openai"] }, vendors: ["openai"] };
