@@ -25,7 +25,7 @@ export interface Range {
 const inThread = threadOf(() => new Worker(builtEntry("outline-thread.js"), { execArgv: [] }), 10);
 const outlines = new LRUCache<string, Promise<Definition[]>>({ max: 200 });
 
-export const splitLines = (text: string): string[] =>
+const splitLines = (text: string): string[] =>
   text
     .replace(/^\ufeff/, "")
     .replace(/\r?\n$/, "")

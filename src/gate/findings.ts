@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.js";
-import { onePerId, rank, severityRank, type Finding } from "../core/finding.js";
+import { isAtLeast, onePerId, rank, type Finding } from "../core/finding.js";
 import type { ClosedFinding, OpenFinding } from "../core/report.js";
 import { postKey, type Thread } from "../core/snapshot.js";
 import { findingOf, isUntouched } from "../ledger/marks.js";
@@ -22,7 +22,7 @@ export const wantsAnswer = (finding: Finding, config: Config): boolean =>
   finding.ruling?.outcome === "confirmed" &&
   !finding.advice &&
   !isMajor(finding) &&
-  severityRank(finding.severity) <= severityRank(config.panel.needsAnswer);
+  isAtLeast(finding.severity, config.panel.needsAnswer);
 
 export const canDismiss = (input: RightsInput, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(input, login) : canWrite(input, login);

@@ -2,7 +2,7 @@ import { addedLines, type ChangedFile } from "../core/change.js";
 import type { Place } from "../core/finding.js";
 import { isRepositoryPath } from "../core/sandbox.js";
 import type { RoundContext } from "./context.js";
-import { baseLines, contentOf, locateInText, locationOf, type Claim, type Remark } from "./quotes.js";
+import { baseLines, contentOf, locateInText, locationOf, spellingsOf, type Claim, type Remark } from "./quotes.js";
 
 // Code that a change breaks outside its hunks. GitHub takes a thread only inside a hunk, so the finding is put on the
 // changed lines that cause it, and names the broken code in `breaks`.
@@ -12,11 +12,11 @@ export type Texts = Map<string, string | null>;
 
 const mostFiles = 20;
 
-const spellingsOf = (path: string) => [path.trim(), path.trim().replace(/^(\.|a|b)?\//, "")].filter(isRepositoryPath);
-
 /** The files of these places, scrubbed, since a quote from them is stored and may be posted. */
 export async function readPlaces({ reader, budget }: RoundContext, places: Place[]): Promise<Texts> {
-  const paths = [...new Set(places.flatMap(({ path }) => spellingsOf(path)))].slice(0, mostFiles);
+  const paths = [...new Set(places.flatMap(({ path }) => spellingsOf(path)))]
+    .filter(isRepositoryPath)
+    .slice(0, mostFiles);
   if (paths.length === 0) return new Map();
   try {
     const texts = [...(await reader.read(paths))];

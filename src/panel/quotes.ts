@@ -110,12 +110,15 @@ function suggestionFor({ quote, fix }: Remark, run: Line[]): string | undefined 
   return isWhole && code.length <= quoteChars && suggestion !== code ? suggestion : undefined;
 }
 
+/** A path as a model gave it, and without a prefix that it may have added. */
+export const spellingsOf = (path: string): string[] => [path.trim(), path.trim().replace(/^(\.|a|b)?\//, "")];
+
 /** The file that a model means by this path. */
 export function fileNamed(given: string, files: ChangedFile[]): ChangedFile | undefined {
   // The prompt shows a path made plain, so that is how an odd one comes back.
   const named = (path: string) =>
     files.find((file) => file.path === path) ?? files.find((file) => pathsOf(file).map(plainLine).includes(path));
-  return named(given.trim()) ?? named(given.trim().replace(/^(\.|a|b)?\//, ""));
+  return spellingsOf(given).map(named).find(Boolean);
 }
 
 /** Of a citation, only the place or the symbol is kept: the code is fetched from the file. */

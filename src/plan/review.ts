@@ -1,4 +1,4 @@
-import { onePerId, severityRank, type Finding } from "../core/finding.js";
+import { isAtLeast, onePerId, type Finding } from "../core/finding.js";
 import type { Write } from "../core/plan.js";
 import { stopsMerge, type Report } from "../core/report.js";
 import { isBot, type Thread } from "../core/snapshot.js";
@@ -12,7 +12,7 @@ import { renderInlineFinding, renderReview, treeUrlOf } from "../report/finding.
 function unsaid({ snapshot, diffSummary, config }: PullGateInput, { findings }: Report) {
   const said = new Set(saidIn(snapshot).flatMap(({ ids }) => ids));
   const isWorthSaying = ({ blocking, source, severity }: Finding) =>
-    blocking || (source === "panel" && severityRank(severity) <= severityRank(config.noise.minSeverity));
+    blocking || (source === "panel" && isAtLeast(severity, config.noise.minSeverity));
   const fresh = findings.filter((finding) => finding.path && isWorthSaying(finding) && !said.has(finding.id));
   const inline = fresh
     .filter(
