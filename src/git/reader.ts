@@ -1,5 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import type { Hit, Reader } from "../core/change.js";
-import { decode, textsOf } from "../core/encoding.js";
+import { decode, textsOf, type Text } from "../core/encoding.js";
 import { limits } from "../core/limits.js";
 import { anyName } from "../text/words.js";
 import { git } from "./git.js";
@@ -17,6 +18,14 @@ export async function readFiles<T>(dir: string, sha: string, paths: string[], us
 }
 
 export function gitReader(dir: string, sha: string): Reader {
+  let batch: { paths: Set<string>; texts: Promise<Map<string, Text | undefined>> } | undefined;
+
+  async function readBatch(paths: Set<string>) {
+    await setImmediate();
+    batch = undefined;
+    return new Map(await readFiles(dir, sha, [...paths], decode));
+  }
+
   async function grep(args: string[], pathspecs: string[] = [], limit?: number): Promise<Hit[]> {
     const options = ["-n", "-z", "--no-color", "--no-column"];
     const output = await git(dir, ["grep", ...options, ...args, sha, "--", ...pathspecs], { accept: [1] });
@@ -29,7 +38,16 @@ export function gitReader(dir: string, sha: string): Reader {
       });
   }
   return {
-    read: async (paths, options) => textsOf(await readFiles(dir, sha, paths, decode), options),
+    // Every critic asks for its files at the same time, and they share git's processes.
+    async read(paths, options) {
+      const all = batch?.paths ?? new Set();
+      for (const path of paths) all.add(path);
+      const texts = await (batch ??= { paths: all, texts: readBatch(all) }).texts;
+      return textsOf(
+        paths.map((path) => [path, texts.get(path)]),
+        options,
+      );
+    },
     search: (text, limit) => grep(["-I", "-F", "-e", text], [], limit),
     async usesOf(names, extensions) {
       // An attribute can call a source file binary, which GitHub's archive does not heed.
