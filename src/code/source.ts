@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import type { Reader } from "../core/change.js";
@@ -31,13 +32,23 @@ const splitLines = (text: string): string[] =>
     .replace(/\r?\n$/, "")
     .split(/\r?\n/);
 
-/** The files that a parser has not seen yet go to it in one message. */
+let batch: { jobs: OutlineJob[]; answer: Promise<Definition[][]> } | undefined;
+
+async function sendBatch(jobs: OutlineJob[]): Promise<Definition[][]> {
+  await setImmediate();
+  batch = undefined;
+  return (await inThread(jobs).catch(() => [])) as Definition[][];
+}
+
+/** Files that come together go in one message, so their prompts are ready together, and share a scan for secrets. */
+async function outlineOf(job: OutlineJob): Promise<Definition[] | undefined> {
+  const jobs = batch?.jobs ?? [];
+  const index = jobs.push(job) - 1;
+  return (await (batch ??= { jobs, answer: sendBatch(jobs) }).answer)[index];
+}
+
+/** Only the files that the parser has not seen yet go to it. */
 export async function parseAll(texts: Map<string, string>): Promise<Map<string, Source>> {
-  const jobs: OutlineJob[] = [];
-  // Sent once the loop below has listed the jobs.
-  const answer = Promise.resolve()
-    .then(async () => (jobs.length > 0 ? ((await inThread(jobs)) as Definition[][]) : []))
-    .catch(() => []);
   const sources = [...texts].map(async ([path, text]): Promise<[string, Source]> => {
     const lines = splitLines(text);
     const grammar = languageOf(path)?.grammar;
@@ -45,8 +56,8 @@ export async function parseAll(texts: Map<string, string>): Promise<Map<string, 
     const key = digest([grammar, text]);
     let outline = outlines.get(key);
     if (!outline) {
-      const index = jobs.push({ grammar, text: `${lines.join("\n")}\n` }) - 1;
-      outlines.set(key, (outline = answer.then((all) => all[index] ?? (outlines.delete(key), []))));
+      const parsing = outlineOf({ grammar, text: `${lines.join("\n")}\n` });
+      outlines.set(key, (outline = parsing.then((found) => found ?? (outlines.delete(key), []))));
     }
     return [path, { path, lines, definitions: await outline }];
   });
