@@ -55,7 +55,8 @@ export function usedBy(file: ChangedFile, from: Source): Used[] {
   const weighed = (share: number) => (mention: Mention) => ({ ...mention, from, weight: weightOf(mention) * share });
   const all = [
     ...nearby.flatMap(mentionsIn).map(weighed(0.35)),
-    ...removed.map((it) => weighed(addedNames.has(it.name) ? 0.6 : 0.7)(it)),
+    // What the change stops using, such as a guard that was passed by name, matters as much as a call.
+    ...removed.map((it) => (addedNames.has(it.name) ? weighed(0.6)(it) : { ...it, from, weight: 0.7 })),
     ...added.map((it) => weighed(removedNames.has(it.name) ? 0.6 : 1)(it)),
   ];
   return oncePerName(all.filter(({ weight }) => weight >= leastWeight));

@@ -5,7 +5,7 @@ import { blocksOf, claimOf, type Block } from "../models/prompt.js";
 import { fileAt, type RoundContext } from "./context.js";
 import { describeChange } from "./excerpts.js";
 
-const diffChars = 16_000;
+const diffChars = 10_000;
 /** No further look-up is made once this much has been fetched. */
 const fetchedChars = 12_000;
 const mostLookUps = 6;

@@ -122,7 +122,8 @@ export function fileNamed(given: string, files: ChangedFile[]): ChangedFile | un
 }
 
 /** Of a citation, only the place or the symbol is kept: the code is fetched from the file. */
-const requestIn = (cited: string) => /^[^\n`]{1,200}?:\d+(-\d+)?|^[\w$./:-]{1,200}$/.exec(cited.trim())?.[0] ?? [];
+const requestIn = (cited: string) =>
+  /^[^\n`]{1,200}?:\d+(-\d+)?|^(callers of )?[\w$./:-]{1,200}$/.exec(cited.trim())?.[0] ?? [];
 
 /** What a remark says, if it says how the code fails. */
 export function contentOf({ severity, title, failure, evidence }: Remark) {

@@ -11,6 +11,8 @@ import { isUpheld, mergeFindings } from "./verify.js";
 const task = `You alone read this change. Run the old and the new lines in your head with real values, boundary and \
 failing ones too. Look for what worked and no longer does, and for a check that was removed or weakened.`;
 
+const noVerifier = " No verifier follows you, so settle a suspicion yourself: put the code that decides it in need.";
+
 interface Scouting {
   /** The keys of the files whose whole patch was answered on. */
   read: string[];
@@ -30,7 +32,7 @@ async function scoutPart(round: RoundContext, part: Part) {
       name: "scout",
       system: criticRules,
       context,
-      task,
+      task: round.seating.kind === "advice" ? task + noVerifier : task,
       schema: ReviewAnswer,
     });
     if (opinion) return { model, raised: await raiseClaims(round, opinion, { model, role: "scout", task }) };

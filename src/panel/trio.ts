@@ -4,7 +4,8 @@ import { severityRank } from "../core/finding.js";
 import type { PanelRecord } from "../core/panel-record.js";
 import { estimateTokens } from "../core/usage.js";
 import { brandsOf } from "../models/choose.js";
-import { need, needRule } from "../models/consult.js";
+import { need } from "../models/consult.js";
+import { lookUpForms, mostRequests } from "../models/look-up.js";
 import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
 import { listSome, plural } from "../text/words.js";
@@ -22,14 +23,15 @@ medium in rarer cases, low if slight. What worked and now fails is at least medi
 export const criticRules = `Find defects that this change causes, in any file. ${dataRule} \
 "@@ n" numbers the next line.
 
-Report only what the author would fix, each cause once: no style, missing tests, compiler errors or guesses. \
+Report only what the author would fix, each cause once: no style, missing tests, compiler errors or idle guesses. \
 Finding none is fine.
 quote: the few whole lines at fault, preferably changed ones, verbatim, without + or -.
 failure: the trigger and what goes wrong, in two sentences.
-evidence: path:line of supporting code.
+evidence: up to ${mostRequests} of ${lookUpForms}. If a specific suspicion turns on unseen code, report it and name \
+that code here: a verifier reads it.
 ${severityRule}
 fix: code replacing exactly the quote, or null.
-${needRule}`;
+need: empty, unless you can judge nothing without more code.`;
 
 const lensTasks: Record<Lens, string> = {
   correctness: `Your lens is correctness. Trace each changed line with empty, null, boundary \

@@ -18,8 +18,9 @@ real defect that you wave through gets merged. ${dataRule}
 Try to refute the claims. Trace the failure through the code, before the change and after, and look for what stops it: \
 a guard, a type, a caller that never passes that value. Trust the code, not its comments.
 reason: the fact in the code that decides it, in one or two sentences.
-verdict: "confirmed" if an input or state that really occurs leads to one claim's failure, and this change causes it. \
-"refuted" if it cannot happen, is only conceivable, failed the same way before, is a matter of taste, or is the very \
+verdict: "confirmed" if an input or state that really occurs leads to one claim's failure, and this change causes it \
+or sets out to fix that very case and does not. \
+"refuted" if it cannot happen, is only conceivable, is an old defect that the change does not claim to fix, is a matter of taste, or is the very \
 effect that the author set out to have. A side effect is not intended just because the change is. "unsure" if the \
 code cannot settle it.
 claim: the number of the gravest claim that holds.

@@ -133,7 +133,7 @@ test("the fixer gets the failure and the files it asks for, with no secret in th
   expect(code).toBe(0);
   expect(calls[0].text).toContain("not ok 1 - total");
   expect(calls[0].text).toContain("6   assert.equal(cart.total");
-  expect(calls[1].text).toContain('src/keys.js:1 exports.deploy = "[redacted]"');
+  expect(calls[1].text).toContain('exports.deploy = "[redacted]"');
   expect(calls[1].text).not.toContain(token);
 });
 

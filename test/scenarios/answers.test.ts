@@ -86,18 +86,22 @@ test("a fine-grained token is told to use another, not to grant what it cannot h
 
 describe("the owner's config", () => {
   const billing = { "billing/rates.md": "Ten.\n" };
+  const notesOn = async (t, pr) => (await t.look(pr)).report.notes.join();
 
-  test("lies under the repository's, and the summary says that it was read", async () => {
+  test("lies under the repository's, and the report says that it was read", async () => {
     const t = await stage("engine", { config: "humanDomain: { paths: ['!billing/**'] }" });
     t.gh.ownerRepo({ ".github/converge.yml": "humanDomain: { paths: [billing/**] }" });
     const pr = await t.open(billing);
-    expect([verdict(pr), pr.summary()]).toEqual(["needs-human", expect.stringContaining("repository was read")]);
+    expect([verdict(pr), await notesOn(t, pr)]).toEqual([
+      "needs-human",
+      expect.stringContaining("repository was read"),
+    ]);
   });
 
   test("that a token cannot see is said to be unread, and can be made mandatory", async () => {
     const t = await stage();
     const pr = await t.open(workflowChange);
-    expect(pr.summary()).toContain("this token cannot see it");
+    expect(await notesOn(t, pr)).toContain("this token cannot see it");
     await expect(t.look(pr, { requireOwnerConfig: true })).rejects.toThrow("mandatory");
     expect(pr.status().state).toBe("error");
   });
