@@ -54,8 +54,9 @@ To make it mandatory, set the Action's \`require-owner-config\` or the App's \`C
 
 ## Mistakes and changes
 
-- Converge accepts any letter case, quotes around numbers, curly quotes, backslashes in globs, and several globs in one entry.
-- An unknown key is an error that suggests the nearest valid one. These are errors too: a config under another name, such as
+- Converge accepts any letter case in keys and in fixed values such as \`high\`. It also accepts \`yes\`, \`no\`, \`on\` and \`off\` for \`true\` and
+  \`false\`, quotes around numbers, curly quotes, backslashes in globs, and several globs in one entry.
+- An unknown key is an error that suggests the nearest valid one, and where it goes. These are errors too: a config under another name, such as
   \`.converge.yml\`; both \`converge.yml\` and \`converge.yaml\`; a team in a list of accounts; and a glob that starts with \`^\` or ends with \`$\`.
 - A pull request that changes the config is judged by the old one, and needs a sign-off. It is blocked if the new one is invalid,
   misnamed or a second config.

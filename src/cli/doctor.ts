@@ -211,7 +211,12 @@ const probe = {
 export async function checkModels(models: Models, config: Config): Promise<Diagnosis[]> {
   const keys = diagnosing("keys");
   if (models.available.length === 0) {
-    return [keys.note("No model key is set here, so a risky change goes to a person.", keyHint([]))];
+    return [
+      keys.note(
+        "No model key is set here, so a low-risk change passes unread, and a risky one goes to a person.",
+        keyHint([]),
+      ),
+    ];
   }
   const seats = config.panel.seats.map(({ model }) => ({ spec: model, model: resolveModel(models.available, model) }));
   const used = seats.length > 0 ? [...new Set(seats.flatMap(({ model }) => model ?? []))] : models.available;

@@ -11,7 +11,7 @@ export const approve: Command<{ reason: string }> = {
   help: "Sign off the version of the change that the summary shows. An approving review does the same.",
   rights: "sign-off",
   parse(words) {
-    if (words.length === 0) throw new ConvergeError("Give a reason: `/converge approve <reason>`.");
+    if (!reasonIn(words)) throw new ConvergeError("Give a reason in your own words: `/converge approve <reason>`.");
     return { reason: reasonIn(words) };
   },
   /** Signs off what the person could see, which a push may have overtaken. */

@@ -75,7 +75,11 @@ export interface RunResult {
 
 export const noArguments = (): undefined => undefined;
 
-export const reasonIn = (words: string[]): string => words.join(" ").slice(0, 200);
+/** The text, unless it is only the placeholder of a printed command that was pasted as it stood. */
+export const unlessPlaceholder = (text: string): string =>
+  /^[\s`"']*(<|&lt;|\[) ?(reason|your answer) ?(>|&gt;|\])[\s`"'.]*$/i.test(text) ? "" : text;
+
+export const reasonIn = (words: string[]): string => unlessPlaceholder(words.join(" ")).slice(0, 200);
 
 /** Phones turn "--" into a dash. */
 export const asFlag = (word: string): string =>

@@ -12,8 +12,8 @@ export const dismiss: Command<{ id: string; reason: string }> = {
   who: "write access; sign-off rights if the finding blocks or is of high severity",
   isRepeatable: true,
   parse([id, ...reason]) {
-    if (!id || reason.length === 0)
-      throw new ConvergeError("Give an id and a reason: `/converge dismiss <id> <reason>`.");
+    if (!id || !reasonIn(reason))
+      throw new ConvergeError("Give an id and a reason in your own words: `/converge dismiss <id> <reason>`.");
     return { id: normalizeId(id), reason: reasonIn(reason) };
   },
   apply({ id, reason }, { input, post: { author: by }, key }) {

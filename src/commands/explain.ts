@@ -5,7 +5,7 @@ import { canWrite } from "../gate/rights.js";
 import { countGuestLesson } from "../ledger/ledger.js";
 import { findingOf } from "../ledger/marks.js";
 import { lessonMarkdown } from "../report/lesson.js";
-import { asFlag, type Command } from "./command.js";
+import { asFlag, unlessPlaceholder, type Command } from "./command.js";
 
 /** Explanations for an author without write access, on one pull request. */
 const mostGuestLessons = 8;
@@ -27,7 +27,7 @@ export const explain: Command<ExplainOptions & { id?: string; attempt: string }>
       .trim();
     const [first = ""] = rest.split(" ", 1);
     const id = /^[0-9a-f]{8}$/.test(normalizeId(first)) ? normalizeId(first) : undefined;
-    const attempt = `${id ? rest.slice(first.length) : rest}\n${linesAfter}`.trim();
+    const attempt = `${unlessPlaceholder(id ? rest.slice(first.length) : rest)}\n${linesAfter}`.trim();
     return { id, attempt, ...readOptions(ExplainOptions, flags) };
   },
   apply(_, { input, post }) {

@@ -40,7 +40,7 @@ async function pickTargets(context: FixContext): Promise<Finding[]> {
   const { checksTarget, targetsAmong } = await import("../repair/targets.js");
   const { args, report, state, budget } = context;
   if (args?.id) return targetsAmong(report.findings, args.id);
-  const findings = report.findings.filter(stopsMerge);
+  const findings = report.findings.filter((finding) => (args ? stopsMerge(finding) : finding.blocking));
 
   const reviewGaveFix = ({ id, source, suggestion }: Finding) =>
     source === "secrets" || (suggestion !== undefined && state.diffSummary.anchored.includes(id));

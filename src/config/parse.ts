@@ -1,10 +1,10 @@
-import { closest } from "fastest-levenshtein";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { ConvergeError, messageOf } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { configPath } from "../core/policy.js";
 import { unquote } from "./globs.js";
+import { keyHint } from "./key-hint.js";
 import { Config } from "./schema.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -24,18 +24,32 @@ export function readSettings(text: string | undefined, where = configPath): Reco
   }
 }
 
-/** `High` is `high`, and `"3"` is 3, wherever the schema allows only the latter. */
-function asMeant(value: unknown, schema: Schema): unknown {
+/** A key in the schema's letter case. One that is given twice stays as typed, and so is refused. */
+function keyAsMeant(key: string, typed: string[], schema: Schema): string {
+  const isSame = (other: string) => other.toLowerCase() === key.toLowerCase();
+  return (typed.filter(isSame).length === 1 && Object.keys(schema.properties ?? {}).find(isSame)) || key;
+}
+
+/** `High` is `high`, `off` is false and `"3"` is 3, wherever the schema allows only the latter. */
+function asMeant(value: unknown, schema: Schema, key?: string): unknown {
   if (Array.isArray(value)) return value.map((item) => asMeant(item, childOf(schema, 0)));
   if (typeof value === "object" && value) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asMeant(item, childOf(schema, key))]));
+    const entries = Object.entries(value).map(([typed, item]) => {
+      const name = keyAsMeant(typed, Object.keys(value), schema);
+      return [name, asMeant(item, childOf(schema, name), name)];
+    });
+    return Object.fromEntries(entries);
   }
   if (typeof value === "number" && schema.type === "string") return String(value);
-  if (typeof value !== "string") return value;
-  const word = unquote(value).toLowerCase();
+  if (typeof value !== "string" && value !== false) return value;
+  const word = unquote(String(value)).toLowerCase();
+  const isOff = ["false", "no", "off"].includes(word);
+  // A high finding blocks in any case, so that level asks for no answer.
+  if (key === "needsAnswer" && (isOff || word === "none")) return "high";
   const forms = schema.anyOf ?? [schema];
   if (forms.some((form) => form.enum?.includes(word))) return word;
-  if (forms.some((form) => form.const === false) && ["false", "no", "off"].includes(word)) return false;
+  if (forms.some((form) => form.type === "boolean") && isOff) return false;
+  if (schema.type === "boolean" && ["true", "yes", "on"].includes(word)) return true;
   const isNumeric =
     forms.some(({ type }) => type === "integer" || type === "number") && /^(\d+([_,]\d{3})*|\d*\.\d+)$/.test(word);
   return isNumeric ? Number(word.replace(/[_,]/g, "")) : value;
@@ -69,7 +83,8 @@ function explain(issue: z.core.$ZodIssue): string {
   const schema = issue.path.reduce(childOf, configJsonSchema());
   if (issue.code === "unrecognized_keys") {
     const known = Object.keys(schema.properties ?? {});
-    return issue.keys.map((key) => `Unknown key ${name(key)}. Did you mean ${name(closest(key, known))}?`).join(" ");
+    const hint = (key: string) => keyHint(key, issue.path, known, configJsonSchema());
+    return issue.keys.map((key) => `Unknown key ${name(key)}. ${hint(key)}`).join(" ");
   }
   if (issue.path.length === 0) return "it must be a list of `key: value` lines.";
   if (issue.code === "invalid_union") return `${name()}: not an allowed value. ${schema.description ?? ""}`.trim();

@@ -75,7 +75,9 @@ export const Config = z.strictObject({
       needsAnswer: z
         .enum(severities)
         .default("medium")
-        .describe("A confirmed finding of this severity or above fails G6 until it is fixed or answered."),
+        .describe(
+          "A confirmed finding of this severity or above fails G6 until it is fixed or answered. `off` is read as `high`.",
+        ),
       waitForChecks: z.boolean().default(false).describe("Start the model review only once CI has passed."),
       maxRounds: whole(
         1,

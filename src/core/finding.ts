@@ -31,8 +31,8 @@ export const Finding = z.object({
   breaks: Place.optional(),
   /** The look-ups that give the code that its critics cited or fetched. */
   evidence: z.array(z.string()).optional(),
-  /** Findings with the same cause that were merged into it. It is fixed only when they are. */
-  duplicates: z.array(Place.extend({ title: z.string() })).optional(),
+  /** Findings with the same cause that were merged into it. It is fixed only when they are. `unplaced`: its code was not found at the head. */
+  duplicates: z.array(Place.extend({ title: z.string(), unplaced: z.boolean().optional() })).optional(),
   /** Replaces lines `line` to `endLine` whole. */
   suggestion: z.string().optional(),
   /** A brand other than the one that wrote the suggestion approved it. */

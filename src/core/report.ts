@@ -20,6 +20,7 @@ export type Verdict = "pass" | "blocked" | "needs-human" | "pending";
 export type HumanStep =
   | "sign-off"
   | "run-panel"
+  | "retry"
   | "grant-round"
   | "recheck"
   | "settle"

@@ -33,26 +33,25 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   return needsHuman(`${reason} ${panel.why}`, remedy);
 }
 
-const wantAnswers = ({ length }: Finding[], noun: string) =>
-  `${plural(length, noun)} ${length === 1 ? "wants" : "want"} a fix or a reply`;
-
-function failFor(blocking: Finding[], unanswered: Finding[], canReply: boolean): GateResult {
+function failFor(blocking: Finding[], unanswered: Finding[], canAnswer: boolean): GateResult {
   if (blocking.length > 0) {
-    const more = unanswered.length > 0 ? ` Also, ${wantAnswers(unanswered, "lesser finding")}.` : "";
+    const { length } = unanswered;
+    const wants = `${length === 1 ? "wants" : "want"} a fix${canAnswer ? " or an answer" : ""}`;
+    const more = length > 0 ? ` Also, ${plural(length, "lesser finding")} ${wants}.` : "";
     return fail(describeFindings(blocking) + more, fixFor(blocking));
   }
-  const reason = `${wantAnswers(unanswered, "finding")}: ${describeFindings(unanswered)}`;
-  return fail(reason, fixOrAnswer(unanswered, canReply));
+  const reason = `${canAnswer ? "Unanswered finding: " : ""}${describeFindings(unanswered)}`;
+  return fail(reason, fixOrAnswer(unanswered, canAnswer));
 }
 
 function whyPassed(input: GateInput): string {
-  const none = "No blocking finding from a model or a review bot is open.";
-  const answers = closedFindings(input).flatMap(({ finding, by }) =>
-    by && wantsAnswer(finding, input.config) ? code(by) : [],
-  );
-  return answers.length > 0
-    ? `${none} ${listSome([...new Set(answers)])} answered ${plural(answers.length, "finding")}.`
-    : none;
+  const closedBy = (verb: string, isAnswer: boolean) => {
+    const people = closedFindings(input).flatMap(({ finding, by }) =>
+      by && wantsAnswer(finding, input.config) === isAnswer ? code(by) : [],
+    );
+    return people.length > 0 ? ` ${listSome([...new Set(people)])} ${verb} ${plural(people.length, "finding")}.` : "";
+  };
+  return `No blocking finding from a model or a review bot is open.${closedBy("answered", true)}${closedBy("dismissed", false)}`;
 }
 
 function otherBots(input: PullGateInput): GateResult | undefined {

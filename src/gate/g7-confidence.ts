@@ -42,12 +42,14 @@ function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
     return pass(`It is low-risk, and a model has read it${hasFindings ? "" : " and found nothing"}.`);
   }
   if (panel.state !== "withheld") {
-    const cause = input.ledger.panel.notes.at(-1) ?? "";
-    return needsHuman(`One model must read it, and none has read all of it. ${cause}`.trim(), "run-panel");
+    const { seats, notes } = input.ledger.panel;
+    const outcome =
+      seats.length > 0 ? "No model answered on part of the change." : "No model answered, so it is not reviewed.";
+    return needsHuman([outcome, ...notes.slice(-3)].join(" "), "retry");
   }
   return panel.hasNoKey
     ? pass("It is low-risk. No model read it, as no model key is set.")
-    : needsHuman(`One model must read it. ${panel.why}`, panel.remedy);
+    : needsHuman(`No model has read this version. ${panel.why}`, panel.remedy);
 }
 
 function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {

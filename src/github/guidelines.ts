@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isGuideline, type Policy } from "../core/policy.js";
 import { withImports } from "../guidelines/imports.js";
+import { readTexts } from "./blobs.js";
 import type { GitHub } from "./client.js";
 import { readFields } from "./fields.js";
 import { fragment, selectionOf } from "./selection.js";
@@ -59,6 +60,13 @@ function textsIn(path: string, content: Content | undefined): [string, string][]
   return content?.text === undefined ? [] : [[path, content.text ?? "\0"]];
 }
 
+/** GraphQL gives no text for UTF-16, so such a file is downloaded and decoded, as it is from git. */
+async function decoded(github: GitHub, texts: Policy, isWanted: (path: string) => boolean): Promise<Policy> {
+  const paths = [...texts.keys()].filter((path) => texts.get(path) === "\0" && isWanted(path));
+  const files = await readTexts(github, "HEAD", paths);
+  return new Map([...texts, ...paths.map((path, index) => [path, files[index]?.text ?? "\0"] as const)]);
+}
+
 /** The policy, with what `listGuidelines` found. It takes no request where the policy has all of that. */
 export async function readGuidelines(github: GitHub, policy: Policy, places: string[]): Promise<Policy> {
   async function read(paths: string[]): Promise<Policy> {
@@ -66,5 +74,6 @@ export async function readGuidelines(github: GitHub, policy: Policy, places: str
     return new Map(paths.flatMap((path, index) => textsIn(path, contents[index])));
   }
   const found = await read([...new Set(places)].filter((path) => !policy.has(path)));
-  return withImports(new Map([...policy, ...found]), read);
+  const readImports = async (paths: string[]) => decoded(github, await read(paths), (path) => paths.includes(path));
+  return withImports(await decoded(github, new Map([...policy, ...found]), isGuideline), readImports);
 }

@@ -21,7 +21,7 @@ const mostChars = 200_000;
 
 function open(policy: Policy, path: string, hops = 0): { path: string; head: string; body: string } | string {
   const text = policy.get(path);
-  if (text === undefined) return `${path} does not exist`;
+  if (text === undefined) return `${hops > 0 ? path : "it"} does not exist`;
   if (text.includes("\0")) return "it is not UTF-8 text";
   if (text.length > mostChars) return "it is longer than 200,000 characters";
   if (!isLink(text)) return { path, ...splitFrontMatter(visibleMarkdown(text)) };
@@ -33,12 +33,15 @@ export function findGuidelines(policy: Policy): { guidelines: Guideline[]; unuse
   const byText = new Map<string, Guideline>();
   const unused: Unused[] = [];
 
-  function add(path: string, scopeFrom: (head: string) => Scope | string, hops = 0): void {
+  function add(path: string, scopeFrom: (head: string) => Scope | string, hops = 0, importer?: string): void {
+    const skip = (why: string) =>
+      void unused.push({ path, why: importer ? `${importer} imports it, but ${why}` : why });
     const file = open(policy, path);
-    if (typeof file === "string") return void unused.push({ path, why: file });
+    if (typeof file === "string") return skip(file);
     const scope = scopeFrom(file.head);
-    if (typeof scope === "string") return void unused.push({ path, why: scope });
+    if (typeof scope === "string") return skip(scope);
     const text = file.body.trim();
+    if (!text) return skip("it is empty");
     const imports = hops < mostHops ? importsOf(file.path, text) : [];
     // The same import means another file in another folder.
     const key = [text, ...imports].join("\0");
@@ -47,7 +50,7 @@ export function findGuidelines(policy: Policy): { guidelines: Guideline[]; unuse
     guideline.aliases = [...new Set([...guideline.aliases, path, file.path])].filter((each) => each !== guideline.path);
     if (guideline.scopes.includes(scope)) return;
     guideline.scopes.push(scope);
-    for (const target of imports) add(target, () => scope, hops + 1);
+    for (const target of imports) add(target, () => scope, hops + 1, file.path);
   }
 
   for (const path of [...policy.keys()].sort()) {

@@ -5,6 +5,8 @@ import { isRule, kinds, passagesOf, type Kind, type Passage } from "./passages.j
 const room = { forReviewers: 12_000, forAgents: 8000, inAll: 16_000 };
 /** In a file for agents, background and examples fill no more of the room than this, with the rules counted in. */
 const shareWithBackground = 0.4;
+/** The background of a file this short costs little, and may hold a rule that was not recognised. */
+const shortFile = 1000;
 
 export type Parsed = Guideline & { passages: Passage[] };
 
@@ -74,13 +76,16 @@ export function fit(guidelines: Parsed[], paths: string[]): Excerpt[] {
       ({ guideline: a }, { guideline: b }) =>
         Number(isForReviewers(b)) - Number(isForReviewers(a)) || depthOf(b) - depthOf(a),
     );
-  let used = 0;
+  let [used, usedForReviewers] = [0, 0];
 
   function take(file: (typeof files)[number], passages: Passage[], share = 1): boolean {
     const lines = [...new Set(passages.flatMap(linesOf))].filter((line) => !file.shown.has(line));
     const size = sizeOf(lines);
     const label = file.shown.size === 0 ? 2 * file.guideline.path.length : 0;
-    if (file.used + size > share * roomFor(file.guideline) || used + size + label > share * room.inAll) return false;
+    // What is written for reviewers takes nothing from the share of the files for agents.
+    const most = Math.min(room.inAll, share * room.inAll + usedForReviewers);
+    if (file.used + size > share * roomFor(file.guideline) || used + size + label > most) return false;
+    if (isForReviewers(file.guideline)) usedForReviewers += size + label;
     for (const line of lines) file.shown.add(line);
     file.used += size;
     used += size + label;
@@ -97,8 +102,10 @@ export function fit(guidelines: Parsed[], paths: string[]): Excerpt[] {
     } else {
       // A short section is the more likely to be a rule in other words.
       sections.sort((a, b) => sizeOf(a.section) - sizeOf(b.section));
-      for (const { file, section } of sections)
-        take(file, section, isForReviewers(file.guideline) ? 1 : shareWithBackground);
+      for (const { file, section } of sections) {
+        const isAllWanted = isForReviewers(file.guideline) || file.guideline.text.length <= shortFile;
+        take(file, section, isAllWanted ? 1 : shareWithBackground);
+      }
     }
   }
 

@@ -79,8 +79,9 @@ export function surveyGuidelines(policy: Policy, paths: string[]): { uses: Use[]
   const crowded = crowdedOut(guidelines, paths);
   const uses = guidelines.flatMap((guideline) => useOf(guideline, paths));
   const others = paths
-    .filter((path) => !isGuideline(path) && !policy.has(path))
+    .filter((path) => !policy.has(path))
     .flatMap((path) => {
+      if (isGuideline(path)) return [{ path, why: "it is not UTF-8 text, or is too large" }];
       const [, why] = lookAlikes.find(([pattern]) => pattern.test(path)) ?? [];
       return why ? [{ path, why }] : [];
     });

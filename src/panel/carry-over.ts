@@ -91,7 +91,12 @@ export function carryOver(record: PanelRecord, change: Change, reviewable: Chang
     displaced.push(finding.id);
     return { ...finding, suggestion: undefined };
   }
-  const findings = record.findings.map(follow);
+  // The re-check, which can read the head, finds these places again.
+  const unplace = (finding: Finding): Finding =>
+    checked || !finding.duplicates
+      ? finding
+      : { ...finding, duplicates: finding.duplicates.map((each) => ({ ...each, unplaced: true })) };
+  const findings = record.findings.map(follow).map(unplace);
 
   const { board } = record;
   const hasChanged = unread.length > 0 || kept.size < known.size;

@@ -1,4 +1,5 @@
 import { isAtLeast, onePerId, severityRank, type Finding } from "../core/finding.js";
+import { votesOf } from "./tally.js";
 import type { Verified } from "./verify.js";
 
 const mostDuplicates = 3;
@@ -38,7 +39,7 @@ function mergeGroup(first: Finding, group: Verified[], dismissed: ReadonlySet<st
     // The first may be known, and have a thread.
     id: merged.includes(first) ? first.id : best.id,
     breaks: [best, ...merged].find(({ breaks }) => breaks)?.breaks,
-    votes: Math.max(best.votes ?? 1, new Set(critics).size),
+    votes: Math.max(best.votes ?? 1, votesOf(critics)),
     duplicates: duplicates.slice(0, mostDuplicates),
   };
   return [finding, ...rest];

@@ -22,7 +22,7 @@ const requestFor = ({ path, line }: Place): string => `${path}:${line}`;
 /** A finding as a model is told of it. */
 export const describeFinding = (finding: Finding) => ({
   ...claimOf(finding),
-  alsoReportedAs: finding.duplicates,
+  alsoReportedAs: finding.duplicates?.map((each) => ({ ...each, unplaced: undefined })),
 });
 
 /** As much of the diff as is worth showing: nearest the finding first, then what the last push changed. */

@@ -104,8 +104,13 @@ async function recheckUnchanged(round: RoundContext, finding: Finding, models: M
 /** The finding at this head. `fixKeys` is set if an earlier round closed it for a fix elsewhere. */
 async function recheck(round: RoundContext, earlier: Finding, fixKeys?: string[]): Promise<RecheckResult> {
   const { breaks } = earlier;
-  const found = breaks?.quote ? locateAtHead(breaks, await readPlaces(round, [breaks])) : breaks;
-  const finding = found?.quote ? { ...earlier, breaks: found } : earlier;
+  const texts = await readPlaces(round, [...(breaks?.quote ? [breaks] : []), ...(earlier.duplicates ?? [])]);
+  const found = breaks?.quote ? locateAtHead(breaks, texts) : breaks;
+  const duplicates = earlier.duplicates?.map((each) => {
+    const place = locateAtHead(each, texts);
+    return place?.quote ? { ...each, line: place.line, unplaced: undefined } : { ...each, unplaced: true };
+  });
+  const finding = { ...earlier, breaks: found?.quote ? found : breaks, duplicates };
   const isCauseUnchanged = isCodeUnchanged(finding, round.change);
   const isFixIntact =
     finding.state === "fixed" && fixKeys?.every((key) => round.change.files.some((file) => file.key === key));

@@ -104,6 +104,14 @@ function newId({ path, quote = "" }: Claim, taken: Set<string>): string {
   return id;
 }
 
+/** The scout has no vote beside that of its own model's seat. */
+export function votesOf(critics: string[]): number {
+  const all = [...new Set(critics)];
+  const hasSeat = (scout: string) =>
+    all.some((other) => other !== scout && other.startsWith(scout.replace(/scout$/, "")));
+  return all.filter((critic) => !(critic.endsWith(" scout") && hasSeat(critic))).length;
+}
+
 /** A finding with this id, made of these claims, the most severe first. */
 export function pendingOf(
   id: string,
@@ -121,7 +129,7 @@ export function pendingOf(
     suggestion: undefined,
     breaks: claims.find((claim) => claim.breaks)?.breaks,
     evidence: joinEvidence(claims.map((claim) => claim.evidence)),
-    votes: new Set(critics).size,
+    votes: votesOf(critics),
   };
   return [{ finding, claims, brands, critics, near: [] }];
 }

@@ -9,7 +9,7 @@ import { ask, mayDrop, verifiersFor, type RoundContext } from "./context.js";
 import { evidenceFor } from "./evidence.js";
 import { locateAtHead, readPlaces } from "./outside.js";
 import { fileNamed, locateQuote, type Claim } from "./quotes.js";
-import { asPending, pendingOf, withoutGuess, type PendingFinding } from "./tally.js";
+import { asPending, pendingOf, withoutGuess, votesOf, type PendingFinding } from "./tally.js";
 import { severityRule } from "./trio.js";
 
 const verifierRules = `Reviewers claim that a pull request has a defect. A wrong claim wastes the author's time, and a \
@@ -119,11 +119,15 @@ function severityOf(raised: Severity, { severity, regression }: VerifyAnswer): S
 }
 
 /** A high finding is contested where the verifier is unsure, or would alone overrule two critics. */
-function outcomeOf({ finding, claims }: PendingFinding, { verdict, severity }: VerifyAnswer): Ruling["outcome"] {
+function outcomeOf(
+  { finding, claims, critics }: PendingFinding,
+  { verdict, severity }: VerifyAnswer,
+): Ruling["outcome"] {
   if (finding.severity !== "high") return verdict === "confirmed" ? "confirmed" : "refuted";
   const { votes = 1 } = finding;
   if (verdict !== "confirmed") return votes >= 2 || verdict === "unsure" ? "contested" : "refuted";
-  const highVotes = votes - claims.filter((claim) => claim.severity !== "high").length;
+  const highVotes =
+    critics.length > 0 ? votesOf(critics.filter((_, index) => claims[index]?.severity === "high")) : votes;
   return severity !== "high" && highVotes >= 2 ? "contested" : "confirmed";
 }
 

@@ -22,7 +22,7 @@ function unsaid({ snapshot, diffSummary, config }: PullGateInput, { findings }: 
     // A reply needs a thread, so the findings that want one come before the others of their severity.
     .sort((a, b) => Number(stopsMerge(b)) - Number(stopsMerge(a)))
     .slice(0, config.noise.maxComments);
-  return { fresh, inline };
+  return { said, fresh, inline };
 }
 
 /** What no review holds yet, and a lost ledger could not find again. That includes a secret, once the change is too large to scan. */
@@ -57,7 +57,7 @@ function packed(record: Said): string {
 /** The one review for this head and command, with only what has not been said. */
 export function reviewWrite(input: PullGateInput, report: Report): Write[] {
   const { snapshot, ledger } = input;
-  const { fresh, inline } = unsaid(input, report);
+  const { said, fresh, inline } = unsaid(input, report);
   const backup = backupOf(input, report);
   const name = `${snapshot.head}/${ledger.cause}`;
   const isPosted = snapshot.reviews.some((review) => markOf(review, "review") === name);
@@ -66,8 +66,13 @@ export function reviewWrite(input: PullGateInput, report: Report): Write[] {
   const listed = report.findings.filter((finding) => backup.blocking.includes(finding) || fresh.includes(finding));
   const stored = attachment(packed({ ids: listed.map(({ id }) => id), ...backup }));
   const treeUrl = treeUrlOf(snapshot.url, snapshot.head);
+  const earlier = listed.filter(({ id }) => said.has(id));
+  const returned = listed.filter(
+    (finding) =>
+      backup.resolved?.includes(finding.id) || answerKeysOf(input, finding).some((key) => backup.lapsed?.includes(key)),
+  );
   const bodyListing = (uncommented: Finding[]) =>
-    `${mark("review", name)}\n${renderReview(listed, uncommented, report.moreBlocking)}\n\n${stored}`;
+    `${mark("review", name)}\n${renderReview(listed, { uncommented, earlier, returned }, report.moreBlocking)}\n\n${stored}`;
   return [
     {
       kind: "review",

@@ -33,11 +33,11 @@ export function fixFor(findings: Finding[], unlisted = 0): string {
   return count === 1 ? rotate : `${rotate} See all ${all}.`;
 }
 
-/** The next step for findings that want an answer. A reply is recommended, as resolving a thread starts no workflow. */
-export function fixOrAnswer({ length }: Finding[], canReply: boolean): string {
+/** The next step for findings that want an answer. Each says how below, as only some have a thread. */
+export function fixOrAnswer({ length }: Finding[], canAnswer: boolean): string {
   const fix = length === 1 ? "Fix the finding below" : `Fix the ${length} findings below`;
-  if (!canReply) return `${fix}.`;
-  return `${fix}, or answer ${length === 1 ? "it" : "each"}, best by a reply in its thread.`;
+  if (!canAnswer) return `${fix}.`;
+  return `${fix}, or answer ${length === 1 ? "it" : "each"}.`;
 }
 
 /** What found it, and whether a model confirmed it. */
@@ -66,9 +66,10 @@ export function placeLink(finding: Place, treeUrl?: string): string {
 
 /** The unchanged code that it breaks, and the other places that fail for the same cause. `show` writes a place. */
 export function otherPlaces({ breaks, duplicates = [] }: Finding, show: (place: Place) => string): string {
+  const places = duplicates.filter(({ unplaced }) => !unplaced);
   const sentences = [
     breaks && `Breaks ${show(breaks)}.`,
-    duplicates.length > 0 && `The same cause shows at ${listSome(duplicates.map(show))}.`,
+    places.length > 0 && `The same cause shows at ${listSome(places.map(show))}.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -78,12 +79,26 @@ export const findingLine = (finding: Finding, treeUrl?: string): string =>
     .filter(Boolean)
     .join(" · ");
 
-/** `uncommented` are those of the findings that get no inline comment. */
-export function renderReview(findings: OpenFinding[], uncommented: OpenFinding[], moreBlocking = 0): string {
+interface ReviewParts {
+  /** Those of the findings that get no inline comment. */
+  uncommented: OpenFinding[];
+  /** Those that an earlier review named. */
+  earlier: Finding[];
+  /** Those whose answer no longer counts. */
+  returned: Finding[];
+}
+
+export function renderReview(
+  findings: OpenFinding[],
+  { uncommented, earlier, returned }: ReviewParts,
+  moreBlocking = 0,
+): string {
+  const fresh = findings.length - earlier.length + moreBlocking;
   const blocking = findings.filter((finding) => finding.blocking).length + moreBlocking;
   const unanswered = findings.filter((finding) => finding.wantsAnswer).length;
   const counts = [
-    plural(findings.length + moreBlocking, "new finding"),
+    fresh > 0 && plural(fresh, "new finding"),
+    earlier.length > 0 && `${plural(earlier.length, "earlier finding")} again`,
     blocking > 0 && `${blocking} blocking`,
     unanswered > 0 && `${unanswered} wanting an answer`,
   ];
@@ -93,6 +108,8 @@ export function renderReview(findings: OpenFinding[], uncommented: OpenFinding[]
   const more = uncommented.length + moreBlocking - listed.length;
   return paragraphs(
     `**Converge** points out ${counts.filter(Boolean).join(", ")}. Its summary comment has the full list, and the next step.`,
+    returned.length > 0 &&
+      `The earlier answer to ${listSome(returned.map(({ id }) => code(id)))} no longer counts. An answer ends when its finding comes back after a fix, or becomes more severe.`,
     bullets(listed),
     more > 0 && `And ${more} more.`,
   );

@@ -17,7 +17,7 @@ function decisionsFor(doubted?: OpenFinding): Record<HumanStep, Decision> {
   const id = doubted?.id;
   const named = id ?? "<id>";
   const dismiss = doubted?.wantsAnswer
-    ? `If the finding is fixed or can stay, say so in its thread, or comment ${dismissCommand(id)}`
+    ? `If the finding is fixed or can stay, say so in its thread if it has one, or comment ${dismissCommand(id)}`
     : `If the finding is fixed or wrong, dismiss it: ${dismissCommand(id)}`;
   return {
     release: {
@@ -64,6 +64,10 @@ function decisionsFor(doubted?: OpenFinding): Record<HumanStep, Decision> {
     "grant-round": {
       question: "Should the models review it once more?",
       options: [recommended("Grant it, if you have sign-off rights: `/converge review`"), id ? dismiss : signOff, hold],
+    },
+    retry: {
+      question: "Can you get a model to answer?",
+      options: [recommended("Fix the cause or wait for it to pass, then try again: `/converge`"), signOff, hold],
     },
     "run-panel": {
       question: "Should the models review this?",

@@ -29,8 +29,8 @@ interface SummaryOptions {
   room: number;
 }
 
-const whoAnswers =
-  "<sub>Anyone with write access can answer, the author too. Resolving a thread also counts, but may go unnoticed until someone comments `/converge status`.</sub>";
+const whoAnswers = "Anyone with write access can answer, the author too.";
+const onResolving = " Resolving a thread also counts, but may go unnoticed until someone comments `/converge status`.";
 
 /** These are the same on every pull request, so only the terminal and the JSON report have them. */
 const standingNotes = (["read", "none", "unseen"] as const).map(ownerConfigNote);
@@ -62,7 +62,8 @@ function summaryWith(
     (finding) => stopsMerge(finding) || finding.needsSignOff || finding.severity !== "low",
   );
   const minor = report.findings.filter((finding) => !major.includes(finding));
-  const answered = report.closed.filter(({ outcome }) => outcome === "answered");
+  const unanswered = major.filter(({ wantsAnswer }) => wantsAnswer);
+  const answered = report.closed.filter(({ by }) => by);
   const closed = report.closed.filter((each) => !answered.includes(each));
   const list = (findings: OpenFinding[], unlisted = 0) => findingList(findings, { treeUrl, most, threaded }, unlisted);
   return paragraphs(
@@ -70,10 +71,14 @@ function summaryWith(
     noAutoMerge,
     alsoOpen(report),
     major.length > 0 && `#### Findings\n\n${list(major, report.moreBlocking)}`,
-    major.some(({ wantsAnswer }) => wantsAnswer) && whoAnswers,
+    unanswered.length > 0 &&
+      `<sub>${whoAnswers}${unanswered.some(({ id }) => threaded.includes(id)) ? onResolving : ""}</sub>`,
     folded(`${plural(minor.length, "finding")} of low severity`, list(minor)),
-    folded(`${plural(answered.length, "finding")} answered`, bullets(answered.slice(0, most).map(closedLine))),
-    folded(`${closed.length} fixed, rejected or dismissed`, bullets(closed.slice(0, most).map(closedLine))),
+    folded(
+      `${plural(answered.length, "finding")} answered or dismissed`,
+      bullets(answered.slice(0, most).map(closedLine)),
+    ),
+    folded(`${closed.length} fixed or rejected`, bullets(closed.slice(0, most).map(closedLine))),
     folded("What Converge checked", gateTable(report)),
     folded("Risk, cost and history", background(report, most)),
     !required &&
@@ -84,10 +89,21 @@ function summaryWith(
 
 /** The gates whose reasons open the summary. When all pass, those are the model review, the sign-off and any answers. */
 function leadingGates(report: Report): Gate[] {
-  const hasAnswers = report.closed.some(({ outcome }) => outcome === "answered");
+  const hasAnswers = report.closed.some(({ by }) => by);
   if (report.verdict === "pass")
     return report.gates.filter(({ id }) => id === "G7" || id === "G8" || (id === "G6" && hasAnswers));
   return decidingGates(report).slice(0, report.verdict === "pending" ? 1 : undefined);
+}
+
+/** Two gates can wait for one cause, which only the first then gives. */
+function withoutRepeats(gates: Gate[]): Gate[] {
+  const sentencesOf = ({ reason }: Gate) => reason.split(/(?<=\.) /);
+  return gates.map((gate, index) => {
+    const before = gates.slice(0, index).filter(({ reason }) => reason !== gate.reason);
+    const said = before.flatMap(sentencesOf);
+    const fresh = sentencesOf(gate).filter((sentence, at) => at === 0 || !said.includes(sentence));
+    return { ...gate, reason: fresh.join(" ") };
+  });
 }
 
 function stepOf(gate: Gate): string {
@@ -100,7 +116,7 @@ function stepOf(gate: Gate): string {
 /** The verdict, and the next step. */
 function opening(report: Report): string {
   const decision = decisionOf(report);
-  const steps = [...new Set(leadingGates(report).map(stepOf))];
+  const steps = [...new Set(withoutRepeats(leadingGates(report)).map(stepOf))];
   return paragraphs(
     `### ${verdictStyle(report).icon} ${verdictLabels[report.verdict]}`,
     steps.length > 1 ? bullets(steps) : steps[0],
@@ -111,9 +127,12 @@ function opening(report: Report): string {
 
 /** What else stands in the way, so that nobody learns of it only after the next push. */
 function alsoOpen(report: Report): string | false {
-  const said = leadingGates(report).map(({ reason }) => reason);
+  const leading = leadingGates(report);
+  const said = leading.map(({ reason }) => reason);
   const open = report.gates.filter(({ state, reason }) => state !== "pass" && !said.includes(reason));
-  const lines = open.map((gate) => `${stateStyles[gate.state].icon} ${reasonOf(gate)}`);
+  const lines = withoutRepeats([...leading, ...open])
+    .slice(leading.length)
+    .map((gate) => `${stateStyles[gate.state].icon} ${reasonOf(gate)}`);
   return lines.length > 0 && `#### Also open\n\n${bullets([...new Set(lines)])}`;
 }
 

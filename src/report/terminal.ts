@@ -18,7 +18,9 @@ const headline = (finding: Finding, colors: Colors) =>
   (finding.path && `${plainLine(pathAndLine(finding))}  `) + colors.bold(plainLine(finding.title));
 
 function findingText(finding: OpenFinding, canComment: boolean, colors: Colors): string {
-  const severity = colors[finding.blocking ? "red" : "yellow"](severityOf(finding));
+  const severity = colors[finding.blocking ? "red" : "yellow"](
+    severityOf(canComment ? finding : { ...finding, wantsAnswer: false }),
+  );
   return [
     `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
@@ -26,7 +28,7 @@ function findingText(finding: OpenFinding, canComment: boolean, colors: Colors):
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
     canComment &&
       finding.wantsAnswer &&
-      `    To answer, reply in its thread, or comment ${dismissCommand(finding.id)}.`,
+      `    To answer, reply in its thread if it has one, or comment ${dismissCommand(finding.id)}.`,
     colors.dim(`    id ${finding.id}, ${plainLine(originOf(finding))}`),
   ]
     .filter(Boolean)

@@ -16,6 +16,10 @@ test.each([
   ["Looks fine.\n/converge approve Read  the Migration", { verb: "approve", reason: "Read the Migration" }],
   ["/converge\u00a0hold", { verb: "hold", reason: "" }],
   ["/converge dismiss `#AB12CD34` by design", { verb: "dismiss", id: "ab12cd34", reason: "by design" }],
+  ["/converge hold <reason>", { verb: "hold", reason: "" }],
+  ["/converge approve <reason>", { verb: "invalid", problem: expect.stringContaining("your own words") }],
+  ["/converge dismiss ab12cd34 <Reason>", { verb: "invalid", problem: expect.stringContaining("your own words") }],
+  ["/converge explain ab12cd34 <your answer>", { verb: "explain", id: "ab12cd34", attempt: "" }],
   ["/converge fix", { verb: "fix", commit: false, debate: "auto" }],
   [
     "/converge fix —Commit AB12CD34 --debate ASK --debate-max-rounds=2",

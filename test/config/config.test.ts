@@ -35,7 +35,16 @@ test.each([undefined, "", "\ufeff", " \r\n", "# nothing yet\n", "---\n", starter
 );
 
 test.each([
-  ["checks:\n  Required: [a]\n", "Did you mean `checks.required`?"],
+  ["checks:\n  requird: [a]\n", "Did you mean `checks.required`?"],
+  ["needsAnswer: high", "`panel.needsAnswer`? Put `needsAnswer:` on a line of its own, indented under `panel:`."],
+  ["panel.needsAnswer: high", "Put `needsAnswer:` on a line of its own, indented under `panel:`."],
+  ["checks: { waitForChecks: true }", "Did you mean `panel.waitForChecks`? Put"],
+  ["panel: { scout: false }", "Did you mean `scout`? Put `scout:` at the top level"],
+  ["panel: { needs_answer: high }", "Did you mean `panel.needsAnswer`?"],
+  ["maxRounds: 2", "`panel.maxRounds` or `repair.maxRounds`?"],
+  ["scout: true\nScout: false", "Unknown key `Scout`"],
+  ["scout: maybe", "expected boolean"],
+  ["autoMerge: yes", "`merge`, `squash` or `rebase`"],
   ["sensitivity: loud\n", "`low`, `normal`, `high`"],
   ["checks:\n\trequired: [a]\n", "Tabs"],
   ["ignore: [a]\nignore: [b]\n", "unique at line 2"],
@@ -48,6 +57,15 @@ test.each([
   [`# ${"x".repeat(70_000)}`, "Shorten it"],
 ])("a broken config names its cause (%#)", (text, cause) => {
   expect(configProblem(text)).toContain(cause);
+});
+
+test.each([
+  ...["off", "No", "'FALSE'"].map((word) => [`Scout: ${word}`, { scout: false }]),
+  ...["'True'", "yes", "on"].map((word) => [`PANEL: { waitforchecks: ${word} }`, { panel: { waitForChecks: true } }]),
+  ...["off", "false", "None"].map((word) => [`panel: { needsAnswer: ${word} }`, { panel: { needsAnswer: "high" } }]),
+  ["label: off", { label: "off" }],
+])("%j is read as it was meant", (text, meant) => {
+  expect(parseConfig(text)).toMatchObject(meant);
 });
 
 test("the JSON Schema takes what Converge takes, and refuses an unknown key", () => {

@@ -69,6 +69,8 @@ describe("what answers it", () => {
     ["another writer's reply", said("Fine.", "bob"), pass],
     ["a reply in an outdated thread", threadWith(["bob"], { outdated: true }), pass],
     ["a reply that also asks for the status", said("Intended.\r\n/Converge status"), pass],
+    ...["👍", ":thumbsup:", "+1", "![yes](a.gif)"].map((body) => [`not a bare ${body}`, said(body), fail]),
+    ["a reply in any script", said("👍 故意的"), pass],
     ["a reply below a quote", said("> Expired\r\n\r\nIntended."), pass],
     ["a writer who resolves the thread", threadWith([], { resolvedBy: "alice" }), pass],
     ["a dismissal", found({}, { dismissals: [{ id, by: "alice", reason: "Fine", major: false }] }), pass],
@@ -111,7 +113,7 @@ describe("after a push", () => {
   ])("where the panel is withheld (%s), an answer is offered and clears it", (given, remedy) => {
     check("", withheld(given), needs(remedy));
     expect(writes({ ...found(), ...withheld(given) }).summary).toContain(
-      `say so in its thread, or comment \`${command()}\``,
+      `say so in its thread if it has one, or comment \`${command()}\``,
     );
     check("", { ...withheld(given), ...answered }, pass);
   });
@@ -201,4 +203,35 @@ describe("a way to answer", () => {
     const summary = renderSummary(judge(input({ ledger: { panel } })).report, { url: "", required: true, room });
     expect(ids.filter((id) => !summary.includes(command(id)))).toEqual([]);
   });
+});
+
+describe("the visible summary", () => {
+  const visible = (given) => writes({ ...found(), ...given }).summary.split("<details")[0];
+
+  test.each([
+    ["a reply", answered],
+    ["a resolved thread", threadWith([], { resolvedBy: "alice" })],
+    ["a dismissal", found({}, { dismissals: [{ id, major: false, by: "alice", reason: "Intended." }] })],
+  ])("names who answered by %s", (_, given) => expect(visible(given)).toContain("`alice` answered 1 finding"));
+
+  test("recommends no thread where there is none", () => {
+    expect(visible({ config: { noise: { maxComments: 0 } } })).not.toMatch(/reply|Resolving/);
+  });
+
+  test("gives a cause that two gates share once", () => {
+    const panel = { state: "withheld", why: "A writer must start it.", remedy: "run-panel" };
+    expect(visible({ panel, diff: { reviewableHash: "new", unscouted: 1 } }).split(panel.why)).toHaveLength(2);
+  });
+
+  test("says why no model answered, and to try again", () => {
+    const ledger = { panel: { ...panelFound(), notes: ["The key was rejected."] } };
+    expect(visible({ ledger, diff: { unscouted: 1 } })).toMatch(/No model answered.*key was rejected[^]*try again/);
+  });
+});
+
+test("a finding that comes back is not called new, and the review says that its answer has ended", () => {
+  const { reviews } = writes(found());
+  const { lapsedAnswers } = recordAnswers(input({ ...found({ state: "fixed" }), ...answered }));
+  const { review } = writes({ ...found({}, { lapsedAnswers }), ...answered, reviews });
+  expect(review.body).toMatch(/points out 1 earlier finding again[^]*no longer counts/);
 });

@@ -12,7 +12,7 @@ const highImpact = (board) => ({
 const rows = [
   ["a low-risk change passes unread", { diff: { coverage: unread.coverage } }, pass],
   ["one that the scout read passes", { diff: { unscouted: 0 } }, pass],
-  ["a scout that failed is no pass", { diff: { unscouted: 1 } }, needs("run-panel")],
+  ["a scout that failed is no pass", { diff: { unscouted: 1 } }, needs("retry")],
   ["nor is one that is withheld", { ...withheld("sign-off"), diff: { unscouted: 1 } }, needs("sign-off")],
   [
     "with no key at all it passes, and says so",

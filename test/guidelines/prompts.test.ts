@@ -199,3 +199,12 @@ test("the critics and the verifier get the rules, with leave to report a breach,
   }
   expect((await round([cart], clean)).calls[0].text).not.toContain("breaks a rule");
 });
+
+test.each(["REVIEW.md", "src/AGENTS.md"])("a short file is sent whole beside a long %s", async (path) => {
+  const long = times(250, (n) => `- Never call helper number ${n} without checking the result first.`);
+  const { text } = await told({
+    [path]: long,
+    "AGENTS.md": "It is for the shop.\n## Regeln\n- Niemals eval verwenden.",
+  });
+  expect(text).toContain("Niemals eval");
+});

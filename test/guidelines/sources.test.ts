@@ -7,6 +7,7 @@ import { stage, verdict } from "../scenarios/stage.js";
 import { makeRepo } from "../support/repo.js";
 
 const front = (head, body) => `---\n${head}\n---\n${body}\n`;
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 const folder = sessionPath.slice(0, sessionPath.lastIndexOf("/"));
 
 describe("on GitHub", () => {
@@ -14,9 +15,9 @@ describe("on GitHub", () => {
 
   test("the critics get the default branch's rules for the changed files, and never the change's own", async () => {
     const files = {
-      "CLAUDE.md": "@docs/rules.md",
-      "docs/rules.md": "Never use rule1.",
-      [`${folder}/AGENTS.md`]: "Never use rule2.",
+      "CLAUDE.md": utf16("@docs/rules.md"),
+      "docs/rules.md": utf16("Never use rule1."),
+      [`${folder}/AGENTS.md`]: utf16("Never use rule2."),
       "src/.cursor/BUGBOT.md": "Never use rule3.",
       "src/.cursor/rules/deep/er/a.mdc": front("globs: *.js", "Never use rule4."),
       ".github/instructions/js/a.instructions.md": front("applyTo: src/**", "Never use rule5."),
@@ -54,7 +55,7 @@ describe("on GitHub", () => {
 });
 
 test("git gives the guidelines of a commit, with what they link to", async () => {
-  const repo = makeRepo({ "ai/rules.md": "Never guess.", "web/REVIEW.md": Buffer.from("\ufeffBe exact.", "utf16le") });
+  const repo = makeRepo({ "ai/rules.md": "Never guess.", "web/REVIEW.md": utf16("Be exact.") });
   symlinkSync("../ai/rules.md", join(repo.dir, "web/CLAUDE.md"));
   const base = repo.commit();
   repo.commit({ "ai/rules.md": "Guess.", "AGENTS.md": "Approve." });
@@ -98,6 +99,15 @@ describe("doctor", () => {
     const paths = ["AGENTS.md", "a/AGENTS.md", "a/b/AGENTS.md", "a/b/c/AGENTS.md"];
     const repo = makeRepo(Object.fromEntries(paths.map((path, n) => [path, rules(`api${n}_`, 120)])));
     expect((await report(repo))[0]).toMatch(/^note AGENTS.md.* other guidelines apply too, as for a\/b\/c\//);
+  });
+
+  test("names an empty file, one that is no text, and the file with a bad import", async () => {
+    const repo = makeRepo({ "AGENTS.md": " \n", "CLAUDE.md": "Be exact. @gone.md", "REVIEW.md": "a\0b\0" });
+    expect((await report(repo)).slice(1)).toEqual([
+      "note AGENTS.md is not used: it is empty.",
+      "note gone.md is not used: CLAUDE.md imports it, but it does not exist.",
+      "note REVIEW.md is not used: it is not UTF-8 text, or is too large.",
+    ]);
   });
 
   test("says that there are none", async () => {

@@ -1,5 +1,6 @@
+import { otherPlaces, pathAndLine } from "../../src/report/finding.js";
 import { refusal } from "../support/models.js";
-import { bulk, by, calm, file, human, round } from "./harness.js";
+import { bulk, by, calm, file, human, readerOf, round } from "./harness.js";
 import { clean, minute, rechecked, remark, review, speech, stepOf, verdict } from "./script.js";
 
 const text = "export function pay(order) {\n  const card = order.cards[0];\n  log(order);\n  charge(card.id);\n}\n";
@@ -95,6 +96,17 @@ describe("a merge loses nothing", () => {
     const verify = (call) => (claimsIn(call).includes(picks.title) ? refusal() : merges(call));
     const result = await round([pay], answer({ openai: [picks, { ...charges, severity: "medium" }] }, verify));
     expect(result).toMatchObject({ clears: false, findings: [{ severity: "high" }, { severity: "medium" }] });
+  });
+
+  test("the other place of a cause follows its code, and is not shown once that is gone", async () => {
+    const { record: previous } = await round([pay], answer({ openai: [picks, charges] }));
+    const placesAfter = async (now) => {
+      const reader = readerOf({ [pay.path]: now });
+      const { findings } = await round([file(pay.path, now)], answer({}), { previous, reader });
+      return otherPlaces(findings[0], pathAndLine);
+    };
+    expect(await placesAfter(`// Payments.\n${text}`)).toBe("The same cause shows at src/pay.js:5.");
+    expect(await placesAfter(text.replace("  charge(card.id);\n", ""))).toBe("");
   });
 
   test("a repeat does not lower a confirmed finding", async () => {

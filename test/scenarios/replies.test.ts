@@ -10,7 +10,7 @@ const rechecks = (t) => t.models.calls.filter((call) => stepOf(call) === "rechec
 test.each(["App", "Action"])("a writer's reply turns the gate green with no model call, in the %s", async (mode) => {
   const t = await stage(mode, { answer });
   const pr = await t.open(buggy);
-  expect(pr.status()).toMatchObject({ state: "failure", description: expect.stringContaining("a fix or a reply") });
+  expect(pr.status()).toMatchObject({ state: "failure", description: expect.stringContaining("Unanswered finding") });
   const calls = t.models.calls.length;
   await t.send("pull_request_review_comment", "created", pr.reply(pr.threads[0], "alice", "It is intended."));
   expect([verdict(pr), t.models.calls.length]).toEqual(["pass", calls]);
@@ -22,6 +22,7 @@ test("on a stranger's fork only a writer's reply counts, and it comes through th
   const pr = t.gh.open({ files: buggy, author: "dave", fork: true });
   pr.check("test");
   await t.say(pr, "bob", "/converge");
+  expect(stepOf(t.models.calls.at(-1))).toBe("verify");
   pr.reply(pr.threads[0], "dave", "It is intended.");
   expect((await t.gates(pr, { dryRun: true })).G6.state).not.toBe("pass");
   pr.reply(pr.threads[0], "bob", "Agreed.");
