@@ -1,6 +1,7 @@
 import { applyPatch, createPatch } from "diff";
 import { z } from "zod";
 import { patchKey, type Change } from "../core/change.js";
+import { applyEdits, TextEdit } from "../core/edits.js";
 import { ConvergeError } from "../core/errors.js";
 import { plansIn, type RepairRecord, type Repairs } from "../core/repair.js";
 import { consult, need, needRule } from "../models/consult.js";
@@ -9,7 +10,7 @@ import type { Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { fixContext } from "./fix-context.js";
-import { applyEdits, mergePatches, TextEdit, withPatch, withSuggestion } from "./patch.js";
+import { mergePatches, withPatch, withSuggestion } from "./patch.js";
 import type { Candidate, Evaluation, RepairContext } from "./types.js";
 
 /** Leaves most of the ledger to the findings. */

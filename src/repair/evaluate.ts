@@ -5,6 +5,7 @@ import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import type { Attempt, Fix } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
+import { unsteadySide } from "../core/steady.js";
 import { independentOf } from "../models/choose.js";
 import { consult, need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
@@ -44,12 +45,6 @@ export async function findingsLike(run: RunState, target: Finding, patch: Patch)
   );
 }
 
-/** Whether the patch is applied in each repeat. No short cycle of passes and failures matches this order. */
-const repeats = [true, false, false, true, true, false, true, false];
-const leastRepeats = 2;
-/** Each further repeat halves the chance that luck passes for a fix. They are run while they are this cheap. */
-const extraMs = 10_000;
-
 const runWithPatch = async ({ sandbox, config, budget, kept }: RunState, patch: Patch, commands = config.commands) =>
   sandbox ? runCommands(sandbox, { ...config, commands }, budget.scrub, mergePatches(kept, patch)) : [];
 
@@ -61,13 +56,9 @@ export async function commandPasses(run: RunState, name: CommandName, patch: Pat
 
 /** Why one pass does not show that `patch` fixed a command: it must pass again with the patch, and fail again without. */
 async function whyInconclusive(run: RunState, name: CommandName, patch: Patch): Promise<string | undefined> {
-  const start = performance.now();
-  for (const [index, patched] of repeats.entries()) {
-    if (index >= leastRepeats && performance.now() - start > extraMs) break;
-    if ((await commandPasses(run, name, patched ? patch : undefined)) === patched) continue;
-    return `the ${name} command is flaky: it ${patched ? "passed and then failed with this patch" : "also passes without this patch"}`;
-  }
-  return undefined;
+  const side = await unsteadySide((patched) => commandPasses(run, name, patched ? patch : undefined));
+  const how = side === "with" ? "passed and then failed with this patch" : "also passes without this patch";
+  return side && `the ${name} command is flaky: it ${how}`;
 }
 
 /** How many failures a runner's last summary counts. This only ranks the rounds: the exit code alone verifies. */

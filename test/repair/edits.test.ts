@@ -1,5 +1,6 @@
 import { diffTexts } from "../../src/core/diff.js";
-import { applyEdits, lineAfter, withSuggestion } from "../../src/repair/patch.js";
+import { applyEdits } from "../../src/core/edits.js";
+import { lineAfter, withSuggestion } from "../../src/repair/patch.js";
 
 test.each([
   ["one CRLF elsewhere", "a;\r\nb;\nc;\nd;\n", "b;\nc;", "b;\nx;\nc;", "a;\r\nb;\nx;\nc;\nd;\n"],

@@ -1,5 +1,6 @@
 import { gitReader } from "../../src/git/reader.js";
-import { applyEdits, withPatch } from "../../src/repair/patch.js";
+import { applyEdits } from "../../src/core/edits.js";
+import { withPatch } from "../../src/repair/patch.js";
 import { writeCommit } from "../support/github/state.js";
 import { makeRepo } from "../support/repo.js";
 import { leak, token, typo } from "./changes.js";
