@@ -11,6 +11,7 @@ const layers = [
   ["sandbox"],
   ["github", "git"],
   ["panel", "repair", "mentor"],
+  ["proof"],
   ["oracles"],
   ["models"],
   ["code"],

@@ -125,6 +125,10 @@ export const Config = z.strictObject({
       compile: command("Shell command that builds or type-checks the project."),
       test: command("Shell command that runs the project's tests."),
       lint: command("Shell command that runs the project's linter."),
+      testFile: name
+        .refine((text) => /\{\s*file\s*\}/i.test(text), "put {file} where the test's path goes, as in `pytest {file}`")
+        .optional()
+        .describe("Shell command that runs one test file, `{file}`. With it, findings are proved by a test."),
       timeoutSeconds: whole(1, 7200, 600, "The time limit for each command."),
     })
     .prefault({}),

@@ -8,6 +8,16 @@ export type Severity = (typeof severities)[number];
 export const Place = z.object({ path: z.string(), line: z.number(), quote: z.string().optional() });
 export type Place = z.infer<typeof Place>;
 
+/** A test that a model wrote, and that code saw fail on the head. */
+export const Proof = z.object({
+  /** "regression": it passes on the merge base. "reproduced": the code is new, and it fails at its assertion. */
+  kind: z.enum(["regression", "reproduced"]),
+  path: z.string(),
+  test: z.string(),
+  output: z.string(),
+});
+export type Proof = z.infer<typeof Proof>;
+
 export const Finding = z.object({
   id: z.string(),
   /** "panel", "command", or the name of an oracle's source in oracles/table.ts. */
@@ -44,6 +54,7 @@ export const Finding = z.object({
   votes: z.number().optional(),
   /** From critics who are not independent enough to block. */
   advice: z.boolean().optional(),
+  proof: Proof.optional(),
   /** A panel finding with no ruling has not been verified. */
   ruling: z
     .object({ outcome: z.enum(["confirmed", "refuted", "contested"]), by: z.string(), reason: z.string() })
@@ -56,7 +67,7 @@ export const findingId = (source: string, path: string, subject: string): string
   digest([source, path, subject.replace(/\s+/g, " ").trim()], 8);
 
 /** The fields that hold one of our own codes, and never text. */
-const codeFields = new Set(["id", "source", "severity", "state", "rule", "outcome"]);
+const codeFields = new Set(["id", "source", "severity", "state", "rule", "outcome", "kind"]);
 
 /** Redacts every other string, so that a new field is covered. A redacted suggestion would be wrong code, and is dropped. */
 export const redactFinding = (finding: Finding, redact: (text: string) => string): Finding =>

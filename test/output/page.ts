@@ -35,7 +35,7 @@ const masked = (text, head) =>
     .replace(/(<!-- converge:ledger )\S+/g, "$1…")
     .replaceAll(head, "HEAD_SHA")
     .replaceAll(head.slice(0, 7), "HEAD_SHORT")
-    .replace(/comment-\d+/g, "comment-ID")
+    .replace(/(comment-|discussion_r)\d+/g, "$1ID")
     .replace(/127\.0\.0\.1:\d+/g, "127.0.0.1:PORT")
     .replace(/\d{4}-\d\d-\d\d \d\d:\d\d/g, "YYYY-MM-DD hh:mm")
     .replace(/\d[\d,]* tokens in and \d[\d,]* out/g, "N tokens in and N out");
