@@ -39,6 +39,8 @@ export const DiffSummary = z.object({
   overLimit: z.string().optional(),
   /** Nothing but docs and images changed. */
   docsOnly: z.boolean().optional(),
+  /** It alters source and tests, and `commands.testFile` can run those. */
+  changesTests: z.boolean().optional(),
   triage: Triage,
   authorship: Authorship,
   humanDomain: z.array(z.object({ path: z.string(), why: z.string() })),

@@ -9,6 +9,7 @@ import type { ScanResult } from "../oracles/scan.js";
 import { carryOver, mayReturn } from "../panel/carry-over.js";
 import { clip } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
+import { testedChange } from "../triage/changed-tests.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { kindOf, reviewable } from "../triage/paths.js";
 import { triage } from "../triage/selectivity.js";
@@ -105,6 +106,7 @@ export function summarizeDiff(
         !overLimit &&
         files.length === 0 &&
         change.files.flatMap(pathsOf).every((path) => ["docs", "asset"].includes(kindOf(path))),
+      changesTests: testedChange(change.files, config) && true,
       triage: {
         ...triaged,
         fired,

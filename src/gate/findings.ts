@@ -9,8 +9,8 @@ import type { ChangeInput, RightsInput } from "./input.js";
 import { canSignOff, canWrite } from "./rights.js";
 
 export function allFindings({ diffSummary, ledger }: ChangeInput): Finding[] {
-  const { sarif = [], commands = [] } = ledger.current;
-  return onePerId([...diffSummary.findings, ...sarif, ...commands, ...ledger.panel.findings]);
+  const { sarif = [], commands = [], testAdvice = [] } = ledger.current;
+  return onePerId([...diffSummary.findings, ...sarif, ...commands, ...testAdvice, ...ledger.panel.findings]);
 }
 
 /** A high finding that does not block still keeps G7 from passing, so clearing it is a sign-off too. */

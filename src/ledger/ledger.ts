@@ -37,6 +37,8 @@ export const Ledger = z.object({
     commands: z.array(Finding).optional(),
     /** How often the project's commands were started. */
     commandTries: z.number().optional(),
+    /** What running the changed tests against the base gave. Set, and empty, once that has started. */
+    testAdvice: z.array(Finding).optional(),
     pushes: z.array(Push).optional(),
     /** The threads that Converge has tried to resolve. */
     triedToResolve: z.array(z.string()).optional(),

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { anyOf } from "../text/words.js";
 
 const words = (list: string) => new Set(list.split(/\s+/));
 
@@ -65,4 +66,16 @@ export function withoutProse(path: string, text: string): string {
   const sources = prosePatterns(path).map(({ source }) => source);
   if (sources.length === 0) return text;
   return text.replace(new RegExp(sources.join("|"), "g"), (prose) => prose[0] + prose.slice(1).replace(/[^\n]/g, " "));
+}
+
+/** Every triple-quoted string matches, so that the end of one is never taken for the start of a docstring. */
+const maybeDocstring = new RegExp(`((?<=^|\\n)[ \\t]*r?)?(?:${tripleQuoted.source})`, "g");
+
+/** Drops comments, and Python's docstrings. Other strings stay. */
+export function withoutComments(path: string, text: string): string {
+  const patterns = prosePatterns(path);
+  if (patterns.length === 0) return text;
+  const code = text.replace(anyOf(patterns, "g"), (prose) => (/^(\/[/*-]|#|--)/.test(prose) ? "" : prose));
+  if (extensionOf(path) !== "py") return code;
+  return code.replace(maybeDocstring, (string, indent?: string) => (indent === undefined ? string : ""));
 }

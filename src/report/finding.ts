@@ -8,7 +8,8 @@ import { bullets, paragraphs } from "./markdown.js";
 
 export const pathAndLine = ({ path, line }: Place): string => (line > 0 ? `${path}:${line}` : path);
 
-export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling }: OpenFinding): string => {
+export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling, source }: OpenFinding): string => {
+  if (source === "tests") return "advice";
   const standing = wantsAnswer ? ", wants an answer" : advice && !ruling ? ", unverified advice" : "";
   return blocking ? "blocking" : `${severity} severity${standing}`;
 };
@@ -43,6 +44,7 @@ export function fixOrAnswer({ length }: Finding[], canAnswer: boolean): string {
 /** What found it, and whether a model confirmed it. */
 export function originOf({ source, votes, ruling, advice }: Finding): string {
   if (source === "command") return "found by running the project's own commands";
+  if (source === "tests") return "found by running the changed tests against the base's source, with no model";
   if (source !== "panel") return `found by the ${source} scan, with no model`;
   const outcome =
     ruling &&

@@ -40,6 +40,7 @@ export const toJson = (value: unknown, indent?: number): string =>
 
 const otherSources = [
   { name: "command", description: "One of the project's own commands failed" },
+  { name: "tests", description: "The changed tests also pass without the change" },
   { name: "panel", description: "A defect found by the model review" },
 ];
 

@@ -59,7 +59,8 @@ function summaryWith(
 ): string {
   const treeUrl = treeUrlOf(url, report.head);
   const major = report.findings.filter(
-    (finding) => stopsMerge(finding) || finding.needsSignOff || finding.severity !== "low",
+    (finding) =>
+      stopsMerge(finding) || finding.needsSignOff || finding.severity !== "low" || finding.source === "tests",
   );
   const minor = report.findings.filter((finding) => !major.includes(finding));
   const unanswered = major.filter(({ wantsAnswer }) => wantsAnswer);

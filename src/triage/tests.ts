@@ -24,6 +24,8 @@ function count(lines: string[], pattern: RegExp): number {
   return lines.filter((line) => pattern.test(line) && !comment.test(line.trimStart())).length;
 }
 
+export const hasTestCase = (text: string): boolean => count(text.split("\n"), testCase) > 0;
+
 /** Rust keeps its unit tests in the source file. */
 const containsTests = (file: ChangedFile) => pathsOf(file).some((path) => isTest(path) || path.endsWith(".rs"));
 

@@ -23,6 +23,7 @@ import type { Budget } from "../../models/types.js";
 import { limitPassed, noChange, scanChange, type ScanResult } from "../../oracles/scan.js";
 import { panelStateOf, seatingFor } from "../../panel/schedule.js";
 import { sandboxOf } from "../../sandbox/sandbox.js";
+import { areTestsDue, checkChangedTests } from "../changed-tests.js";
 import { configFor } from "../config.js";
 import { openBudget, type Deps } from "../deps.js";
 import { runPanel } from "../panel.js";
@@ -105,8 +106,16 @@ export async function reviewBranch(
   if (force)
     input = gateInputOf(branch, requestReview(input.ledger, seatingFor(input, deps.models).kind !== "advice"), deps);
   input = await withPanel(branch, input, deps, openBudget(branch, deps));
+  const notes: string[] = [];
+  if (areTestsDue(input)) {
+    const scan = () => Promise.resolve(branch.scanResult);
+    const checkOut = () => Promise.resolve(sandboxOf(repository.root, range.head, deps.env));
+    const warn = (note: string) => void notes.push(note);
+    const testAdvice = await checkChangedTests(branch.config, scan, checkOut, { ...deps, warn });
+    input = { ...input, ledger: noteOnHead(input.ledger, { testAdvice }) };
+  }
   const findings = openFindings({ ...input, config: branch.config });
-  const notes = !strict && findings.some(({ wantsAnswer }) => wantsAnswer) ? [answerNote] : [];
+  if (!strict && findings.some(({ wantsAnswer }) => wantsAnswer)) notes.push(answerNote);
   return {
     ...branch,
     ledger: input.ledger,

@@ -1,4 +1,5 @@
 import { withRetry } from "../../github/errors.js";
+import { areTestsDue } from "../changed-tests.js";
 import type { PullDeps } from "../deps.js";
 import { reportFailure } from "./failure.js";
 import { openLoader } from "./loader.js";
@@ -6,6 +7,7 @@ import type { PullOutcome, Target } from "./outcome.js";
 import { openPublisher } from "./publish.js";
 import { readAhead } from "./read-ahead.js";
 import { nextStep, runStep } from "./steps.js";
+import { publishThenCheckTests } from "./test-advice.js";
 
 /** Bounds one run. Whatever is left over is due in the next. */
 const mostSteps = 8;
@@ -36,7 +38,11 @@ export async function gatePull(
     }
 
     // 3. Judge it (gate/judge.ts), plan the writes (plan/plan.ts) and make them (github/apply.ts).
-    return await publisher.publish(state);
+    const mayRun = deps.checkOut && !state.snapshot.fork && !target.queued && !start.statusOnly;
+    if (!mayRun || !areTestsDue(state)) return await publisher.publish(state);
+
+    // 4. With the verdict out, see whether the changed tests notice the change.
+    return await publishThenCheckTests(state, publisher.publish, loader, deps);
   } catch (error) {
     if (!deps.dryRun) await reportFailure(error, target, loader.lastRead(), deps);
     throw error;
