@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 
 const folders = [join(import.meta.dirname, "../.cache/bin"), ...process.env.PATH.split(delimiter)];
 
 /** Where `.ci/tools` or the developer installed a program, if anywhere. */
-export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint" | "act" | "lean" | "lake") =>
+export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint" | "act" | "lean" | "lake" | "bwrap") =>
   folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 
 /** `describe` for tests that need a real program. Without it they are skipped aloud, and in CI they fail. */
@@ -19,4 +19,10 @@ export function describeWith(name: Parameters<typeof toolPath>[0]) {
       describe.skip(title, tests);
     }
   };
+}
+
+/** PATH with bubblewrap, if it is installed, and without the other programs in `.cache/bin`. */
+export function pathWithSandbox() {
+  const bwrap = toolPath("bwrap");
+  return [process.env.PATH, ...(bwrap ? [dirname(realpathSync(bwrap))] : [])].join(delimiter);
 }

@@ -27,6 +27,10 @@ export interface Missing {
 export interface Sandbox {
   /** Runs the commands in order on the commit plus `patch`. No call sees what an earlier call left behind. */
   run(commands: string[], timeoutSeconds: number, patch?: Overlay, watch?: RegExp): Promise<Execution[]>;
+  /** Like `run`, for code that a model wrote: no network, credentials or `.git`. It throws `whyCannotConfine`, if any. */
+  runConfined(commands: string[], timeoutSeconds: number, patch?: Overlay, watch?: RegExp): Promise<Execution[]>;
+  /** Why model-written code may not run here, and the fix, in one sentence. */
+  whyCannotConfine(): Promise<string | undefined>;
   /** What the last run did without. A folder that its commands built is not missing. */
   missing(): Promise<Missing>;
   dispose(): Promise<void>;

@@ -1,9 +1,11 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { git } from "../git/git.js";
 import { ConvergeError } from "../core/errors.js";
 import { isRepositoryPath, type Overlay } from "../core/sandbox.js";
+import { isWithin } from "./paths.js";
 
 /** The user's working tree, and the sandbox's copy of it. */
 export interface SandboxPaths {
@@ -54,18 +56,50 @@ export async function restore(copy: string, sha: string, kept: string[]): Promis
   await inCopy(copy, "clean", "-ffdxq", ...kept.map((path) => `--exclude=/${path.replace(/[\\*?[]/g, "\\$&")}`));
 }
 
-/** Overwrites regular files under `root`, and none unless all of them are reached without a symbolic link. */
-export function writePatch(root: string, patch: Overlay): void {
+/**
+ * Writes, adds and deletes regular files under `root`, and none unless all of them are reached without a symbolic link
+ * and lie outside the `dependencies`.
+ */
+export function writePatch(root: string, patch: Overlay, dependencies: string[] = []): void {
   const top = realpathSync(root);
+
+  function isWritable(path: string): boolean {
+    const parts = path.split("/");
+    const isInstalled = dependencies.some((folder) => isWithin(path.toLowerCase(), folder.toLowerCase()));
+    const folders = parts.slice(0, -1).map((_, index) => parts.slice(0, index + 1).join("/"));
+    if (!isRepositoryPath(path) || isInstalled || folders.some((folder) => typeof patch.get(folder) === "string"))
+      return false;
+    for (const step of [...folders, path]) {
+      const stats = lstatSync(join(top, step), { throwIfNoEntry: false });
+      // A file that the patch deletes can make way for a folder.
+      if (!stats || (stats.isFile() && (step === path || patch.get(step) === null))) return true;
+      if (!stats.isDirectory()) return false;
+    }
+    return false;
+  }
+
   for (const path of patch.keys()) {
-    const target = join(top, path);
-    const regular = isRepositoryPath(path) && lstatSync(target, { throwIfNoEntry: false })?.isFile();
-    if (!regular || realpathSync(target) !== target) {
+    if (!isWritable(path)) {
       throw new ConvergeError(`${path} is not a regular file inside the repository, so no fix may write it.`);
     }
   }
+  for (const [path, text] of patch) if (text === null) deleteFile(top, path);
   for (const [path, text] of patch) {
-    if (text === null) rmSync(join(top, path));
-    else writeFileSync(join(top, path), text);
+    if (text === null) continue;
+    mkdirSync(dirname(join(top, path)), { recursive: true });
+    writeFileSync(join(top, path), text);
+  }
+}
+
+/** As git does, it takes the folders that this empties along. Python would import one as a package. */
+function deleteFile(top: string, path: string): void {
+  if (!existsSync(join(top, path))) return;
+  rmSync(join(top, path));
+  for (
+    let folder = dirname(join(top, path));
+    folder !== top && readdirSync(folder).length === 0;
+    folder = dirname(folder)
+  ) {
+    rmdirSync(folder);
   }
 }

@@ -3,6 +3,7 @@ import { readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { foldersOf, type SandboxPaths } from "./checkout.js";
+import { isWithin } from "./paths.js";
 
 const installFolders = ["node_modules", "vendor", ".lake", ".yarn"];
 
@@ -13,31 +14,33 @@ export const isVirtualenv = (path: string): boolean => existsSync(join(path, "py
 
 /** The copy's counterpart of a path in the user's tree. Any other path stays as it is. */
 export const pathInCopy = (path: string, { tree, copy }: SandboxPaths): string =>
-  `${path}/`.startsWith(`${tree}/`) ? copy + path.slice(tree.length) : path;
+  isWithin(path, tree) ? copy + path.slice(tree.length) : path;
 
-/**
- * Copies what is installed beside the commit's files, and gives those folders. Links would be quicker, but through
- * them a command writes its caches into the user's tree, and a package finds the user's code instead of the candidate.
- */
-export async function copyDependencies(paths: SandboxPaths, signal: AbortSignal): Promise<string[]> {
-  const { tree, copy } = paths;
+/** The folders of what is installed in the tree, beside the files of the commit that is checked out in `copy`. */
+export async function findDependencies({ tree, copy }: SandboxPaths): Promise<string[]> {
   const folders = [".", ...(await foldersOf(copy)).map(({ path }) => path)];
-  const installed = folders
+  return folders
     .filter((folder) => existsSync(join(tree, folder, "/")))
     .flatMap((folder) => readdirSync(join(tree, folder), { withFileTypes: true }).map((entry) => ({ folder, entry })))
     .filter(({ entry }) => !entry.isFile())
     .filter(({ folder, entry }) => installFolders.includes(entry.name) || isVirtualenv(join(tree, folder, entry.name)))
     .map(({ folder, entry }) => join(folder, entry.name))
     .filter((path) => existsSync(join(tree, path, "/")) && !existsSync(join(copy, path)));
-  for (const path of installed) await copyFolder(join(tree, path), paths, signal);
-  return installed;
+}
+
+/**
+ * Links would be quicker, but through them a command writes its caches into the user's tree, and a package finds the
+ * user's code instead of the candidate.
+ */
+export async function copyDependencies(paths: SandboxPaths, folders: string[], signal: AbortSignal): Promise<void> {
+  for (const path of folders) await copyFolder(join(paths.tree, path), paths, signal);
 }
 
 async function copyFolder(folder: string, paths: SandboxPaths, signal: AbortSignal): Promise<void> {
   // Copying is synchronous, so that none is under way when Ctrl-C removes the sandbox.
   await yieldToEventLoop();
   signal.throwIfAborted();
-  mkdirSync(pathInCopy(folder, paths));
+  mkdirSync(pathInCopy(folder, paths), { recursive: true });
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const source = join(folder, entry.name);
     const target = pathInCopy(source, paths);

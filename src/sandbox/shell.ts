@@ -10,42 +10,67 @@ interface ShellOptions {
   timeoutSeconds: number;
   signal: AbortSignal;
   watch?: RegExp;
+  /** The program and arguments that take the script. */
+  shell?: string[];
+  /** Where the command sees itself, if not at `cwd`. */
+  inside?: string;
+  /** Says which limit the command is over, if any. */
+  exceeded?: (pid: number) => string | undefined;
+  /** In characters. */
+  mostOutput?: number;
 }
 
 const drainMs = 500;
+const checkMs = 100;
 
 /** Runs a command in a process group of its own, none of which outlives the command, its time or `signal`. */
 export async function runShell(command: string, options: ShellOptions): Promise<Execution> {
-  const { cwd, env, timeoutSeconds, signal, watch } = options;
+  const { cwd, env, timeoutSeconds, signal, watch, inside = cwd, exceeded, mostOutput = Infinity } = options;
   signal.throwIfAborted();
-  const script = `exec 2>&1\n${command}`;
-  const child = spawn("/bin/sh", ["-c", script], { cwd, env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  const [program = "", ...args] = [...(options.shell ?? ["/bin/sh", "-c"]), `exec 2>&1\n${command}`];
+  const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   await once(child, "spawn");
 
-  const collected = collectOutput(watch);
-  child.stdout.setEncoding("utf8").on("data", (text: string) => collected.add(text));
-  const drained = once(child.stdout, "close");
-
+  let stopped: string | undefined;
   const killGroup = () => attempt(() => child.pid && process.kill(-child.pid, "SIGKILL"));
-  const limit = AbortSignal.timeout(timeoutSeconds * 1000);
-  for (const end of [limit, signal]) end.addEventListener("abort", killGroup);
+  function stop(why: string | undefined) {
+    stopped ??= why;
+    if (why) killGroup();
+  }
+
+  const collected = collectOutput(watch);
+  let printed = 0;
+  // Only a sandbox that fails to start writes to stderr.
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      collected.add(text);
+      if ((printed += text.length) > mostOutput) stop("printed too much");
+    });
+  }
+  const drained = Promise.all([once(child.stdout, "close"), once(child.stderr, "close")]);
+
+  const limit = setTimeout(() => stop(`did not finish in ${timeoutSeconds} s`), timeoutSeconds * 1000);
+  const check = exceeded && setInterval(() => stop(attempt(() => exceeded(child.pid ?? NaN))), checkMs);
+  signal.addEventListener("abort", killGroup);
   await once(child, "exit");
-  for (const end of [limit, signal]) end.removeEventListener("abort", killGroup);
-  const timedOut = limit.aborted;
+  signal.removeEventListener("abort", killGroup);
+  clearTimeout(limit);
+  clearInterval(check);
   killGroup();
 
   // A daemon that left the group may hold the pipe open for ever.
   await Promise.race([drained, sleep(drainMs, undefined, { ref: false })]);
   child.stdout.destroy();
+  child.stderr.destroy();
   signal.throwIfAborted();
 
   const ending = child.signalCode ? `was killed by ${child.signalCode}` : `exited with ${child.exitCode}`;
   const { output, matches } = collected.end();
-  const relative = (text: string) => text.replaceAll(`${cwd}/`, "");
+  const relative = (text: string) => text.replaceAll(`${inside}/`, "");
   return {
-    passed: child.exitCode === 0,
-    exitCode: child.exitCode,
-    ending: timedOut ? `did not finish in ${timeoutSeconds} s` : ending,
+    passed: child.exitCode === 0 && !stopped,
+    exitCode: stopped ? null : child.exitCode,
+    ending: stopped ?? ending,
     output: relative(output),
     matches: matches.map(relative),
   };
