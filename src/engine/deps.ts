@@ -1,6 +1,6 @@
 import type { CommandDeps } from "../commands/command.js";
 import type { Config } from "../config/schema.js";
-import type { BranchRules } from "../core/snapshot.js";
+import type { BranchRules, Snapshot } from "../core/snapshot.js";
 import type { OwnJob } from "../gate/input.js";
 import type { RetryPolicy } from "../github/errors.js";
 import type { Budget, Models } from "../models/types.js";
@@ -44,6 +44,10 @@ export interface PullDeps extends Deps, CommandDeps {
   /** Without the config in the owner's `.github` repository, nothing is judged. */
   requireOwnerConfig?: boolean;
 }
+
+/** A fork's code never runs. */
+export const checkOutOf = ({ fork, head }: Snapshot, { checkOut }: PullDeps) =>
+  checkOut && !fork ? () => checkOut(head) : undefined;
 
 /**
  * The one way to the models. The oracles know the secrets in the diff; a prompt can also hold a description, a log or

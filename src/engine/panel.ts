@@ -1,11 +1,15 @@
+import type { Config } from "../config/schema.js";
+import { messageOf } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
+import type { Sandbox } from "../core/sandbox.js";
 import { estimateTokens } from "../core/usage.js";
 import { dismissedIds } from "../gate/findings.js";
-import type { ChangeInput } from "../gate/input.js";
+import type { ChangeInput, PanelState } from "../gate/input.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Budget } from "../models/types.js";
 import type { ScanResult } from "../oracles/scan.js";
 import { seatingFor } from "../panel/schedule.js";
+import type { Prover } from "../proof/prover.js";
 import type { Deps } from "./deps.js";
 import { filesToRead } from "./summarize.js";
 
@@ -19,16 +23,43 @@ export function tokensForRound(
   return { first: 3 * (diff + 2000), most: 400_000 + 6 * diff };
 }
 
+/** Makes a copy of the head, where its code may run. */
+export type CheckOut = (() => Promise<Sandbox>) | undefined;
+
+async function openProver(config: Config, checkOut: CheckOut, { now }: Deps): Promise<Prover | undefined> {
+  if (!checkOut || !config.commands.testFile) return undefined;
+  return (await import("../proof/prover.js")).proverOf(config, checkOut, now);
+}
+
+/** A test is independent of any brand. So where tests can run, the author's own brand reviews without being asked. */
+export async function dueIfProvable(
+  state: PanelState,
+  config: Config,
+  checkOut: CheckOut,
+  deps: Deps,
+): Promise<PanelState> {
+  const prover = state.state === "withheld" && state.isDueIfProvable && (await openProver(config, checkOut, deps));
+  if (!prover) return state;
+  return prover
+    .ready()
+    .then(
+      (): PanelState => ({ state: "due" }),
+      (error: unknown) => ({ ...state, why: `${state.why} ${messageOf(error)}` }),
+    )
+    .finally(() => prover.dispose());
+}
+
 /** One round. The panel's code is loaded only now, as most runs never need it. */
 export async function runPanel(
   input: ChangeInput,
   scanResult: ScanResult,
   deps: Deps,
-  tools: { budget: Budget; interrupted: () => Promise<boolean> },
+  { checkOut, ...tools }: { budget: Budget; interrupted: () => Promise<boolean>; checkOut: CheckOut },
 ): Promise<Ledger["panel"]> {
   const { config, ledger, diffSummary } = input;
   const { runRound } = await import("../panel/round.js");
   const seating = seatingFor(input, deps.models);
+  const prover = await openProver(config, checkOut, deps);
   const record = await runRound(
     {
       ...scanResult,
@@ -40,9 +71,9 @@ export async function runPanel(
       dismissed: dismissedIds(input),
       reread: ledger.request === "forced" && diffSummary.coverage.unreadCount === 0,
     },
-    { ...tools, seating, reader: scanResult.reader, progress: deps.progress },
+    { ...tools, seating, prover, reader: scanResult.reader, progress: deps.progress },
     ledger.request === "forced",
-  );
+  ).finally(() => prover?.dispose());
   // What an independent panel found stays its finding, whoever reviews later.
   const stands = ({ id }: Finding) => ledger.panel.findings.some((known) => known.id === id && !known.advice);
   const labelled = (finding: Finding): Finding =>

@@ -17,12 +17,16 @@ export function allFindings({ diffSummary, ledger }: ChangeInput): Finding[] {
 export const isMajor = (finding: Finding): boolean =>
   finding.blocking || !!finding.needsSignOff || finding.severity === "high";
 
-/** Whether it fails G6, while it is open, until a writer answers it. An answer is not enough for a major finding. */
+/** A proven regression is no brand's opinion, so it counts even from critics who can only advise. */
+function isVerified(finding: Finding): boolean {
+  const { advice, ruling, proof } = finding;
+  if (advice) return proof?.kind === "regression";
+  return !isMajor(finding) && (ruling?.outcome === "confirmed" || (ruling?.outcome === "contested" && !!proof));
+}
+
+/** Whether it fails G6, while it is open, until a writer answers it. An answer is not enough for a blocking finding. */
 export const wantsAnswer = (finding: Finding, config: Config): boolean =>
-  finding.ruling?.outcome === "confirmed" &&
-  !finding.advice &&
-  !isMajor(finding) &&
-  isAtLeast(finding.severity, config.panel.needsAnswer);
+  isVerified(finding) && isAtLeast(finding.severity, config.panel.needsAnswer);
 
 export const canDismiss = (input: RightsInput, login: string, finding: Finding): boolean =>
   isMajor(finding) ? canSignOff(input, login) : canWrite(input, login);

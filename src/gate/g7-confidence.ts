@@ -2,7 +2,7 @@ import { needsHuman, type GateResult } from "../core/report.js";
 import { listSome } from "../text/words.js";
 import { autonomyOf, isUnsettled, type Autonomy } from "./autonomy.js";
 import type { ChangeInput, GateInput } from "./input.js";
-import { dismissedIds, openFindings } from "./findings.js";
+import { closedFindings, dismissedIds, openFindings } from "./findings.js";
 import { passIfSignedOff } from "./rights.js";
 
 export function panelScoreOf(input: ChangeInput): Autonomy {
@@ -28,7 +28,11 @@ function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (reviewableHash === undefined) return pass("This change needs no model review.");
   if (unscouted && awaitPanel) return awaitPanel;
 
-  const remarks = openFindings(input).filter(({ source, needsSignOff }) => source === "panel" && needsSignOff);
+  // An author's reply is enough for G6, but is no check by someone else.
+  const answered = closedFindings(input).flatMap(({ finding, outcome }) => (outcome === "answered" ? finding : []));
+  const remarks = [...openFindings(input), ...answered].filter(
+    ({ source, needsSignOff }) => source === "panel" && needsSignOff,
+  );
   if (remarks.length > 0) {
     const titles = listSome(
       remarks.map(({ title }) => `"${title}"`),

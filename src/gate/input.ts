@@ -13,7 +13,8 @@ export interface OwnJob {
 
 /** Whether a round is due, be it the panel's or the scout's. */
 export type PanelState =
-  { state: "idle" | "due" } | { state: "withheld"; why: string; remedy: HumanStep; hasNoKey?: boolean };
+  | { state: "idle" | "due" }
+  | { state: "withheld"; why: string; remedy: HumanStep; hasNoKey?: boolean; isDueIfProvable?: boolean };
 
 /** All that the gates read. A local branch has no snapshot. */
 export interface GateInput {

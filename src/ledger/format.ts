@@ -18,6 +18,7 @@ export const bare = (finding: Finding): Finding => ({
   detail: "",
   suggestion: undefined,
   evidence: undefined,
+  proof: finding.proof && { ...finding.proof, test: "", output: "" },
 });
 const isOpen = ({ state }: Finding) => state === "open";
 

@@ -7,8 +7,9 @@ import { plural } from "../text/words.js";
 import { mergeByCause } from "./causes.js";
 import { describeFinding, evidenceFor } from "./evidence.js";
 import { fileAt, verifiersFor, type RoundContext } from "./context.js";
-import type { PendingFinding } from "./tally.js";
-import { applyRuling, verifyEach, type Verified } from "./verify.js";
+import { proveAll } from "./prove.js";
+import { asPending, type PendingFinding } from "./tally.js";
+import { applyRuling, verify, verifyEach, type Verified } from "./verify.js";
 
 const mostDebates = 3;
 const real = "it is a real defect";
@@ -55,7 +56,10 @@ async function debateFinding(round: RoundContext, finding: Finding): Promise<Fin
 }
 
 async function debateContested(round: RoundContext, verified: Verified[]): Promise<Verified[]> {
-  const contested = verified.filter(({ finding }) => finding.ruling?.outcome === "contested").slice(0, mostDebates);
+  // A test has settled what the code does, and whether that is meant is for a person. Only severity is left to argue.
+  const contested = verified
+    .filter(({ finding, lesser }) => finding.ruling?.outcome === "contested" && (!finding.proof || lesser))
+    .slice(0, mostDebates);
   if (contested.length === 0 || round.seating.kind === "advice" || (await round.interrupted())) return verified;
   round.progress("Debating the contested findings");
   return Promise.all(
@@ -68,7 +72,30 @@ async function debateContested(round: RoundContext, verified: Verified[]): Promi
   );
 }
 
-/** Verify, then a debate on what would block but is contested. Findings with one cause are then merged. */
+/** The verifier has each finding's proof before it. */
+async function proveAndVerify(round: RoundContext, pending: PendingFinding[]): Promise<Verified[]> {
+  const proved = await proveAll(
+    round,
+    pending.map(({ finding }) => finding),
+  );
+  const verified = await verifyEach(
+    round,
+    pending.map((one, index) => ({ ...one, finding: proved[index]! })),
+  );
+
+  // The verifier can raise a low finding to medium, or split off a new one. A test for those can only add to its ruling.
+  const tried = new Set(proved.flatMap(({ id, severity }) => (severity === "low" ? [] : id)));
+  const late = verified
+    .map(({ finding }) => finding)
+    .filter(({ id, ruling }) => ruling?.outcome === "confirmed" && !tried.has(id));
+  const shown = await verify(round, (await proveAll(round, late)).filter(({ proof }) => proof).map(asPending));
+  return verified.map((one) => {
+    const proof = shown.find(({ id, ruling }) => id === one.finding.id && ruling?.outcome === "confirmed")?.proof;
+    return proof ? { ...one, finding: { ...one.finding, proof } } : one;
+  });
+}
+
+/** Proofs, Verify, then a debate on what would block but is contested. Findings with one cause are then merged. */
 export async function adjudicate(round: RoundContext, pending: PendingFinding[]): Promise<Finding[]> {
-  return mergeByCause(await debateContested(round, await verifyEach(round, pending)), round.dismissed);
+  return mergeByCause(await debateContested(round, await proveAndVerify(round, pending)), round.dismissed);
 }

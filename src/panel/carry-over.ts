@@ -17,7 +17,8 @@ export const reopen = (finding: Finding): Finding => ({
 });
 
 /** Those that stop a merge or need an answer. A low one is left to the critics, who read any new patch. */
-const mustFollow = ({ severity, advice }: Finding) => severity === "high" || (severity === "medium" && !advice);
+const mustFollow = ({ severity, advice, proof }: Finding) =>
+  severity === "high" || (severity === "medium" && (!advice || !!proof));
 
 const unspaced = (text: string) => text.replace(/\s+/g, "");
 

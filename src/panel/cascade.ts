@@ -54,7 +54,7 @@ function isWorthwhile(round: RoundContext, record: PanelRecord): boolean {
     work.length > 0 &&
     work.every(({ path }) => verifiersFor(round, path).length > 0) &&
     files.every(isReadable) &&
-    findings.every(({ ruling }) => ruling?.by !== byDebate) &&
+    findings.every(({ ruling, proof }) => ruling?.by !== byDebate && !(ruling && proof)) &&
     scoreOf({ ...factors, knowledge: 1, certainty: 1 }) >= autonomyThreshold
   );
 }

@@ -39,6 +39,7 @@ function mergeGroup(first: Finding, group: Verified[], dismissed: ReadonlySet<st
     // The first may be known, and have a thread.
     id: merged.includes(first) ? first.id : best.id,
     breaks: [best, ...merged].find(({ breaks }) => breaks)?.breaks,
+    proof: [best, ...merged].find(({ proof }) => proof)?.proof,
     votes: Math.max(best.votes ?? 1, votesOf(critics)),
     duplicates: duplicates.slice(0, mostDuplicates),
   };

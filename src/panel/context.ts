@@ -7,6 +7,7 @@ import type { Authorship, Triage } from "../core/diff-summary.js";
 import { autonomyBeforeBoard, coverageOf, undismissed, type Autonomy } from "../gate/autonomy.js";
 import { consult, type ModelTools, type WithNeed } from "../models/consult.js";
 import type { Model, Prompt } from "../models/types.js";
+import type { Prover } from "../proof/prover.js";
 import { isIndependent } from "../triage/guard.js";
 import type { Panel, Seating } from "./seats.js";
 
@@ -28,6 +29,8 @@ export interface RoundInput {
 export interface RoundTools extends ModelTools {
   seating: Seating;
   progress: (step: string) => void;
+  /** Only where the change's code may run, and the config says how to run one test. */
+  prover?: Prover;
 }
 
 /** What the steps of one round share. */

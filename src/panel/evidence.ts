@@ -22,6 +22,7 @@ const requestFor = ({ path, line }: Place): string => `${path}:${line}`;
 /** A finding as a model is told of it. */
 export const describeFinding = (finding: Finding) => ({
   ...claimOf(finding),
+  failingTest: finding.proof?.test,
   alsoReportedAs: finding.duplicates?.map((each) => ({ ...each, unplaced: undefined })),
 });
 

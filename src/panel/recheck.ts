@@ -10,6 +10,7 @@ import { describeFinding, evidenceFor } from "./evidence.js";
 import { ask, fileAt, verifiersFor, type RoundContext } from "./context.js";
 import { markFixed, isCodeUnchanged, findFileWith, containsQuote, mayReturn, reopen } from "./carry-over.js";
 import { locateAtHead, readPlaces } from "./outside.js";
+import { recheckByProof } from "./prove.js";
 import { fileNamed, locateQuote, relocateFinding } from "./quotes.js";
 import { mergeFindings } from "./verify.js";
 
@@ -112,6 +113,12 @@ async function recheck(round: RoundContext, earlier: Finding, fixKeys?: string[]
   });
   const finding = { ...earlier, breaks: found?.quote ? found : breaks, duplicates };
   const isCauseUnchanged = isCodeUnchanged(finding, round.change);
+  const byTest = await recheckByProof(round, finding);
+  if (byTest === "open") return { finding: stillOpen(round, finding), isDecided: true };
+  if (byTest === "fixed") {
+    const keys = isCauseUnchanged ? round.files.map(({ key }) => key) : undefined;
+    return { finding: markFixed(finding), isDecided: true, fixKeys: keys };
+  }
   const isFixIntact =
     finding.state === "fixed" && fixKeys?.every((key) => round.change.files.some((file) => file.key === key));
   const undecided = isFixIntact

@@ -37,7 +37,7 @@ export async function runRound(input: RoundInput, tools: RoundTools, isAskedFor 
     hasPanel ? runTrio(round, input.reread ? [] : start.read) : { raised: [], readings: [] },
     rechecking,
   ]);
-  const scouted = recordScouting(round, rechecked, scouting, hasPanel);
+  const scouted = await recordScouting(round, rechecked, scouting, hasPanel);
 
   // 3. Merge the critics' duplicates. Verify then tries to refute each finding, and the contested ones are debated.
   const pending = tally([...raised, ...scouting.raised], scouted.findings, input.dismissed, { isNewRound: true });

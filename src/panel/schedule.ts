@@ -63,13 +63,16 @@ export function panelStateOf(input: ChangeInput, seating: Seating, isGuest = fal
   const refusal = panelRefusal(input, seating);
   if (refusal) return refusal;
   if (request === "forced") return { state: "due" };
-  if (seating.kind === "advice" && tier !== "scout" && (hasRun || mayBeOwnBrand(input, seating)))
-    return withheld(seating.why);
+  const crashes = attempts.filter(({ done }) => !done).length;
+  if (seating.kind === "advice" && tier !== "scout") {
+    if (hasRun) return withheld(seating.why);
+    const why = `${seating.why} Until then, \`/converge review\` gives advice.`;
+    if (mayBeOwnBrand(input, seating)) return { ...withheld(why), isDueIfProvable: !!request || crashes < 2 };
+  }
   if (request) return { state: "due" };
   if (hasRun && !boardDue) return { state: "idle" };
   if (isGuest)
     return withheld("As the author has no write access, someone who has must start the model review.", "run-panel");
-  const crashes = attempts.filter(({ done }) => !done).length;
   return crashes < 2
     ? { state: "due" }
     : withheld("The review was cut short twice on this version of the change.", "run-panel");

@@ -4,6 +4,7 @@ import { onePerBrand } from "../models/choose.js";
 import type { Model } from "../models/types.js";
 import { ask, mayClear, type RoundContext } from "./context.js";
 import { describeChange, filesIn, splitIntoParts, type Part } from "./excerpts.js";
+import { proveAll } from "./prove.js";
 import { tally, type PendingFinding } from "./tally.js";
 import { criticRules, filesToReview, raiseClaims, ReviewAnswer, type RaisedClaim } from "./trio.js";
 import { isUpheld, mergeFindings } from "./verify.js";
@@ -58,12 +59,12 @@ export async function runScout(round: RoundContext, { read, scout }: PanelRecord
 }
 
 /** Where no independent panel can rule on the scout's remarks, they are kept as they are, for a person. */
-export function recordScouting(
+export async function recordScouting(
   round: RoundContext,
   record: PanelRecord,
   scouting: Scouting,
   hasPanel: boolean,
-): PanelRecord {
+): Promise<PanelRecord> {
   const { read = [], flagged = [] } = record.scout ?? {};
   const remarks = round.seating.kind === "advice" ? scouting.raised : [];
   const known = record.findings.filter((finding) => finding.needsSignOff || isUpheld(finding));
@@ -71,7 +72,7 @@ export function recordScouting(
   const scout = { read: [...read, ...scouting.read], flagged: [...flagged, ...scouting.flagged], alone: !hasPanel };
   return {
     ...record,
-    findings: mergeFindings(record.findings, forPerson),
+    findings: mergeFindings(record.findings, await proveAll(round, forPerson)),
     scout: hasPanel && scout.read.length + scout.flagged.length === 0 ? undefined : scout,
   };
 }

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { findingId, isAtLeast, severities, type Finding, type Place, type Severity } from "../core/finding.js";
+import {
+  findingId,
+  isAtLeast,
+  severities,
+  type Finding,
+  type Place,
+  type Proof,
+  type Severity,
+} from "../core/finding.js";
 import { isUnsettled, undismissed } from "../gate/autonomy.js";
 import { need, needRule } from "../models/consult.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
@@ -50,10 +58,23 @@ const Answer = z.object({
   need,
 });
 
+const proofRule = `A test was written for these claims, and code ran it: what it shows the code to do is a fact. It \
+does not show that this is wrong, since an intended change fails such a test too. So rule on intent and severity.
+testShowsIt: true if the test calls the project's real code, and fails for the reason in the claim that you name.`;
+
+const proofResults = {
+  regression: "It fails after the change, and passes before it.",
+  reproduced: "It fails on the new code.",
+};
+
+const AnswerOnProof = Answer.extend({ testShowsIt: z.boolean() });
+
 /** Its places are only those that were found: the cause in the diff, and what breaks at the head. */
 export type VerifyAnswer = Omit<z.infer<typeof Answer>, "cause" | "breaks"> & {
   cause?: Pick<Claim, "path" | "line" | "endLine" | "quote">;
   breaks?: Place;
+  /** The finding's, unless the verifier says that the test shows something else. */
+  proof?: Proof;
 };
 
 /** A finding after Verify. */
@@ -106,23 +127,33 @@ export async function askVerifier(round: RoundContext, one: PendingFinding, mode
   const near = one.near.map((other) => ({ id: other.id, ...claimOf(other) }));
   const others = near.length > 0 ? `Other findings, not for you to rule on:\n${asData(near)}\n` : "";
   const context = await evidenceFor(round, one.finding);
-  const task = `${stance}\n${others}The claims:\n${asData(numbered)}`.trim();
-  const prompt = { name: "verify", system: verifierRules, context, task, schema: Answer };
-  const answer = (await ask(round, model, prompt, "Verify: "))?.value;
-  return answer && locateAnswer(round, answer);
+  const { proof } = one.finding;
+  const test = proof
+    ? `${proofRule}\n${proofResults[proof.kind]}\n${asData({ test: proof.test, output: proof.output })}`
+    : "";
+  const task = `${stance}\n${others}The claims:\n${asData(numbered)}\n${test}`.trim();
+  const schema: z.ZodType<z.infer<typeof Answer> & { testShowsIt?: boolean }> = proof ? AnswerOnProof : Answer;
+  const answer = (await ask(round, model, { name: "verify", system: verifierRules, context, task, schema }, "Verify: "))
+    ?.value;
+  return answer && { ...(await locateAnswer(round, answer)), proof: answer.testShowsIt ? proof : undefined };
 }
 
 /** The lower of the critics' and the verifier's, so that it takes both to call it high. A regression is never low. */
-function severityOf(raised: Severity, { severity, regression }: VerifyAnswer): Severity {
+function severityOf(raised: Severity, { severity, regression, proof }: VerifyAnswer): Severity {
   const lower = isAtLeast(raised, severity) ? severity : raised;
-  return regression && lower === "low" ? "medium" : lower;
+  return (regression || proof?.kind === "regression") && lower === "low" ? "medium" : lower;
 }
 
-/** A high finding is contested where the verifier is unsure, or would alone overrule two critics. */
+/**
+ * A high finding is contested where the verifier is unsure, or would alone overrule two critics. So is any that a test
+ * shows, unless an independent verifier says that it is intended.
+ */
 function outcomeOf(
+  { seating }: RoundContext,
   { finding, claims, critics }: PendingFinding,
-  { verdict, severity }: VerifyAnswer,
+  { verdict, severity, proof }: VerifyAnswer,
 ): Ruling["outcome"] {
+  if (proof && (verdict === "unsure" || (verdict === "refuted" && seating.kind === "advice"))) return "contested";
   if (finding.severity !== "high") return verdict === "confirmed" ? "confirmed" : "refuted";
   const { votes = 1 } = finding;
   if (verdict !== "confirmed") return votes >= 2 || verdict === "unsure" ? "contested" : "refuted";
@@ -149,14 +180,15 @@ export function confirm(round: RoundContext, one: PendingFinding, verdict: Verif
     ...(claim?.isOutside && verdict.cause),
     breaks: claim?.breaks ?? verdict.breaks ?? finding.breaks,
     evidence: finding.evidence,
+    proof: verdict.proof,
   };
   return applyRuling(round, { ...held, severity, suggestion, suggestionVerified, suggestedBy }, ruling);
 }
 
 export function applyVerdict(round: RoundContext, one: PendingFinding, verdict: VerifyAnswer, by: Model): Finding {
-  const outcome = outcomeOf(one, verdict);
+  const outcome = outcomeOf(round, one, verdict);
   if (outcome === "confirmed") return confirm(round, one, verdict, by);
-  return applyRuling(round, one.finding, { outcome, by: by.name, reason: verdict.reason });
+  return applyRuling(round, { ...one.finding, proof: verdict.proof }, { outcome, by: by.name, reason: verdict.reason });
 }
 
 /** Claims that were taken for one defect, and that the verifier says are not: its own first, then the others. */

@@ -5,7 +5,7 @@ import type { Execution, Overlay, Sandbox } from "../core/sandbox.js";
 import { anyOf } from "../text/words.js";
 
 export interface TestRun {
-  /** "broken": it did not load, found no test or was killed, which says nothing about the code. */
+  /** "broken": it did not load, was skipped or was killed, which says nothing about the code. */
   outcome: "passed" | "failed" | "broken";
   /** Not yet redacted. */
   output: string;
@@ -25,6 +25,8 @@ const didNotLoad = anyOf([
   /\[(build|setup) failed\]|could not compile|COMPILATION ERROR/,
 ]);
 
+const wasSkipped = /\b[1-9]\d* (skipped|pending|xfailed)\b|\bskipped [1-9]|no tests to run/;
+
 export function outcomeOf({ passed, exitCode, output }: Execution): TestRun["outcome"] {
   if (passed) return "passed";
   // A shell ends with 126 or more where a program is missing or was killed.
@@ -41,5 +43,6 @@ export async function runTest(
   const files = new Map([...overlay, [path, test]]);
   const runs = await sandbox.runConfined([testCommand(config, path)], config.commands.timeoutSeconds, files);
   const run = { ...runs[0]!, output: stripVTControlCharacters(runs[0]!.output) };
-  return { outcome: outcomeOf(run), output: run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output };
+  const outcome = run.passed && wasSkipped.test(run.output) ? "broken" : outcomeOf(run);
+  return { outcome, output: run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output };
 }

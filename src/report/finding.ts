@@ -3,15 +3,16 @@ import type { OpenFinding } from "../core/report.js";
 import { code, fence, inline, prose, urlPath } from "../text/escape.js";
 import { clip, listSome, plural } from "../text/words.js";
 import { bullets, paragraphs } from "./markdown.js";
+import { proofLabels, renderProof } from "./proof.js";
 
 // A finding in each place where it is shown: a gate's reason, a list, the review and an inline comment.
 
 export const pathAndLine = ({ path, line }: Place): string => (line > 0 ? `${path}:${line}` : path);
 
-export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling, source }: OpenFinding): string => {
+export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling, source, proof }: OpenFinding): string => {
   if (source === "tests") return "advice";
   const standing = wantsAnswer ? ", wants an answer" : advice && !ruling ? ", unverified advice" : "";
-  return blocking ? "blocking" : `${severity} severity${standing}`;
+  return (blocking ? "blocking" : `${severity} severity${standing}`) + (proof ? `, ${proofLabels[proof.kind]}` : "");
 };
 
 export const dismissCommand = (id = "<id>"): string => code(`/converge dismiss ${id} <reason>`);
@@ -42,14 +43,15 @@ export function fixOrAnswer({ length }: Finding[], canAnswer: boolean): string {
 }
 
 /** What found it, and whether a model confirmed it. */
-export function originOf({ source, votes, ruling, advice }: Finding): string {
+export function originOf({ source, votes, ruling, advice, proof }: Finding): string {
   if (source === "command") return "found by running the project's own commands";
   if (source === "tests") return "found by running the changed tests against the base's source, with no model";
   if (source !== "panel") return `found by the ${source} scan, with no model`;
   const outcome =
     ruling &&
     (ruling.outcome === "contested" ? "neither confirmed nor ruled out" : `${ruling.outcome} by ${ruling.by}`);
-  const caveat = advice ? "; advice only, as no independent model was available" : "";
+  const standing = proof?.kind === "regression" ? "its test is the only independent check" : "advice only";
+  const caveat = advice ? `; ${standing}, as no independent model was available` : "";
   return `raised by ${plural(votes ?? 1, "model reviewer")}, ${outcome ?? "not verified"}${caveat}`;
 }
 
@@ -128,6 +130,7 @@ export function renderInlineFinding(finding: OpenFinding, isMajor: boolean, tree
     headline(finding),
     prose(clip(detail, 2000)),
     otherPlaces(finding, (place) => placeLink(place, treeUrl)),
+    finding.proof && renderProof(finding.proof),
     ruling?.outcome === "contested" && `**The doubt:** ${inline(clip(ruling.reason, 600))}`,
     suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
     finding.wantsAnswer &&

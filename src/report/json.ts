@@ -28,7 +28,22 @@ export function jsonReport(report: Report) {
 function jsonFinding(finding: Finding) {
   const { id, source, path, line, endLine, severity, blocking, title, detail, suggestion, votes, ruling } = finding;
   const breaks = finding.breaks && { path: finding.breaks.path, line: finding.breaks.line };
-  return { id, source, path, line, endLine, severity, blocking, title, detail, breaks, suggestion, votes, ruling };
+  return {
+    id,
+    source,
+    path,
+    line,
+    endLine,
+    severity,
+    blocking,
+    title,
+    detail,
+    breaks,
+    suggestion,
+    votes,
+    ruling,
+    proof: finding.proof,
+  };
 }
 
 /** JSON leaves the C1 and bidirectional controls as they are, and a terminal acts on them. */

@@ -14,6 +14,7 @@ import { clip, plural } from "../text/words.js";
 import { dismissCommand, findingLine, otherPlaces, placeLink, treeUrlOf } from "./finding.js";
 import { bullets, folded, numbered, paragraphs } from "./markdown.js";
 import { decisionOf } from "./next-step.js";
+import { renderProof } from "./proof.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
 
 interface SummaryOptions {
@@ -174,6 +175,7 @@ function findingList(
       findingLine(finding, treeUrl),
       prose(clip(finding.detail, 1600)),
       otherPlaces(finding, (place) => placeLink(place, treeUrl)),
+      finding.proof && renderProof(finding.proof),
       finding.wantsAnswer && howToAnswer(finding, threaded),
     ),
   );

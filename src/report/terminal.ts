@@ -1,6 +1,6 @@
 import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Proof } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
 import { plansIn, type Repair, type Repairs } from "../core/repair.js";
 import { decidingGates, gateNames, type OpenFinding, type Report } from "../core/report.js";
@@ -8,6 +8,7 @@ import { plain, plainLine } from "../text/escape.js";
 import { plural } from "../text/words.js";
 import { dismissCommand, originOf, otherPlaces, pathAndLine, severityOf } from "./finding.js";
 import { decisionOf } from "./next-step.js";
+import { proofClaims } from "./proof.js";
 import { attemptColumns, attemptRows, detailsOf, isOpen, labelOf, summaryOf } from "./repair-words.js";
 import { stateStyles, verdictLabels, verdictStyle } from "./status.js";
 import { backgroundOf } from "./summary.js";
@@ -17,6 +18,9 @@ const indented = (text: string) => plain(text).replace(/^(?=.)/gm, "    ");
 const headline = (finding: Finding, colors: Colors) =>
   (finding.path && `${plainLine(pathAndLine(finding))}  `) + colors.bold(plainLine(finding.title));
 
+const proofText = ({ kind, path, test, output }: Proof) =>
+  [`${proofClaims[kind]} (${plainLine(path)}):`, indented(test.trimEnd()), "It gives:", indented(output)].join("\n");
+
 function findingText(finding: OpenFinding, canComment: boolean, colors: Colors): string {
   const severity = colors[finding.blocking ? "red" : "yellow"](
     severityOf(canComment ? finding : { ...finding, wantsAnswer: false }),
@@ -25,6 +29,7 @@ function findingText(finding: OpenFinding, canComment: boolean, colors: Colors):
     `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
     indented(plainLine(otherPlaces(finding, pathAndLine))),
+    finding.proof?.test && indented(proofText(finding.proof)),
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
     canComment &&
       finding.wantsAnswer &&

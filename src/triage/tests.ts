@@ -84,3 +84,9 @@ export function steersBuild(file: ChangedFile): boolean {
   const kept = new Set(addedLines(file).map(({ text }) => bare(text)));
   return removedLines(file).some((line) => pattern.test(line) && !kept.has(bare(line)));
 }
+
+/** Whether the file can change how a test ends without being part of it. */
+export const configuresTests = (file: ChangedFile): boolean =>
+  steersBuild(file) ||
+  runnerConfig.test(file.path) ||
+  /(^|\/)(conftest\.py|[^/]*setup[^/]*\.[cm]?[jt]s)$/i.test(file.path);

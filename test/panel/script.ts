@@ -10,12 +10,13 @@ const fields = {
   verify: ["verdict", "claim", "fixIsRight"],
   recheck: ["fixed", "fix"],
   debate: ["argument", "need"],
+  prove: ["test", "repair"],
 };
 
 /** A server that takes no schema gets it in words, on the prompt's last line. */
 const schemaOf = (call) => call.schema ?? JSON.parse(/\n(\{.*\})$/.exec(call.text)?.[1] ?? "{}");
 
-/** "review", "verify", "recheck", "board" or "debate"; undefined for a call that is not the panel's. */
+/** "review", "verify", "recheck", "board", "debate" or "prove"; undefined for a call that is not the panel's. */
 export function stepOf(call) {
   const { properties = {} } = schemaOf(call);
   return Object.keys(fields).find((step) => fields[step].every((field) => field in properties));

@@ -26,7 +26,7 @@ import { sandboxOf } from "../../sandbox/sandbox.js";
 import { areTestsDue, checkChangedTests } from "../changed-tests.js";
 import { configFor } from "../config.js";
 import { openBudget, type Deps } from "../deps.js";
-import { runPanel } from "../panel.js";
+import { dueIfProvable, runPanel, type CheckOut } from "../panel.js";
 import { runCommandOracles } from "../project-commands.js";
 import { summarizeDiff } from "../summarize.js";
 
@@ -35,6 +35,8 @@ export interface Branch {
   scanResult: ScanResult;
   /** Findings that want an answer fail G6. By default they do not, as a branch has nowhere to answer. */
   strict?: boolean;
+  /** Set where tests may be run to prove findings. */
+  checkOut?: CheckOut;
 }
 
 const answerNote =
@@ -82,9 +84,15 @@ export function gateInputOf({ config: given, scanResult, strict }: Branch, previ
 }
 
 /** The gates' input after a round of the panel, where one is due. */
-export async function withPanel(branch: Branch, input: GateInput, deps: Deps, budget: Budget): Promise<GateInput> {
+export async function withPanel(branch: Branch, given: GateInput, deps: Deps, budget: Budget): Promise<GateInput> {
+  const { checkOut } = branch;
+  const input = { ...given, panel: await dueIfProvable(given.panel, given.config, checkOut, deps) };
   if (!isPanelReady(input, judge(input).report)) return input;
-  const panel = await runPanel(input, branch.scanResult, deps, { budget, interrupted: () => Promise.resolve(false) });
+  const panel = await runPanel(input, branch.scanResult, deps, {
+    budget,
+    interrupted: () => Promise.resolve(false),
+    checkOut,
+  });
   const finished = finishRound(startRound(input.ledger, input.diffSummary.reviewableHash), panel, false);
   return gateInputOf(branch, recordSpend(finished, budget.usage()), deps);
 }
@@ -99,7 +107,8 @@ export async function reviewBranch(
 ): Promise<BranchReview> {
   deps.progress("Scanning for secrets and lint errors");
   deps.models.preload?.();
-  const branch = { ...(await scanBranch(repository, range, deps.env)), strict };
+  const checkOut = () => Promise.resolve(sandboxOf(repository.root, range.head, deps.env));
+  const branch = { ...(await scanBranch(repository, range, deps.env)), strict, checkOut };
   const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
 
   let input = gateInputOf(branch, noteOnHead(emptyLedger, { commands }), deps);

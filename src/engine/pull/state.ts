@@ -23,7 +23,8 @@ import { reportFindings } from "../../oracles/reports.js";
 import { redactAndClip, type ScanResult } from "../../oracles/scan.js";
 import { panelStateOf, seatingFor } from "../../panel/schedule.js";
 import { configFor } from "../config.js";
-import type { PullDeps } from "../deps.js";
+import { checkOutOf, type PullDeps } from "../deps.js";
+import { dueIfProvable } from "../panel.js";
 import { summarizeDiff } from "../summarize.js";
 import { preparationFor } from "./prepare.js";
 import type { Reads } from "./reads.js";
@@ -161,7 +162,8 @@ function withHeadShown(input: PullInput): Ledger {
 async function panelState(input: PullInput, deps: PullDeps): Promise<PanelState> {
   const { fork, intent } = input.snapshot;
   const isGuest = fork && !canWrite(input, intent.author);
-  const state = panelStateOf(input, seatingFor(input, deps.models), isGuest);
+  const scheduled = panelStateOf(input, seatingFor(input, deps.models), isGuest);
+  const state = await dueIfProvable(scheduled, input.config, checkOutOf(input.snapshot, deps), deps);
   const isCapped = state.state === "due" && deps.dailyCap && (await deps.dailyCap.tokensLeft()) < leastTokens;
   return isCapped
     ? { state: "withheld", why: "This repository has used up today's tokens for models.", remedy: "sign-off" }

@@ -22,7 +22,7 @@ import {
   startRound,
 } from "../../ledger/ledger.js";
 import { findingOf, isUntouched } from "../../ledger/marks.js";
-import type { PullDeps } from "../deps.js";
+import { checkOutOf, type PullDeps } from "../deps.js";
 import { runPanel, tokensForRound } from "../panel.js";
 import { runCommandOracles } from "../project-commands.js";
 import { withBudget, type StepContext } from "./reservation.js";
@@ -90,6 +90,7 @@ async function runPanelRound(context: StepContext): Promise<PendingState> {
     const panel = await runPanel(state, { ...scanResult, policy }, deps, {
       budget,
       interrupted: () => isOvertaken(state, deps),
+      checkOut: checkOutOf(snapshot, deps),
     });
     const leftOpen = openFindings({ ...state, ledger: remember(ledger, { panel }) }).some(
       ({ source }) => source === "panel",

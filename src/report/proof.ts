@@ -1,0 +1,23 @@
+import { posix } from "node:path";
+import type { Proof } from "../core/finding.js";
+import { code, fence } from "../text/escape.js";
+import { folded, paragraphs } from "./markdown.js";
+
+export const proofLabels = { regression: "proven regression", reproduced: "reproduced" };
+
+export const proofClaims = {
+  regression: "Proven regression: this test fails with the change, and passes without it",
+  reproduced: "Reproduced: this test fails on the new code",
+};
+
+export function renderProof({ kind, path, test, output }: Proof): string {
+  const language = /^\.(\w+)$/.exec(posix.extname(path))?.[1];
+  const body = paragraphs(
+    `A model wrote ${code(path)}:`,
+    fence(test.trimEnd(), language),
+    "It gives:",
+    fence(output, "text"),
+  );
+  // A full ledger keeps only the kind.
+  return test && folded(proofClaims[kind], body);
+}
