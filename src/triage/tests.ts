@@ -89,4 +89,4 @@ export function steersBuild(file: ChangedFile): boolean {
 export const configuresTests = (file: ChangedFile): boolean =>
   steersBuild(file) ||
   runnerConfig.test(file.path) ||
-  /(^|\/)(conftest\.py|[^/]*setup[^/]*\.[cm]?[jt]s)$/i.test(file.path);
+  /setup[^/]*\.[cm]?[jt]s$/i.test(file.path);
