@@ -87,6 +87,4 @@ export function steersBuild(file: ChangedFile): boolean {
 
 /** Whether the file can change how a test ends without being part of it. */
 export const configuresTests = (file: ChangedFile): boolean =>
-  steersBuild(file) ||
-  runnerConfig.test(file.path) ||
-  /setup[^/]*\.[cm]?[jt]s$/i.test(file.path);
+  steersBuild(file) || runnerConfig.test(file.path) || /setup[^/]*\.[cm]?[jt]s$/i.test(file.path);

@@ -18,7 +18,8 @@ async function changed(files, config = {}) {
   const prover = proverOf(Config.parse({ commands: { testFile, ...config } }), checkOut, Date.now);
   afterTest(() => prover.dispose());
   const [change, reader] = [await readChange(repo.dir, base, head), gitReader(repo.dir, head)];
-  const check = (trial, line = 3) => checkTest({ prover, change, reader, scrub: async (text) => text }, { path, line }, trial);
+  const check = (trial, line = 3) =>
+    checkTest({ prover, change, reader, scrub: async (text) => text }, { path, line }, trial);
   return { check, prover, base, head };
 }
 

@@ -13,9 +13,19 @@ const byClaude = { message: "Sum faster\n\nCo-Authored-By: Claude <noreply@anthr
 async function running(answer, { config, ...options } = {}) {
   const s = await stage("engine", { files: project({ sensitivePaths: [path], ...config }), answer, ...options });
   const { send } = s;
-  const checkOut = async (sha) => (s.checkOuts++, sandboxOf(s.gh.checkout(sha), sha, { ...process.env, ...sandboxEnv }));
+  const checkOut = async (sha) => (
+    s.checkOuts++,
+    sandboxOf(s.gh.checkout(sha), sha, { ...process.env, ...sandboxEnv })
+  );
   s.send = (event, action, subject) => send(event, action, subject, { checkOut });
-  return Object.assign(s, { checkOuts: 0, steps: () => s.models.calls.splice(0).map(stepOf).filter((step) => step !== "review") });
+  return Object.assign(s, {
+    checkOuts: 0,
+    steps: () =>
+      s.models.calls
+        .splice(0)
+        .map(stepOf)
+        .filter((step) => step !== "review"),
+  });
 }
 
 test("the command line shows the test and its output, in the terminal and in JSON", async () => {
@@ -41,7 +51,11 @@ test("the Action posts a proof with run-commands, and the App and a fork never r
   expect(verdict(await app.open(broken))).toBe("blocked");
   const fork = await running(proving());
   expect(verdict(await fork.open(broken, { fork: true }))).toBe("blocked");
-  expect([app.models.calls.map(stepOf).includes("prove"), fork.steps(), fork.checkOuts]).toEqual([false, ["verify"], 0]);
+  expect([app.models.calls.map(stepOf).includes("prove"), fork.steps(), fork.checkOuts]).toEqual([
+    false,
+    ["verify"],
+    0,
+  ]);
 });
 
 test("a change with no finding, or only a low one, makes no copy and no call for a test", async () => {
@@ -85,7 +99,9 @@ test("after a push the test keeps the finding open, closes it and reopens it, wi
   s.answer = (call) => (stepOf(call) === "review" ? { findings: [], need: [] } : undefined);
   const verdicts = [];
   const patched = `${offByOne}require("./first.js");\n`;
-  const first = (code) => ({ "src/first.js": `const cart = require("./cart.js");\nconst { total } = cart;\n${code}\n` });
+  const first = (code) => ({
+    "src/first.js": `const cart = require("./cart.js");\nconst { total } = cart;\n${code}\n`,
+  });
   for (const files of [
     { [path]: patched, ...first("") },
     first("cart.total = (prices) => total([0, ...prices]);"),
@@ -108,14 +124,17 @@ test("a push that changes how tests run is not closed by the test alone", async 
 describe("with only the author's own brand", () => {
   const vendors = ["anthropic"];
 
-  test.each(["confirmed", "refuted"])("a proven regression wants an answer, even if %s, and G7 a person", async (ruling) => {
-    const s = await running(proving({ ruling }), { vendors });
-    const pr = await s.open(broken, byClaude);
-    expect(verdict(pr)).toBe("blocked");
-    pr.reply(pr.threads[0], "alice", "The first entry is a heading.");
-    await s.look(pr);
-    expect(verdict(pr)).toBe("needs-human");
-  });
+  test.each(["confirmed", "refuted"])(
+    "a proven regression wants an answer, even if %s, and G7 a person",
+    async (ruling) => {
+      const s = await running(proving({ ruling }), { vendors });
+      const pr = await s.open(broken, byClaude);
+      expect(verdict(pr)).toBe("blocked");
+      pr.reply(pr.threads[0], "alice", "The first entry is a heading.");
+      await s.look(pr);
+      expect(verdict(pr)).toBe("needs-human");
+    },
+  );
 
   test("the rest is advice", async () => {
     const s = await running(proving({ test: written("", { test: null }) }), { vendors });
