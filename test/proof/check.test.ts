@@ -7,8 +7,7 @@ import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { edit, good, offByOne } from "../repair/project.js";
 import { makeRepo } from "../support/repo.js";
 import { afterTest } from "../support/scratch.js";
-import { sandboxEnv } from "../tools.js";
-import { path, project, showsIt, testFile, written } from "./project.js";
+import { path, project, sandboxEnv, showsIt, testFile, written } from "./project.js";
 
 /** A real repository with this change on it, and a real runner. */
 async function changed(files, config = {}) {

@@ -1,5 +1,9 @@
 import { findsDefect, stepOf, verdict } from "../panel/script.js";
 import { configFile, good } from "../repair/project.js";
+import { pathWithSandbox } from "../tools.js";
+
+/** The sandbox where there is one. These tests' own code is safe to run without. */
+export const sandboxEnv = { PATH: pathWithSandbox(), CONVERGE_ALLOW_UNCONFINED: "true" };
 
 export const path = "src/cart.js";
 export const testFile = "node --test-reporter=tap {file}";

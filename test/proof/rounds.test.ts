@@ -3,8 +3,7 @@ import { stepOf } from "../panel/script.js";
 import { converge, good, inOrder, offByOne, token } from "../repair/project.js";
 import { inlineComments, stage, verdict } from "../scenarios/stage.js";
 import { makeRepo } from "../support/repo.js";
-import { sandboxEnv } from "../tools.js";
-import { path, project, proving, showsIt, written } from "./project.js";
+import { path, project, proving, sandboxEnv, showsIt, written } from "./project.js";
 
 const broken = { [path]: offByOne };
 const byClaude = { message: "Sum faster\n\nCo-Authored-By: Claude <noreply@anthropic.com>" };
