@@ -72,7 +72,7 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   const patch = diffText(repairs);
   if (!flags.json) process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);
   const applied = Boolean(flags.apply && patch);
-  if (applied) await applyDiff(repository.root, range.head, [...repairs.patch.keys()], patch);
+  if (applied) await applyDiff(repository.root, range.head, repairs, patch);
 
   const { untried } = repairs;
   const unsettled = id ? [] : unsettledIn(report);

@@ -58,7 +58,8 @@ async function makeFixes({ args, state, scanResult, budget, deps }: FixContext, 
   const available = deps.models.available.filter(({ brand }) => args || !authorship.brands.includes(brand));
   const options = args ? { ...args, record: ledger.repair } : { debate: "auto" as const, record: emptyRepairRecord };
   const interrupted = async () => (await currentHead(deps.github, snapshot.number)) !== snapshot.head;
-  const sandbox = hasCommands(config) && !snapshot.fork ? await deps.checkOut?.(snapshot.head) : undefined;
+  const runsCode = hasCommands(config) || targets.some(({ proof }) => proof);
+  const sandbox = runsCode && !snapshot.fork ? await deps.checkOut?.(snapshot.head) : undefined;
   try {
     const tools = { ...deps, available, budget, sandbox, interrupted };
     const result = await fixFindings({ ...scanResult, config, authorship }, { ...options, targets }, tools);

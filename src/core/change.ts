@@ -62,6 +62,8 @@ export interface Reader {
    * UTF-16 is decoded, or with `utf8` left out, as it must be for a text that is to be written back.
    */
   read(paths: string[], options?: { utf8?: boolean }): Promise<Map<string, string>>;
+  /** What is at each of these paths, if anything. A link is a file, and so is one that `read` leaves out. */
+  entriesAt(paths: string[]): Promise<Map<string, "file" | "folder">>;
   /** Lines that hold `text` exactly, at most `limit`. Throws where the repository cannot be searched. */
   search(text: string, limit: number): Promise<Hit[]>;
   /**

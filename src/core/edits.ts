@@ -31,10 +31,23 @@ function offsetIn(text: string, offset: number): number {
 /** A reader gives a symbolic link as its target: one bare path. */
 const mayBeLink = (text: string) => /^[^\s"'{(=]+$/.test(text);
 
-function applyEdit(text: string | undefined, { path, search, replace }: TextEdit): string {
+/** The text of a file that can be written back, or deleted by a diff. Throws for any other. */
+export async function readEditable(reader: Reader, path: string): Promise<string> {
+  const text = (await reader.read([path], { utf8: true })).get(path);
   if (text === undefined) throw new ConvergeError(`${path} is not a UTF-8 text file of this repository`);
   if (mayBeLink(text)) throw new ConvergeError(`${path} looks like a symbolic link`);
   if (text.includes("\ufffd")) throw new ConvergeError(`${path} is not UTF-8, so an edit would damage it`);
+  return text;
+}
+
+/** The path as git spells it. Throws where it is outside the repository. */
+export function pathOfEdit(given: string): string {
+  const path = given.trim().replace(/^\.\//, "");
+  if (!isRepositoryPath(path)) throw new ConvergeError(`${path} is outside the repository's files`);
+  return path;
+}
+
+function applyEdit(text: string, { path, search, replace }: TextEdit): string {
   const [before = "", ...rest] = search ? withLf(text).split(withLf(search)) : [];
   if (rest.length === 0) throw new ConvergeError(`the text to replace is not in ${path}`);
   if (rest.length > 1) throw new ConvergeError(`the text to replace is in ${path} ${rest.length} times`);
@@ -44,10 +57,8 @@ function applyEdit(text: string | undefined, { path, search, replace }: TextEdit
 
 /** Applies exact edits in order, and gives the files that they touch. Throws where one does not apply. */
 export async function applyEdits(reader: Reader, given: TextEdit[]): Promise<Map<string, string>> {
-  const edits = given.map((edit) => ({ ...edit, path: edit.path.trim().replace(/^\.\//, "") }));
-  const outside = edits.find(({ path }) => !isRepositoryPath(path));
-  if (outside) throw new ConvergeError(`${outside.path} is outside the repository's files`);
-  const texts = await reader.read([...new Set(edits.map(({ path }) => path))], { utf8: true });
-  for (const edit of edits) texts.set(edit.path, applyEdit(texts.get(edit.path), edit));
+  const texts = new Map<string, string>();
+  for (const edit of given.map((each) => ({ ...each, path: pathOfEdit(each.path) })))
+    texts.set(edit.path, applyEdit(texts.get(edit.path) ?? (await readEditable(reader, edit.path)), edit));
   return texts;
 }

@@ -14,8 +14,10 @@ export const checksId = findingId("command", "", "checks");
 
 export interface Fix {
   patch: Patch;
-  /** The files in `patch` as they were before it. */
-  before: Patch;
+  /** The files in `patch` as they were before it, without those that it adds. */
+  before: ReadonlyMap<string, string>;
+  /** The file in `patch` that is the finding's test. The rest works without it. */
+  testPath?: string;
   /** The fixer's own words. */
   summary: string;
   /** The brands whose models wrote it; none for an oracle's own suggestion. */
@@ -26,6 +28,9 @@ export interface Fix {
   reviewer?: string;
   verifiedBy: string[];
 }
+
+export const statusIn = ({ before, patch }: Pick<Fix, "before" | "patch">, path: string) =>
+  patch.get(path) === null ? "removed" : before.has(path) ? "modified" : "added";
 
 /** One row of the table of rounds. */
 export interface Attempt {
@@ -70,8 +75,8 @@ export interface Repair {
 export interface Repairs {
   repairs: Repair[];
   patch: Patch;
-  /** The patched files as they are at the head. */
-  originals: Patch;
+  /** The patched files as they are at the head, without those that are added. */
+  originals: ReadonlyMap<string, string>;
   /** How many targets one run did not get to. */
   untried: number;
 }
@@ -115,7 +120,9 @@ export const RepairRecord = z.object({
           brands: z.array(z.string()),
           approvedBy: z.array(z.string()).optional(),
           reviewer: z.string().optional(),
-          diffs: z.array(z.object({ path: z.string(), diff: z.string() })),
+          diffs: z.array(
+            z.object({ path: z.string(), diff: z.string(), status: z.enum(["added", "removed"]).optional() }),
+          ),
         }),
       ),
     })

@@ -1,5 +1,5 @@
-/** The whole new text of each file that a fix changes. */
-export type Patch = ReadonlyMap<string, string>;
+/** The whole new text of each file that a fix changes or adds, and null for each that it deletes. */
+export type Patch = Overlay;
 
 export interface Execution {
   passed: boolean;

@@ -48,6 +48,11 @@ export function gitReader(dir: string, sha: string): Reader {
         options,
       );
     },
+    async entriesAt(paths) {
+      const args = ["ls-tree", "-t", "-z", "--full-tree", sha, "--", ...paths.map((path) => `:(literal)${path}`)];
+      const entries = [...(await git(dir, args)).matchAll(/\d+ (\w+) \w+\t([^\0]+)/g)];
+      return new Map(entries.map(([, type, path = ""]) => [path, type === "tree" ? "folder" : "file"]));
+    },
     search: (text, limit) => grep(["-I", "-F", "-e", text], [], limit),
     async usesOf(names, extensions) {
       // An attribute can call a source file binary, which GitHub's archive does not heed.

@@ -137,12 +137,15 @@ const Created = z.object({ commit: z.object({ oid: z.string() }) });
 /** Gives the new commit's sha, or undefined where the branch has moved. */
 export async function createCommit(github: GitHub, commit: NewCommit): Promise<string | undefined> {
   const { repo } = github;
-  const additions = [...commit.patch].map(([path, text]) => ({ path, contents: Buffer.from(text).toString("base64") }));
+  const additions = [...commit.patch].flatMap(([path, text]) =>
+    text === null ? [] : { path, contents: Buffer.from(text).toString("base64") },
+  );
+  const deletions = [...commit.patch].flatMap(([path, text]) => (text === null ? { path } : []));
   const input = {
     branch: { repositoryNameWithOwner: `${repo.owner}/${repo.repo}`, branchName: commit.branch },
     expectedHeadOid: commit.head,
     message: commit.message,
-    fileChanges: { additions },
+    fileChanges: { additions, deletions },
   };
   try {
     return (await mutate(github, "CreateCommitOnBranch", input, Created)).commit.oid;

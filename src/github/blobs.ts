@@ -80,6 +80,12 @@ export async function describePaths(github: GitHub, wanted: Wanted[]): Promise<(
   });
 }
 
+export async function entriesAt(github: GitHub, sha: string, paths: string[]): Promise<Map<string, "file" | "folder">> {
+  const fields = paths.map((path) => objectAt(`${sha}:${path}`));
+  const answers = await readFields(github, fields);
+  return new Map(paths.flatMap((path, at) => (answers[at] ? [[path, blobOf(answers[at]) ? "file" : "folder"]] : [])));
+}
+
 /** The mode and content of paths that are known to exist. Texts stop coming once `limits.changeBytes` have. */
 export async function describeEntries(github: GitHub, wanted: Wanted[]): Promise<((RemoteBlob & Entry) | undefined)[]> {
   let bytes = 0;

@@ -5,7 +5,7 @@ import { decode, textsOf, type Text } from "../core/encoding.js";
 import { messageOf } from "../core/errors.js";
 import { limits } from "../core/limits.js";
 import { anyName } from "../text/words.js";
-import { knownTexts, readTexts, ResponseBody } from "./blobs.js";
+import { entriesAt, knownTexts, readTexts, ResponseBody } from "./blobs.js";
 import { checkShape, get, type GitHub } from "./client.js";
 import { isRetryable, Stale } from "./errors.js";
 
@@ -59,6 +59,7 @@ export function githubReader(github: GitHub, sha: string, archiveOptions: Archiv
       });
       return textsOf(asked, options);
     },
+    entriesAt: (paths) => entriesAt(github, sha, paths),
     async search(text, limit) {
       return [...(await tree())]
         .filter(([, content]) => content.includes(text))

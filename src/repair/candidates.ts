@@ -1,7 +1,6 @@
 import { applyPatch, createPatch } from "diff";
 import { z } from "zod";
 import { patchKey, type Change } from "../core/change.js";
-import { applyEdits, TextEdit } from "../core/edits.js";
 import { ConvergeError } from "../core/errors.js";
 import { plansIn, type RepairRecord, type Repairs } from "../core/repair.js";
 import { consult, need, needRule } from "../models/consult.js";
@@ -10,7 +9,7 @@ import type { Model } from "../models/types.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { fixContext } from "./fix-context.js";
-import { mergePatches, withPatch, withSuggestion } from "./patch.js";
+import { against, FileEdit, mergePatches, patchFrom, whyTaken, withPatch, withSuggestion } from "./patch.js";
 import type { Candidate, Evaluation, RepairContext } from "./types.js";
 
 /** Leaves most of the ledger to the findings. */
@@ -22,11 +21,15 @@ export function storeFinished(made: Repairs, change: Change): RepairRecord["fini
   const fixes = made.repairs
     .flatMap(({ target, fix }) => {
       if (!fix) return [];
-      const { summary, brands, approvedBy, reviewer, before } = fix;
-      const diffs = [...fix.patch].map(([path, text]) => ({
-        path,
-        diff: createPatch("", before.get(path) ?? "", text),
-      }));
+      const { summary, brands, approvedBy, reviewer, before, testPath } = fix;
+      // The finding keeps its test.
+      const diffs = [...fix.patch]
+        .filter(([path]) => path !== testPath)
+        .map(([path, text]) => {
+          if (text === null) return { path, diff: "", status: "removed" as const };
+          const diff = createPatch("", before.get(path) ?? "", text);
+          return { path, diff, status: before.has(path) ? undefined : ("added" as const) };
+        });
       return { findingId: target.id, summary, brands, approvedBy, reviewer, diffs };
     })
     .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
@@ -40,17 +43,25 @@ async function finishedFix(context: RepairContext, { finished }: RepairRecord): 
   if (!fix || finished?.change !== patchKey(change.files)) return undefined;
   const paths = fix.diffs.map(({ path }) => path);
   const before = await reader.read(paths, { utf8: true });
-  const patch = new Map<string, string>();
-  for (const { path, diff } of fix.diffs) {
-    const text = before.has(path) && applyPatch(before.get(path) ?? "", diff, { autoConvertLineEndings: false });
+  const patch = new Map<string, string | null>();
+  for (const { path, diff, status } of fix.diffs) {
+    if (status === "added" ? await whyTaken(reader, path) : !before.has(path)) return undefined;
+    const text =
+      status === "removed" ? null : applyPatch(before.get(path) ?? "", diff, { autoConvertLineEndings: false });
     if (text === false) return undefined;
     patch.set(path, text);
   }
   return { ...fix, label: "earlier fix", by: fix.brands.join(", ") || "the review", before, patch };
 }
 
-/** An oracle's suggestion, or a critic's that another brand approved when the finding was verified. */
-async function suggestedFix({ target, verifier, critics, reader }: RepairContext): Promise<Candidate | undefined> {
+/** An oracle's suggestion, or a critic's that a test can check or that another brand approved in Verify. */
+async function suggestedFix({
+  target,
+  verifier,
+  proof,
+  critics,
+  reader,
+}: RepairContext): Promise<Candidate | undefined> {
   const { path, suggestion, suggestionVerified, ruling } = target;
   const approver =
     suggestionVerified && ruling?.outcome === "confirmed" ? critics.find(({ name }) => name === ruling.by) : undefined;
@@ -60,6 +71,7 @@ async function suggestedFix({ target, verifier, critics, reader }: RepairContext
   if (text === undefined || text.includes("\ufffd")) return undefined;
   const patch = new Map([[path, withSuggestion(text, target, suggestion)]]);
   const known = { label: "suggestion", brands: target.suggestedBy ?? [], before, patch };
+  if (proof) return { ...known, by: "the panel", summary: "The critic's own suggestion." };
   if (!approver) return { ...known, by: "the oracle", summary: "The oracle's own suggestion." };
   const approvedBy = [`${approver.name}, by reading it in Verify (no oracle can tell)`];
   return { ...known, by: "the panel", summary: "The critic's own suggestion.", approvedBy, reviewer: approver.name };
@@ -72,18 +84,19 @@ export const knownFix = async (context: RepairContext, record: RepairRecord): Pr
 const fixerRules = `You fix one problem in a pull request. Your patch is verified before anyone sees it, and then \
 offered to the author. ${dataRule}
 
-Find the cause and cure it with the smallest edit that is right for every input, in the style of the code around it. \
+Find the cause and fix it with the smallest edit that is right for every input, in the style of the code around it. \
 Keep what the change set out to do, and tidy nothing else. Read the code that you mean to edit: never guess its text.
 A patch is refused if it deletes, skips or weakens a test, edits a failing test or the configuration of a tool or of \
-CI, or silences a check. Never special-case a test's input. For a Lean \`sorry\`, replace every \`sorry\` of that declaration, keep its statement, and use no axiom or unfinished lemma.
+CI, or silences a check. Never special-case a test or its input. For a Lean \`sorry\`, replace every \`sorry\` of that declaration, keep its statement, and use no axiom or unfinished lemma.
 
-summary: the cause and your cure, in one or two sentences. If no honest fix is possible, say what a person must do.
-edits: applied in order, to files that exist. \`search\` is text that occurs exactly once in the file, copied with its \
-indentation and without line numbers or diff marks; \`replace\` takes its place. Leave it empty while you need more \
+summary: the cause and your fix, in one or two sentences. If no honest fix is possible, say what a person must do.
+edits: applied in order. \`search\` is text that occurs exactly once in the file, copied with its \
+indentation and without line numbers or diff marks; \`replace\` takes its place. With an empty \`search\`, \`replace\` is the \
+whole text of a new file, or null to delete the file. Leave the list empty while you need more \
 code, and if you cannot fix the problem.
 ${needRule}`;
 
-const FixerAnswer = z.object({ summary: z.string(), edits: z.array(TextEdit), need });
+const FixerAnswer = z.object({ summary: z.string(), edits: z.array(FileEdit), need });
 
 /** `base` is an earlier round that made progress. The edits go on top of it. */
 type Assignment = { label: string; fixer: Model; task: string; base?: Candidate };
@@ -111,9 +124,8 @@ export async function propose(
   }
 
   try {
-    const texts = mergePatches(base?.patch ?? new Map(), await applyEdits(reader, edits));
-    const before = await context.reader.read([...texts.keys()]);
-    const patch = new Map([...texts].filter(([path, text]) => text !== before.get(path)));
+    const texts = mergePatches(base?.patch ?? new Map(), await patchFrom(reader, edits));
+    const { before, patch } = await against(context.reader, texts);
     if (patch.size === 0) return { ...failure, reason: "its edits change nothing" };
     const brands = [...new Set([...(base?.brands ?? []), fixer.brand])];
     return { label, by: fixer.name, before, patch, brands, summary: base ? `${base.summary} ${summary}` : summary };

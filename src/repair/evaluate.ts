@@ -2,7 +2,7 @@ import { z } from "zod";
 import { changedFile, type ChangedFile, type Reader } from "../core/change.js";
 import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Proof } from "../core/finding.js";
 import type { Attempt, Fix } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { unsteadySide } from "../core/steady.js";
@@ -14,10 +14,12 @@ import { runOracles } from "../oracles/scan.js";
 import { syntaxErrorId } from "../oracles/lint/index.js";
 import { baseText } from "../oracles/texts.js";
 import { isCandidate } from "./candidates.js";
+import { failureCount, missesNetwork } from "./confine.js";
 import { diffOf, fixContext, logCharacters } from "./fix-context.js";
 import { leanFault } from "./lean.js";
 import { missingInPatch } from "./missing.js";
-import { filesOf, mergePatches, withPatch } from "./patch.js";
+import { against, filesOf, mergePatches, whyTaken, withPatch } from "./patch.js";
+import { runProof } from "./proof.js";
 import { brokenRule } from "./rules.js";
 import type { Candidate, Evaluation, RepairContext, RunState } from "./types.js";
 
@@ -33,10 +35,10 @@ const scanDiff = ({ policy, env }: RunState, files: ChangedFile[], reader: Reade
 export async function findingsLike(run: RunState, target: Finding, patch: Patch): Promise<Finding[]> {
   const file = run.change.files.find(({ path }) => path === target.path);
   const head = (await run.head.read([target.path])).get(target.path);
-  if (!file || head === undefined) return [];
+  if (!file || head === undefined || patch.get(file.path) === null) return [];
   const base = file.status === "added" ? "" : (baseText(file, head) ?? "");
   const text = patch.get(file.path);
-  const patched = text === undefined ? file : changedFile({ ...file, hunks: diffTexts(base, text) });
+  const patched = typeof text === "string" ? changedFile({ ...file, hunks: diffTexts(base, text) }) : file;
   const { findings } = await scanDiff(run, [patched], withPatch(run.head, patch));
   // A syntax error's id changes with every edit of its file, and another syntax error is no fix.
   const sameId = target.id === syntaxErrorId(file) ? syntaxErrorId(patched) : target.id;
@@ -54,18 +56,12 @@ export async function commandPasses(run: RunState, name: CommandName, patch: Pat
   return (await runWithPatch(run, patch, commands)).at(-1)?.passed === true;
 }
 
+const unsteadily = { with: "passed and then failed with this patch", without: "also passes without this patch" };
+
 /** Why one pass does not show that `patch` fixed a command: it must pass again with the patch, and fail again without. */
 async function whyInconclusive(run: RunState, name: CommandName, patch: Patch): Promise<string | undefined> {
   const side = await unsteadySide((patched) => commandPasses(run, name, patched ? patch : undefined));
-  const how = side === "with" ? "passed and then failed with this patch" : "also passes without this patch";
-  return side && `the ${name} command is flaky: it ${how}`;
-}
-
-/** How many failures a runner's last summary counts. This only ranks the rounds: the exit code alone verifies. */
-function failureCount({ output }: CommandResult): number | undefined {
-  const summaries = [...output.matchAll(/\b(\d+) (?:failed|failing|errors?)\b|(?:^[#ℹ] fail |\bfailures=)(\d+)/gm)];
-  const last = summaries.findLast((match) => Number(match[1] ?? match[2]) > 0);
-  return last && Number(last[1] ?? last[2]);
+  return side && `the ${name} command is flaky: it ${unsteadily[side]}`;
 }
 
 /** The share of a command's failures that are gone; below 0 where it got worse. */
@@ -82,8 +78,11 @@ async function checkDiff(context: RepairContext, candidate: Candidate): Promise<
   if (rule) return refuse(`it ${rule}`);
   const missed = context.missing && missingInPatch(files, context.missing);
   if (missed) return refuse(`it edits the use of ${missed}, so the command may fail only in Converge's copy`);
+  return scanFault(context, files, candidate.patch);
+}
 
-  const reader = withPatch(context.reader, candidate.patch);
+async function scanFault(context: RepairContext, files: ChangedFile[], patch: Patch): Promise<CheckResult | undefined> {
+  const reader = withPatch(context.reader, patch);
   const { findings, unscanned, signOffPaths, redact } = await scanDiff(context, files, reader);
   const diff = diffOf(files);
   // A fix is shown with the lines around it, and a model may copy a redaction back into the code.
@@ -123,9 +122,11 @@ async function checkTarget(
   );
   if (own && !own.passed) {
     const count = failureCount(own);
+    const before = context.baseline[commands.indexOf(own)];
+    const why = missesNetwork(own, before) ? ", and needs the network, which the sandbox does not have" : "";
     return {
-      score: progressOf(context.baseline[commands.indexOf(own)], own),
-      reason: `${own.name} still fails${count ? ` (${count} failing)` : `: it ${own.ending}`}`,
+      score: progressOf(before, own),
+      reason: `${own.name} still fails${count ? ` (${count} failing)` : `: it ${own.ending}`}${why}`,
       feedback: tailOf(own.output, logCharacters),
     };
   }
@@ -142,21 +143,79 @@ async function checkTarget(
   return { score: 1, reason: `${own.name} passes`, verifiedBy: [`\`${own.command}\`, which passes`] };
 }
 
+/** How a patch makes the commands worse than they were. */
+function regressionIn({ baseline }: RepairContext, commands: CommandResult[]): CheckResult | undefined {
+  const worse = commands.find((after, index) => progressOf(baseline[index], after) < 0);
+  if (!worse) return undefined;
+  const reason = missesNetwork(worse, baseline[commands.indexOf(worse)])
+    ? `with it the ${worse.name} command needs the network, which the sandbox does not have`
+    : `it regresses the ${worse.name} command`;
+  return { score: -1, reason, feedback: tailOf(worse.output, logCharacters) };
+}
+
+/** The candidate with the finding's test, or why the test cannot go with it. */
+async function addTest(context: RepairContext, candidate: Candidate, { path, test }: Proof) {
+  const own = await against(context.reader, new Map([[path, test]]));
+  const [file] = filesOf(own);
+  if (!file) return { commands: await runWithPatch(context, candidate.patch) };
+  if (file.deletions > 0 || (file.status === "added" && (await whyTaken(context.reader, path))))
+    return { why: "another file has its name" };
+  const fault = await scanFault(context, [file], mergePatches(candidate.patch, own.patch));
+  if (fault) return { why: fault.reason };
+
+  const both = await against(context.reader, mergePatches(candidate.patch, own.patch));
+  const commands = await runWithPatch(context, both.patch);
+  const regression = regressionIn(context, commands);
+  return regression ? { why: regression.reason } : { commands, withTest: { ...both, testPath: path } };
+}
+
+/** The finding's test goes first, as it is quicker than the commands. Those run without it only if it is in their way. */
+async function checkByTest(context: RepairContext, candidate: Candidate, proof: Proof): Promise<CheckResult> {
+  const { patch } = candidate;
+  const { outcome, output } = await runProof(context, proof, patch);
+  if (outcome === "failed") return { score: 0, reason: "the finding's test still fails", feedback: output };
+  if (outcome === "broken") return { score: -1, reason: "the finding's test does not run with it", feedback: output };
+
+  const added = await addTest(context, candidate, proof);
+  const commands = added.commands ?? (await runWithPatch(context, patch));
+  const regression = regressionIn(context, commands);
+  if (regression) return regression;
+  const fault = commands[0]?.passed && (await leanFault(context, candidate));
+  if (fault) return refuse(`it ${fault}`);
+
+  const side = await unsteadySide(
+    async (patched) => (await runProof(context, proof, patched ? patch : undefined)).outcome === "passed",
+  );
+  if (side) return { ...refuse(`the finding's test is flaky: it ${unsteadily[side]}`), flaky: true };
+  const verifiedBy = [`the test ${proof.path}, which fails without the fix and passes with it`];
+  const note = added.why && `The test is not part of the patch, because ${added.why}.`;
+  return { score: 1, reason: "the finding's test passes", verifiedBy, commands, withTest: added.withTest, note };
+}
+
+async function checkByCommands(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
+  const commands = await runWithPatch(context, candidate.patch);
+  return regressionIn(context, commands) ?? { ...(await checkTarget(context, candidate, commands)), commands };
+}
+
+/** The commands need not run the tests that verified the earlier fixes. */
+async function undoneFix(context: RepairContext, { patch }: Candidate): Promise<CheckResult | undefined> {
+  for (const test of context.keptTests) {
+    const { outcome, output } = await runProof(context, test, patch);
+    if (outcome !== "passed")
+      return { score: -1, reason: `it breaks ${test.path}, an earlier fix's test`, feedback: output };
+  }
+  return undefined;
+}
+
 async function checkCandidate(context: RepairContext, candidate: Candidate): Promise<CheckResult> {
-  const fault = await checkDiff(context, candidate);
+  const fault = (await checkDiff(context, candidate)) ?? (await undoneFix(context, candidate));
   if (fault) return fault;
 
-  const commands = await runWithPatch(context, candidate.patch);
-  const worse = commands.find((after, index) => progressOf(context.baseline[index], after) < 0);
-  if (worse) {
-    const reason = `it regresses the ${worse.name} command`;
-    return { score: -1, reason, feedback: tailOf(worse.output, logCharacters) };
-  }
-
-  const result = await checkTarget(context, candidate, commands);
-  const stillPassing = commands.filter(({ passed }, index) => passed && context.baseline[index]?.passed);
+  const { proof, baseline } = context;
+  const result = await (proof ? checkByTest(context, candidate, proof) : checkByCommands(context, candidate));
+  const stillPassing = result.commands?.filter(({ passed }, index) => passed && baseline[index]?.passed) ?? [];
   const also = stillPassing.map(({ command }) => `\`${command}\` still passes`);
-  return { ...result, commands, verifiedBy: result.verifiedBy && [...result.verifiedBy, ...also] };
+  return { ...result, verifiedBy: result.verifiedBy && [...result.verifiedBy, ...also] };
 }
 
 /** Verifies a candidate, cheapest first: the rules, the built-in oracles, the commands, and only then another brand. */
@@ -175,11 +234,11 @@ so you decide, and what you accept is offered to the author as verified. ${dataR
 Trace the stated failure through the patched code, step by step. Then look for what the patch breaks: other callers, \
 other inputs, the change's own intent. Trust the code, not its comments.
 reason: the fact in the code that decides it, in one or two sentences.
-verdict: "cures" only if the failure can no longer happen and nothing else breaks. "fails" if it remains or is only \
+verdict: "fixes" only if the failure can no longer happen and nothing else breaks. "fails" if it remains or is only \
 hidden, or if the patch does harm or unrelated work. "unsure" if the code cannot settle it.
 ${needRule}`;
 
-const VerifierAnswer = z.object({ reason: z.string(), verdict: z.enum(["cures", "fails", "unsure"]), need });
+const VerifierAnswer = z.object({ reason: z.string(), verdict: z.enum(["fixes", "fails", "unsure"]), need });
 
 /** Asks a brand that had no part in the patch whether it works. */
 async function askVerifier(
@@ -197,16 +256,16 @@ async function askVerifier(
   });
   if (!opinion.ok) return { score: 0, reason: `it is unverified: ${opinion.problem}` };
   const { verdict, reason } = opinion.value;
-  if (verdict !== "cures") return { score: 0, reason: `${critic.name} did not accept it: ${reason}` };
+  if (verdict !== "fixes") return { score: 0, reason: `${critic.name} did not accept it: ${reason}` };
   const verifiedBy = [`${critic.name}, another brand, by reading it (no oracle can tell)`];
   return { score: 1, reason, verifiedBy, reviewer: critic.name };
 }
 
 /** Asks a model whether the kept fixes cover this target too. If they do, gives the note that says so. */
 export async function confirmAlreadyFixed(context: RepairContext): Promise<string | undefined> {
-  const before = await context.head.read([...context.kept.keys()]);
-  const { verifiedBy } = await askVerifier(context, { before, patch: context.kept, brands: context.keptBrands });
-  return verifiedBy && `An earlier fix cured it. Verified by ${verifiedBy.join("; ")}.`;
+  const kept = await against(context.head, context.kept);
+  const { verifiedBy } = await askVerifier(context, { ...kept, brands: context.keptBrands });
+  return verifiedBy && `An earlier fix covers it. Verified by ${verifiedBy.join("; ")}.`;
 }
 
 export function attemptOf({ label, by, score, reason, refused, isRepeat }: Evaluation, kept: boolean): Attempt {

@@ -47,7 +47,7 @@ async function placesIn(log: string, { reader }: RepairContext): Promise<string[
 
 /** What every model that works on a target is shown first. It stays the same from call to call, to be cached. */
 export async function fixContext(context: RepairContext): Promise<string> {
-  const { target, intent, change, kept } = context;
+  const { target, proof, intent, change, kept } = context;
   const places = target.path
     ? [target, target.breaks ?? []].flat().map(({ path, line }) => `${path}:${line}`)
     : await placesIn(target.detail, context);
@@ -65,6 +65,8 @@ export async function fixContext(context: RepairContext): Promise<string> {
     `The change:\n${diffWithin(files, diffCharacters).text}`,
     kept.size > 0 && `Other fixes have since edited:\n${fence([...kept.keys()].join("\n"))}`,
     `The problem:\n${fence(problem.filter(Boolean).join("\n"))}`,
+    proof &&
+      `This test fails because of it. It is added to your patch and must then pass, so do not write or edit it:\n${fence(`${proof.path}\n\n${proof.test}`)}\nWhat it prints:\n${fence(proof.output)}`,
     places.length > 0 && `The code as it is now, each line after its number:\n${(await lookUp(context, places)).text}`,
   ];
   return sections.filter(Boolean).join("\n\n");

@@ -1,16 +1,18 @@
+import { hasCommands } from "../config/schema.js";
 import { changedLineCount } from "../core/change.js";
 import type { FixOptions } from "../core/command.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Proof } from "../core/finding.js";
 import { plansIn, type Regime, type Repair, type RepairRecord, type Repairs } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
 import { debate } from "../models/debate.js";
-import { runCommands, type CommandResult } from "../oracles/commands.js";
+import type { CommandResult } from "../oracles/commands.js";
 import { regimeOf } from "../triage/regime.js";
 import { knownFix, storeFinished } from "./candidates.js";
+import { confine } from "./confine.js";
 import { attemptOf, confirmAlreadyFixed, evaluate } from "./evaluate.js";
 import { fixContext } from "./fix-context.js";
-import { mergePatches, withPatch } from "./patch.js";
+import { against, mergePatches, withPatch } from "./patch.js";
 import { refine, selectBest } from "./strategies.js";
 import { kindOfTarget, prepareRepair, sortTargets } from "./targets.js";
 import type { RepairContext, RepairSubject, RepairTools, RunState, StrategyResult } from "./types.js";
@@ -21,7 +23,7 @@ export interface FixRequest extends FixOptions {
   record: RepairRecord;
   /** The run just before this one, where a person has approved its plans at the terminal. */
   approved?: Repairs;
-  /** The results of the commands at the head, where they have already run. */
+  /** The results of the commands at the head, where they have already run outside the sandbox. */
   baseline?: CommandResult[];
 }
 
@@ -58,6 +60,8 @@ async function fixWithModels(context: RepairContext, regime: Regime, request: Fi
   const approved = approvedPlans(request).find(({ findingId }) => findingId === context.target.id)?.plan;
   if (approved) return { ...(await run(approved)), plan: approved };
 
+  // A test settles sooner than a debate whether a fix is right, and needs no second brand.
+  if (context.proof && request.debate !== "ask") return run();
   const { end, difficulty, decision, crux } = await debatePlan(context, request);
   if (end === "off" || end === "easy") return run();
   if (!decision) {
@@ -82,22 +86,32 @@ async function attemptFix(context: RepairContext, regime: Regime, request: FixRe
   return { ...rest, attempts: [attemptOf(first, false), ...rest.attempts] };
 }
 
-/** `commands` are the commands' results with the fix. */
-type RepairStep = { repair: Repair; commands?: CommandResult[] };
+/** `commands` are the commands' results with the fix, and `test` is the one that shows the target to be gone. */
+type RepairStep = { repair: Repair; commands?: CommandResult[]; test?: Proof };
+
+/** What did not get to check a fix. */
+function unchecked({ config, whyNotRun, differences }: RunState, commands: CommandResult[] = []): string[] {
+  if (whyNotRun) return hasCommands(config) ? [`The project's commands were not run with this fix. ${whyNotRun}`] : [];
+  return commands.flatMap(({ name, passed }) => (passed ? [] : (differences[name] ?? [])));
+}
 
 async function repairOne(run: RunState, target: Finding, request: FixRequest): Promise<RepairStep> {
   const earlier = request.approved?.repairs.find((each) => each.target.id === target.id);
   if (earlier?.outcome === "deferred") return { repair: earlier };
   const context = await prepareRepair(run, target);
   if (!context) return { repair: { target, outcome: "cured", attempts: [], notes: [] } };
+  const notes = context.note ? [context.note] : [];
+  if (context.gone) return { repair: { target, outcome: "cured", attempts: [], notes }, test: target.proof };
 
   const route = regimeOf(context.kind, context.verifier, context.config);
-  const { winner, waiting, alreadyFixed, ...result } = await attemptFix(context, route.regime, request);
+  const { winner, waiting, alreadyFixed, ...rest } = await attemptFix(context, route.regime, request);
+  const result = { ...rest, notes: [...notes, ...rest.notes] };
   if (alreadyFixed) return { repair: { ...result, target, outcome: "cured" } };
   if (!winner?.candidate) return { repair: { ...result, target, route, outcome: waiting ? "planned" : "deferred" } };
-  const { candidate, approvedBy, reviewer, verifiedBy = [], commands } = winner;
-  const fix = { ...candidate, approvedBy, reviewer, verifiedBy };
-  return { repair: { ...result, target, route, outcome: "fixed", fix }, commands };
+  const { candidate, approvedBy, reviewer, verifiedBy = [], commands, withTest, note } = winner;
+  const fix = { ...candidate, ...withTest, approvedBy, reviewer, verifiedBy };
+  result.notes.push(...(note ? [note] : []), ...unchecked(run, commands));
+  return { repair: { ...result, target, route, outcome: "fixed", fix }, commands, test: context.proof };
 }
 
 /** Repairs the targets one after another, each on top of the fixes kept so far. */
@@ -112,8 +126,10 @@ async function repairAll(subject: RepairSubject, request: FixRequest, tools: Rep
     .sort((a, b) => isFinished(b) - isFinished(a));
   const repairs: Repair[] = [];
   let kept: Patch = new Map();
-  let baseline =
-    request.baseline ?? (sandbox && targets.length > 0 ? await runCommands(sandbox, config, budget.scrub) : []);
+  const keptTests: Proof[] = [];
+  const known = request.baseline;
+  const confinement = await confine(targets.length > 0 ? sandbox : undefined, { config, scrub: budget.scrub, known });
+  let { baseline } = confinement;
 
   for (const target of targets) {
     if (await tools.interrupted()) break;
@@ -121,14 +137,16 @@ async function repairAll(subject: RepairSubject, request: FixRequest, tools: Rep
     const proved = [...kept.keys()].filter((path) =>
       repairs.every(({ target, fix }) => !fix?.patch.has(path) || kindOfTarget(target) === "proof"),
     );
-    const run = { ...subject, ...tools, head, reader: withPatch(head, kept), kept, keptBrands, proved, baseline };
-    const { repair, commands } = await repairOne(run, target, request);
+    const state = { head, reader: withPatch(head, kept), kept, keptBrands, keptTests, proved, baseline };
+    const run = { ...subject, ...tools, ...confinement, ...state };
+    const { repair, commands, test } = await repairOne(run, target, request);
     repairs.push(repair);
     kept = repair.fix ? mergePatches(kept, repair.fix.patch) : kept;
     baseline = commands ?? baseline;
+    if (test) keptTests.push(test);
   }
-  const originals = await head.read([...kept.keys()]);
-  return { repairs, patch: kept, originals, untried: request.targets.length - repairs.length };
+  const { patch, before: originals } = await against(head, kept);
+  return { repairs, patch, originals, untried: request.targets.length - repairs.length };
 }
 
 /** `fix`, for a branch or a pull request. It writes nothing anywhere: the caller delivers the fixes and saves `record`. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { ChangedFile } from "../core/change.js";
 import type { Missing } from "../core/sandbox.js";
+import { foldersAbove } from "../oracles/texts.js";
 
 // A command can fail only because the sandbox lacks something of the user's. An edit that does without that thing then
 // passes, and breaks the real project. The files are not copied to find out: they may hold a live database's address.
@@ -56,6 +57,9 @@ export function missingInOutput(output: string, missing: Missing): string | unde
 
 /** The missing file or variable whose use a patch edits. The output may not name it, if the code catches the error. */
 export function missingInPatch(files: ChangedFile[], missing: Missing): string | undefined {
+  const isIgnored = (path: string) => missing.files.some((each) => each === path || foldersAbove(path).includes(each));
+  const ignored = files.find(({ path, status }) => status === "added" && isIgnored(path));
+  if (ignored) return describeMissing([ignored.path], [], missing);
   const lines = files.flatMap(({ path, hunks }) => hunks.flatMap((hunk) => hunk.lines.map((text) => ({ path, text }))));
   const named = lines.map(({ path, text }) => (text.startsWith("+") ? undefined : fileNamedIn(text, missing, path)));
   const edited = lines.flatMap(({ text }) => (text.startsWith(" ") ? [] : text));

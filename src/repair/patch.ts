@@ -1,33 +1,103 @@
-import { changedFile, type ChangedFile, type Hunk, type Reader } from "../core/change.js";
+import { z } from "zod";
+import { changedFile, type ChangedFile, type Hit, type Hunk, type Reader } from "../core/change.js";
 import { diffTexts } from "../core/diff.js";
-import { withEndingsOf } from "../core/edits.js";
+import { applyEdits, pathOfEdit, readEditable, TextEdit, withEndingsOf } from "../core/edits.js";
+import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
+import { statusIn, type Fix } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
+import { foldersAbove } from "../oracles/texts.js";
+import { anyName } from "../text/words.js";
 
 export const mergePatches = (lower: Patch, upper: Patch): Patch => new Map([...lower, ...upper]);
 
 /** The repository as it would be with `patch`. */
 export function withPatch(reader: Reader, patch: Patch): Reader {
+  const lines = (): Hit[] =>
+    [...patch].flatMap(
+      ([path, content]) => content?.split("\n").map((text, at) => ({ path, line: at + 1, text })) ?? [],
+    );
+  const isUnpatched = ({ path }: Hit) => !patch.has(path);
   return {
     ...reader,
     async read(paths, options) {
       const texts = await reader.read(paths, options);
-      return new Map([...texts].map(([path, text]) => [path, patch.get(path) ?? text]));
+      return new Map(
+        paths.flatMap((path) => {
+          const text = patch.has(path) ? patch.get(path) : texts.get(path);
+          return typeof text === "string" ? [[path, text]] : [];
+        }),
+      );
+    },
+    async entriesAt(paths) {
+      const entries = await reader.entriesAt(paths);
+      for (const [path, text] of patch) {
+        if (text === null) entries.delete(path);
+        else for (const each of [...foldersOf(path), path]) entries.set(each, each === path ? "file" : "folder");
+      }
+      return entries;
     },
     async search(text, limit) {
-      const patched = [...patch]
-        .flatMap(([path, content]) => content.split("\n").map((line, index) => ({ path, line: index + 1, text: line })))
-        .filter((line) => line.text.includes(text));
-      const others = (await reader.search(text, limit)).filter(({ path }) => !patch.has(path));
-      return [...patched, ...others].slice(0, limit);
+      const others = (await reader.search(text, limit)).filter(isUnpatched);
+      return [...lines().filter((line) => line.text.includes(text)), ...others].slice(0, limit);
+    },
+    async usesOf(names, extensions) {
+      const pattern = new RegExp(`(?<!\\w)(?:${anyName(names)})(?!\\w)`);
+      const isWanted = (path: string) => extensions?.some((each) => path.toLowerCase().endsWith(`.${each}`)) ?? true;
+      const others = (await reader.usesOf(names, extensions)).filter(isUnpatched);
+      return [...lines().filter(({ path, text }) => isWanted(path) && pattern.test(text)), ...others];
     },
   };
 }
 
-export const filesOf = ({ before, patch }: { before: Patch; patch: Patch }): ChangedFile[] =>
-  [...patch].map(([path, text]) =>
-    changedFile({ path, status: "modified", hunks: diffTexts(before.get(path) ?? "", text) }),
+const foldersOf = (path: string) =>
+  foldersAbove(path)
+    .slice(1)
+    .map((folder) => folder.slice(0, -1));
+
+/** The part of `patch` that changes what `reader` shows, and those files as they are there. */
+export async function against(reader: Reader, patch: Patch): Promise<Pick<Fix, "before" | "patch">> {
+  const before = await reader.read([...patch.keys()]);
+  return { before, patch: new Map([...patch].filter(([path, text]) => text !== (before.get(path) ?? null))) };
+}
+
+export const filesOf = (fix: Pick<Fix, "before" | "patch">): ChangedFile[] =>
+  [...fix.patch].map(([path, text]) =>
+    changedFile({ path, status: statusIn(fix, path), hunks: diffTexts(fix.before.get(path) ?? "", text ?? "") }),
   );
+
+/** Why no file can be added at `path`. */
+export async function whyTaken(reader: Reader, path: string): Promise<string | undefined> {
+  const entries = await reader.entriesAt([...foldersOf(path), path]);
+  const file = foldersOf(path).find((folder) => entries.get(folder) === "file");
+  if (file) return `${file} is not a folder, so nothing can be added in it`;
+  return entries.has(path) ? `${path} exists, so it cannot be added` : undefined;
+}
+
+/** An empty `search` adds a file, and a `replace` of null deletes one. */
+export const FileEdit = TextEdit.extend({ replace: z.string().nullable() });
+type FileEdit = z.infer<typeof FileEdit>;
+
+async function applyFileEdit(reader: Reader, { path: given, search, replace }: FileEdit): Promise<Patch> {
+  const path = pathOfEdit(given);
+  if (search && replace !== null) return applyEdits(reader, [{ path, search, replace }]);
+  if (search)
+    throw new ConvergeError(`to delete text in ${path}, \`replace\` must be empty, since null deletes a file`);
+  if (replace === null) return readEditable(reader, path).then(() => new Map([[path, null]]));
+  // A file with nothing in it has no text to search for.
+  const isEmpty = (await reader.read([path], { utf8: true })).get(path) === "";
+  const taken = !isEmpty && (await whyTaken(reader, path));
+  if (taken) throw new ConvergeError(taken);
+  if (replace.includes("\0")) throw new ConvergeError(`${path} would not be a text file`);
+  return new Map([[path, replace]]);
+}
+
+/** Applies a fixer's edits in order. Throws where one does not apply. */
+export async function patchFrom(reader: Reader, edits: FileEdit[]): Promise<Patch> {
+  let patch: Patch = new Map();
+  for (const edit of edits) patch = mergePatches(patch, await applyFileEdit(withPatch(reader, patch), edit));
+  return patch;
+}
 
 /** Where a line is after a diff; undefined if the diff edits it. */
 export function lineAfter(hunks: Hunk[], line: number): number | undefined {

@@ -1,13 +1,14 @@
 import type { Config } from "../config/schema.js";
-import { addedLines, changedLineCount, removedLines, type ChangedFile, type Reader } from "../core/change.js";
+import { addedLines, changedLineCount, removedLines, type ChangedFile } from "../core/change.js";
 import { runCommands } from "../oracles/commands.js";
 import { isLean } from "../oracles/lean.js";
 import type { Scrub } from "../oracles/secrets/redact.js";
-import { baseText } from "../oracles/texts.js";
+import { baseOverlay } from "../proof/base.js";
 import { listSome } from "../text/words.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
 import { weakensTests } from "../triage/tests.js";
+import { specialCases } from "./proof.js";
 import type { RepairContext, RunState } from "./types.js";
 
 // A check can be passed by disabling it. These rules refuse the ways to do so that show in a diff.
@@ -44,17 +45,44 @@ function touchesAssertions(file: ChangedFile): boolean {
 const silencesCheck = (file: ChangedFile): boolean => addsMatches(file, silencer);
 
 /** The files that the commands start, as against those that they only check. */
-function scriptsOf({ commands: { compile, test, lint } }: Config): string[] {
+function scriptsOf({ commands: { compile, test, lint, testFile } }: Config): string[] {
   const start = /(?:^|[;&|]|\b(?:sh|bash|node|tsx|python3?|ruby) ) *(?:\.\/)?([^\s;&|]*[./][^\s;&|]+)/g;
-  return [...[compile, test, lint].join(";").matchAll(start)].map(([, path = ""]) => path);
+  return [...[compile, test, lint, testFile].join(";").matchAll(start)].map(([, path = ""]) => path);
 }
 
 const decidesChecks = (path: string, config: Config): boolean => isToolConfig(path) || scriptsOf(config).includes(path);
 
-function ruleBrokenBy(file: ChangedFile, { kind, target, baseline, config }: RepairContext): string | undefined {
+/** Tools read settings from hidden files and from these, and load what is in these folders before the real thing. */
+const isReadByTools = matcher([
+  ".*",
+  "{*.config.*,*.pth,usercustomize.py,setup.py,build.rs,go.mod,go.work,Gemfile,GNUmakefile,jsconfig.json}",
+  "{node_modules,site-packages,venv,vendor}",
+]);
+
+/** `python -m pytest` would run a `pytest.py` at the root. */
+const hidesRunner = (path: string, { commands }: Config) =>
+  /^\w+(\.py$|\/__(init|main)__\.py$)/.test(path) &&
+  Object.values(commands).some((command) => new RegExp(`-m +${/^\w+/.exec(path)?.[0]}\\b`).test(String(command)));
+
+function addOrDeleteRule({ path, status }: ChangedFile, { target, verifier, proof, config }: RepairContext) {
+  if (status === "modified") return undefined;
+  const verb = status === "added" ? "adds" : "deletes";
+  if (decidesChecks(path, config) || isReadByTools(path) || hidesRunner(path, config))
+    return `${verb} ${path}, which may decide how the checks run`;
+  if (status === "added") return undefined;
+  if (isTest(path)) return `deletes ${path}, a test`;
+  // A scan or a linter has nothing to say about a file that is gone.
+  const isAtFault = path === target.path || target.detail.includes(path);
+  return isAtFault && verifier === "oracle" && !proof ? `deletes ${path} instead of fixing it` : undefined;
+}
+
+function ruleBrokenBy(file: ChangedFile, context: RepairContext): string | undefined {
+  const { kind, target, proof, keptTests, baseline, change, config } = context;
   const { path } = file;
   const testsFail = kind === "test" || baseline.some(({ name, passed }) => name === "test" && !passed);
 
+  if ([proof, ...keptTests].some((test) => test?.path === path)) return `edits ${path}, the test that verifies a fix`;
+  if (proof && specialCases(file, proof, change.files)) return `special-cases the test in ${path}`;
   if (kind === "test" && isTest(path)) return `edits ${path}, a test, instead of the code under test`;
   if (testsFail && touchesAssertions(file)) return `changes what ${path} expects while a test fails`;
   if (path !== target.path && decidesChecks(path, config)) return `edits ${path}, which decides how the checks run`;
@@ -72,7 +100,7 @@ export function brokenRule(files: ChangedFile[], context: RepairContext): string
   if (weakening) return `weakens the tests: it ${weakening}`;
   const lines = changedLineCount(files);
   if (lines > mostLines) return `changes ${lines} lines, and a fix may change ${mostLines}`;
-  return files.map((file) => ruleBrokenBy(file, context)).find(Boolean);
+  return files.map((file) => addOrDeleteRule(file, context) ?? ruleBrokenBy(file, context)).find(Boolean);
 }
 
 // In `select`, a proposal is run with its own scripts and settings, so it can pass by changing them.
@@ -112,20 +140,6 @@ export function doubtAbout(files: ChangedFile[], config: Config): string | undef
   return paths.length > 0 ? `It changes or silences its own checks, in ${listSome([...new Set(paths)])}.` : undefined;
 }
 
-/** Undefined where one of them cannot be put back. */
-async function baseTextsOf(files: ChangedFile[], reader: Reader): Promise<Map<string, string | null> | undefined> {
-  const texts = await reader.read(files.map(({ path }) => path));
-  const base = new Map<string, string | null>();
-  for (const file of files) {
-    const head = texts.get(file.path);
-    if (head === undefined || file.status === "renamed" || file.type) return undefined;
-    const text = file.status === "added" ? null : baseText(file, head);
-    if (text === undefined) return undefined;
-    base.set(file.path, text);
-  }
-  return base;
-}
-
 /**
  * Why a proposal's pass does not count. Where the commands can run, they run with the base's scripts and settings.
  * `allEditChecks`: every proposal edits such files, so that doing so is no fault in itself.
@@ -137,7 +151,7 @@ export async function whyPassIsInvalid(
   const files = checkFilesOf(change.files, config);
   if (files.length === 0) return undefined;
   const paths = listSome(files.map(({ path }) => path));
-  const base = sandbox && (await baseTextsOf(files, reader));
+  const base = sandbox && (await baseOverlay(files, reader));
   const results = base ? await runCommands(sandbox, config, scrub, base) : [];
   const failed = results.find(({ passed }) => !passed);
   if (failed) return `The ${failed.name} command passes only with its own edit of ${paths}.`;

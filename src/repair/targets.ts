@@ -3,6 +3,7 @@ import { diffTexts } from "../core/diff.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { checksId, type TargetKind } from "../core/repair.js";
+import type { OpenFinding } from "../core/report.js";
 import { allowedModels, brandsOf, independentOf, keyHint, onePerBrand, preferTrusted } from "../models/choose.js";
 import type { Model } from "../models/types.js";
 import { commandId, tailOf } from "../oracles/commands.js";
@@ -11,11 +12,13 @@ import { oracleSources } from "../oracles/table.js";
 import { listSome } from "../text/words.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import type { Verifier } from "../triage/regime.js";
+import { flakyCommand } from "./confine.js";
 import { commandPasses, findingsLike } from "./evaluate.js";
 import { logCharacters } from "./fix-context.js";
 import { declarationsAt, declarationsIn, restsOnSorry } from "./lean.js";
 import { missingInOutput } from "./missing.js";
 import { lineAfter } from "./patch.js";
+import { verifierFromProof } from "./proof.js";
 import type { RepairContext, RunState, Verification } from "./types.js";
 
 /** What keeps code from parsing or compiling comes first, since nothing after it can be verified until it is fixed. */
@@ -44,9 +47,10 @@ export function sortTargets(targets: Finding[]): Finding[] {
   );
 }
 
-/** The open finding that `id` names, or else all that block. */
-export function targetsAmong(findings: Finding[], id: string | undefined): Finding[] {
-  if (id === undefined) return findings.filter(({ blocking }) => blocking);
+/** The open finding that `id` names, or else all that block, and those that want an answer and have a proof. */
+export function targetsAmong(findings: OpenFinding[], id: string | undefined): Finding[] {
+  if (id === undefined)
+    return findings.filter(({ blocking, wantsAnswer, proof }) => blocking || (wantsAnswer && proof));
   const named = findings.filter((finding) => finding.id === id);
   if (named.length > 0) return named;
   const ids = findings.map((finding) => finding.id);
@@ -72,23 +76,28 @@ export async function checksTarget(checks: { name: string; log: string }[], scru
   };
 }
 
-const runItLocally = "Run `converge fix` in a checkout, where the repository's commands can run.";
-
 const commandNotFound = 127;
 
 const unverifiable = (whyUnverifiable: string): Verification => ({ verifier: "none", whyUnverifiable });
 
+const cannotRun = ({ whyNotRun }: RunState) =>
+  unverifiable(
+    whyNotRun
+      ? `Only running a fix could verify it. ${whyNotRun}`
+      : "Run `converge fix` in a checkout, where the repository's commands can run.",
+  );
+
 async function verifierForCommand(run: RunState, target: Finding): Promise<Verification | undefined> {
   const result = run.baseline.find(({ name }) => commandId(name) === target.id);
-  if (!result || !run.sandbox) return unverifiable(runItLocally);
+  if (!result || !run.sandbox) return cannotRun(run);
+  const difference = run.differences[result.name];
+  if (difference) return unverifiable(difference);
   if (result.passed) return undefined;
   const detail = tailOf(result.output, logCharacters);
   if (result.exitCode === commandNotFound)
     return unverifiable(`The command was not found, so install it first: ${tailOf(detail, 400)}`);
-  if (await commandPasses(run, result.name))
-    return unverifiable(
-      `The ${result.name} command is flaky: it failed, and then passed on the same code. Make it reliable first.`,
-    );
+  // At the head it has failed twice already, in the sandbox and outside it.
+  if (run.kept.size > 0 && (await commandPasses(run, result.name))) return unverifiable(flakyCommand(result.name));
 
   const missing = await run.sandbox.missing();
   const missed = missingInOutput(result.output, missing);
@@ -102,7 +111,7 @@ async function verifierForCommand(run: RunState, target: Finding): Promise<Verif
 async function afterKeptFixes({ head, kept }: RunState, target: Finding): Promise<{ target: Finding; edited?: true }> {
   const text = kept.get(target.path);
   if (text === undefined) return { target };
-  const hunks = diffTexts((await head.read([target.path])).get(target.path) ?? "", text);
+  const hunks = diffTexts((await head.read([target.path])).get(target.path) ?? "", text ?? "");
   const length = (target.endLine ?? target.line) - target.line + 1;
   const lines = Array.from({ length }, (_, index) => lineAfter(hunks, target.line + index));
   const [line] = lines;
@@ -115,7 +124,8 @@ async function verifierForProof(run: RunState, asked: Finding): Promise<Verifica
   const { target, edited } = await afterKeptFixes(run, asked);
   const { compile } = run.config.commands;
   if (!compile) return unverifiable("Set `commands.compile`, as to `lake build`: only Lean can verify a proof.");
-  if (!run.sandbox) return unverifiable(runItLocally);
+  if (!run.sandbox) return cannotRun(run);
+  if (run.differences.compile) return unverifiable(run.differences.compile);
   // Lean has found every declaration that a kept proof edits to be complete.
   if (edited && run.proved.includes(target.path)) return undefined;
 
@@ -155,13 +165,16 @@ async function verifierForFinding(run: RunState, target: Finding): Promise<Verif
 /** Undefined where the target is already gone. */
 async function pickVerifier(run: RunState, target: Finding): Promise<Verification | undefined> {
   if (kindOfTarget(target) === "secret") return unverifiable(target.detail);
+  if (target.source === "tests") return unverifiable("This advice asks for a test, which `fix` does not write.");
   const files = run.change.files.filter(({ path }) => path === target.path);
   const [reserved] = pathsNeedingSignOff(files, run.config, "");
   if (reserved) return unverifiable(`${reserved.path} (${reserved.why}) is for a person to change.`);
   if (kindOfTarget(target) === "proof") return verifierForProof(run, target);
   if (target.source === "command" && target.id !== checksId) return verifierForCommand(run, target);
   if (oracleSources.has(target.source)) return verifierForFinding(run, target);
-  return modelVerifier(run, target);
+  const { edited, ...moved } = await afterKeptFixes(run, target);
+  const verification = await verifierFromProof(run, target);
+  return { ...moved, ...verification, edited: edited && !verification.proof };
 }
 
 const usableModels = (available: Model[], config: Config) => preferTrusted(allowedModels(available, config));
@@ -199,7 +212,13 @@ export async function prepareRepair(run: RunState, asked: Finding): Promise<Repa
   if (!verification) return undefined;
   const { target = asked } = verification;
   const models = pickModels(run, verification.verifier);
-  const context = { ...run, ...verification, ...models, target, kind: kindOfTarget(target) };
+  const context: RepairContext = {
+    ...run,
+    ...verification,
+    ...models,
+    target,
+    kind: verification.proof ? "test" : kindOfTarget(target),
+  };
   if (context.verifier !== "brand" || context.fixers.length > 0) return context;
   const hint = keyHint([...run.authorship.brands, ...brandsOf(usableModels(run.available, run.config))]);
   const why = `With no oracle, one brand must write the fix and another verify it. ${hint}`;

@@ -1,11 +1,11 @@
 import type { Config } from "../config/schema.js";
 import type { Reader } from "../core/change.js";
-import type { Finding } from "../core/finding.js";
+import type { Finding, Proof } from "../core/finding.js";
 import type { Attempt, Fix, Repair, TargetKind } from "../core/repair.js";
 import type { Missing, Patch, Sandbox } from "../core/sandbox.js";
 import type { Authorship } from "../core/diff-summary.js";
 import type { Budget, Model } from "../models/types.js";
-import type { CommandResult } from "../oracles/commands.js";
+import type { CommandName, CommandResult } from "../oracles/commands.js";
 import type { ScanResult } from "../oracles/scan.js";
 import type { Verifier } from "../triage/regime.js";
 
@@ -25,15 +25,27 @@ export interface RepairTools {
   progress: (step: string) => void;
 }
 
+/** Where the code that a model writes is run, and what is known of that place. */
+export interface Confinement {
+  /** Every run in it is confined. */
+  sandbox: Sandbox | undefined;
+  /** Why there is no `sandbox`, although the project's own commands may run here. */
+  whyNotRun?: string;
+  /** Why a command's result in the sandbox is not the one outside it. */
+  differences: Partial<Record<CommandName, string>>;
+}
+
 /** One run of `fix`, between two targets. Its `reader` shows the repository with `kept` applied. */
-export interface RunState extends RepairSubject, RepairTools {
+export interface RunState extends RepairSubject, Omit<RepairTools, "sandbox">, Confinement {
   /** The repository without `kept`. */
   head: Reader;
   /** The verified fixes so far. */
   kept: Patch;
   /** The brands that wrote `kept`. */
   keptBrands: string[];
-  /** The files that only proofs have edited so far. */
+  /** The tests that verified `kept`. */
+  keptTests: Proof[];
+  /** The files that only Lean proofs have edited so far. */
   proved: string[];
   /** The results of the commands with `kept` applied. */
   baseline: CommandResult[];
@@ -44,11 +56,17 @@ export interface Verification {
   verifier: Verifier;
   /** Why `verifier` is "none", and what a person can do. */
   whyUnverifiable?: string;
+  /** What the result should say, whatever comes of the attempts. */
+  note?: string;
+  /** The target is gone already. */
+  gone?: boolean;
   /** The target as the kept fixes leave it. */
   target?: Finding;
   /** An earlier fix has edited the target's own lines, and no oracle can say whether that fixed it too. */
   edited?: boolean;
-  /** For a proof: the declarations in its file, with `kept` applied. */
+  /** The finding's test, where that is the oracle, with what it prints now. */
+  proof?: Proof;
+  /** For a Lean proof: the declarations in its file, with `kept` applied. */
   declarations?: Declaration[];
   /** For a failed command: the user's files and variables that the sandbox lacks. */
   missing?: Missing;
@@ -93,6 +111,10 @@ export interface Evaluation extends Omit<Attempt, "outcome">, Pick<Fix, "approve
   /** The failed command's output, for the next round. */
   feedback?: string;
   commands?: CommandResult[];
+  /** The candidate with the finding's test. */
+  withTest?: Pick<Fix, "before" | "patch" | "testPath">;
+  /** Why the finding's test is not delivered. */
+  note?: string;
 }
 
 /** What the attempts at one target came to. */

@@ -1,4 +1,4 @@
-import type { Fix, Repair, Repairs } from "../core/repair.js";
+import { statusIn, type Fix, type Repair, type Repairs } from "../core/repair.js";
 import type { Report } from "../core/report.js";
 import { clip } from "../text/words.js";
 import { describeFindings } from "./finding.js";
@@ -83,5 +83,20 @@ export function jsonRepair({ target, route, outcome, fix, attempts, stop, notes,
   const { id, source, path, line, title } = target;
   const result = { outcome, regime: route?.regime, summary: fix?.summary, verifiedBy: fix?.verifiedBy };
   const rows = attempts.map((attempt) => ({ ...attempt, isRepeat: undefined }));
-  return { id, source, path, line, title, ...result, attempts: rows, stop, notes, output, plan };
+  const files = fix && [...fix.patch.keys()].map((path) => ({ path, status: statusIn(fix, path) }));
+  return {
+    id,
+    source,
+    path,
+    line,
+    title,
+    ...result,
+    files,
+    test: fix?.testPath,
+    attempts: rows,
+    stop,
+    notes,
+    output,
+    plan,
+  };
 }

@@ -26,13 +26,17 @@ const hunksOf = ({ patch, originals }: Repairs, path: string) =>
 
 /** The fixes as `git apply` takes them. */
 export function diffText(repairs: Repairs, paths = [...repairs.patch.keys()]): string {
-  const names = (path: string) => ({
-    oldFileName: `a/${path}`,
-    newFileName: `b/${path}`,
-    oldHeader: undefined,
-    newHeader: undefined,
-  });
-  return paths.map((path) => formatPatch({ ...names(path), isGit: true, hunks: hunksOf(repairs, path) })).join("");
+  return paths
+    .map((path) => {
+      const [isCreate, isDelete] = [!repairs.originals.has(path), repairs.patch.get(path) === null];
+      const names = {
+        oldFileName: isCreate ? "/dev/null" : `a/${path}`,
+        newFileName: isDelete ? "/dev/null" : `b/${path}`,
+      };
+      const headers = { oldHeader: undefined, newHeader: undefined, isGit: true, isCreate, isDelete };
+      return formatPatch({ ...names, ...headers, hunks: hunksOf(repairs, path) });
+    })
+    .join("");
 }
 
 /** A suggestion replaces at least one line, so an insertion takes a neighbour along. */
@@ -55,13 +59,17 @@ function suggestionsFor(path: string, hunk: Hunk): Suggestion[] {
 
 /** Each hunk as a suggestion on the pull request's diff, or undefined unless every one can be. */
 function anchored(repairs: Repairs, path: string, files: ChangedFile[]): Suggestion[] | undefined {
+  if (!repairs.originals.has(path) || repairs.patch.get(path) === null) return undefined;
   const fits = ({ line, endLine, text }: Suggestion) =>
     canAnchor(files, path, line, endLine) && text.length < longestSuggestion;
   const found = hunksOf(repairs, path).map((hunk) => suggestionsFor(path, hunk).find(fits));
   return found.every((suggestion) => suggestion !== undefined) ? found : undefined;
 }
 
-/** A fix must be applied whole, so where one of its files cannot take suggestions, all of its files go into the patch. */
+/**
+ * A fix must be applied whole, so where one of its files cannot take suggestions, all of its files go into the patch.
+ * Its test is no reason for that: the fix works without it.
+ */
 export function deliveryOf(
   repairs: Repairs,
   files: ChangedFile[],
@@ -71,8 +79,10 @@ export function deliveryOf(
   const unanchored = new Set(paths.filter((path) => !byPath.get(path)));
   // A set's iteration also visits what is added on the way.
   for (const path of unanchored) {
-    const sharing = repairs.repairs.flatMap(({ fix }) => (fix?.patch.has(path) ? [...fix.patch.keys()] : []));
-    sharing.forEach((other) => unanchored.add(other));
+    const sharing = repairs.repairs.flatMap(({ fix }) =>
+      fix?.patch.has(path) && fix.testPath !== path ? [...fix.patch.keys()] : [],
+    );
+    sharing.filter((other) => byPath.has(other)).forEach((other) => unanchored.add(other));
   }
   const suggestions = paths.flatMap((path) => (unanchored.has(path) ? [] : (byPath.get(path) ?? [])));
   return suggestions.length > mostSuggestions
@@ -123,10 +133,13 @@ function howToApply(count: number): string {
 export function suggestionReply(repairs: Repairs, head: string, files: ChangedFile[]): Omit<Reply, "key"> {
   const { suggestions, unanchored } = deliveryOf(repairs, files);
   const suggested = [...new Set(suggestions.map(({ path }) => path))];
+  const onlyTests = unanchored.every((path) => repairs.repairs.some(({ fix }) => fix?.testPath === path));
   const body = paragraphs(
     `${summaryOf(repairs)} ${howToApply(suggestions.length)}`.trim(),
     unanchored.length > 0 &&
-      "GitHub cannot show this patch as a suggestion. Apply it with `git apply`, or comment `/converge fix --commit`.",
+      (onlyTests
+        ? "A suggestion cannot add the test. Add it with `git apply` once the fix is in, or comment `/converge fix --commit` for both."
+        : "GitHub cannot show this patch as a suggestion. Apply it with `git apply`, or comment `/converge fix --commit`."),
     unanchored.length > 0 && patchBlock(diffText(repairs, unanchored)),
     ...repairs.repairs.map((repair) => section(repair, false)),
     // If GitHub rejects the inline comments, the body is posted alone.

@@ -43,7 +43,7 @@ function doubts(call) {
 /** The critics suggest nothing, or their suggestion would be the fix. */
 function fixes(call) {
   if (stepOf(call)) return findsDefect({ ...defect, suggestion: null })(call);
-  if (!("edits" in call.schema.properties)) return { ...ruling("cures"), reason: "A fresh session is now accepted." };
+  if (!("edits" in call.schema.properties)) return { ...ruling("fixes"), reason: "A fresh session is now accepted." };
   return { ...patch(edit("expiresAt < now", "expiresAt > now", sessionPath)), summary: "The comparison was reversed." };
 }
 

@@ -5,7 +5,18 @@ import { diffTexts } from "../../src/core/diff.js";
 import { missingInOutput, missingInPatch } from "../../src/repair/missing.js";
 import { whyPassIsInvalid } from "../../src/repair/rules.js";
 import { scratchDir } from "../support/scratch.js";
-import { judgeAnswer, brokenShop, converge, edit, good, offByOne, patch, suite, testCommand } from "./project.js";
+import {
+  judgeAnswer,
+  brokenShop,
+  converge,
+  edit,
+  good,
+  offByOne,
+  patch,
+  suite,
+  testCommand,
+  withoutSandbox,
+} from "./project.js";
 
 describe("a flaky command verifies nothing", () => {
   test.each([
@@ -16,7 +27,9 @@ describe("a flaky command verifies nothing", () => {
     const counter = join(scratchDir(), "runs");
     const test = `echo >> ${counter}; n=$(wc -l < ${counter}); [ $((${passes})) = 1 ]`;
     const repo = brokenShop({ config: { commands: { test } } });
-    const result = await converge(repo, ["fix", "--apply"], () => patch(edit("sum = 0;", "sum = 0; // idle")));
+    // The counter is outside the copy, where no sandbox lets a command write.
+    const env = { ...withoutSandbox(), CONVERGE_ALLOW_UNCONFINED: "true" };
+    const result = await converge(repo, ["fix", "--apply"], () => patch(edit("sum = 0;", "sum = 0; // idle")), { env });
     expect(result.stderr).toContain("flaky");
     expect([result.code, result.calls.length, repo.git("status", "--porcelain")]).toEqual([1, calls, ""]);
   });

@@ -31,7 +31,7 @@ afterEach(async () => {
 /** `fix` answers the fixers. The panel finds `defect`, and everyone else agrees. */
 async function setUp(mode, { fix = () => right, failure, judgement, suggestion, files = {} } = {}) {
   const gh = await startGitHub({ files: { ...shop({ commands: undefined, checks: { graceSeconds: 0 } }), ...files } });
-  const answers = { fix, verify: () => ruling("cures"), compare: () => judgement };
+  const answers = { fix, verify: () => ruling("fixes"), compare: () => judgement };
   const models = await startModels((call) => {
     if (panelStep(call) === "debate") return speech(call, 0, 8, "Compare, do not assign.");
     // One brand writes the suggestion, so that another is free to approve it.

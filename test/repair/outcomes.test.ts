@@ -25,7 +25,7 @@ const steps = ({ calls }) => calls.map(stepOf).filter(Boolean);
 
 const answering = (defects, fix) => (call) => {
   if (panelStep(call) === "debate") return speech(call, 0, 8, "Compare, do not assign.");
-  return ({ fix, verify: () => ruling("cures") }[stepOf(call)] ?? findsDefect(...defects))(call);
+  return ({ fix, verify: () => ruling("fixes") }[stepOf(call)] ?? findsDefect(...defects))(call);
 };
 
 describe("fix does not say that nothing blocks", () => {

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { startModels } from "../support/models.js";
 import { makeRepo } from "../support/repo.js";
 import { runCli } from "../support/run.js";
+import { scratchDir } from "../support/scratch.js";
 
 export const good = `exports.total = (prices) => {
   let sum = 0;
@@ -68,7 +69,7 @@ export const judgeAnswer = (choice, more = {}) => ({
 /** "fix", "verify" or "compare", by the answer that the call asks for; undefined for a call that is not repair's. */
 export function stepOf({ schema }) {
   const { edits, verdict, rejections } = schema?.properties ?? {};
-  return (edits && "fix") ?? (rejections && "compare") ?? (verdict?.enum?.includes("cures") ? "verify" : undefined);
+  return (edits && "fix") ?? (rejections && "compare") ?? (verdict?.enum?.includes("fixes") ? "verify" : undefined);
 }
 
 /** Answers in order, and with the last one from then on. */
@@ -100,6 +101,13 @@ export async function converge(repo, args, answer, { vendors = threeBrands, env 
     calls: models.calls,
     json: args.includes("--json") && result.stdout ? JSON.parse(result.stdout) : undefined,
   };
+}
+
+/** The environment of a machine whose sandbox does not start. */
+export function withoutSandbox() {
+  const folder = scratchDir();
+  writeFileSync(join(folder, "bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  return { PATH: folder + delimiter + process.env.PATH, CONVERGE_ALLOW_UNCONFINED: "" };
 }
 
 /** Every path under a folder, `.git` included but for Converge's own notes, with a hash of each file. */

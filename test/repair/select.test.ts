@@ -87,7 +87,7 @@ describe("a panel finding", () => {
   const verifying = (verdict) => (call) => (stepOf(call) === "fix" ? right : ruling(verdict));
 
   test("is verified by another brand, and the result says so", async () => {
-    const { json, calls } = await fix(verifying("cures"));
+    const { json, calls } = await fix(verifying("fixes"));
     const [{ regime, verifiedBy, attempts }] = json.repairs;
     const verifier = calls.find((call) => stepOf(call) === "verify").model;
     expect([regime, attempts[0].outcome]).toEqual(["SELECT", "kept"]);
@@ -100,14 +100,14 @@ describe("a panel finding", () => {
   });
 
   test("is never verified by a brand that wrote a candidate", async () => {
-    const { json, calls } = await fix(verifying("cures"));
+    const { json, calls } = await fix(verifying("fixes"));
     const vendorsAt = (step) => [...new Set(calls.filter((call) => stepOf(call) === step).map(({ vendor }) => vendor))];
     expect(json.repairs[0].outcome).toBe("fixed");
     expect([vendorsAt("fix").sort(), vendorsAt("verify")]).toEqual([["anthropic", "openai"], ["gemini"]]);
   });
 
   test("is deferred where only one brand is at hand", async () => {
-    const { json, calls } = await fix(verifying("cures"), { vendors: ["openai"] });
+    const { json, calls } = await fix(verifying("fixes"), { vendors: ["openai"] });
     expect(json.repairs).toMatchObject([{ regime: "DEFER", notes: [expect.stringContaining("ANTHROPIC_API_KEY")] }]);
     expect(calls.filter(stepOf)).toEqual([]);
   });
@@ -117,7 +117,7 @@ describe("a panel finding", () => {
     const debating = (choose) => (call) =>
       panelStep(call) === "debate"
         ? speech(call, choose(call), 8, "Compare, do not assign.")
-        : verifying("cures")(call);
+        : verifying("fixes")(call);
     const debated = ({ calls }) => calls.filter((call) => panelStep(call) === "debate");
 
     test("is debated first, and the fixers get the plan", async () => {

@@ -1,5 +1,6 @@
 import { hasCommands } from "../../config/schema.js";
 import { ConvergeError } from "../../core/errors.js";
+import { openFindings } from "../../gate/findings.js";
 import { judge } from "../../gate/judge.js";
 import type { Range, Repository } from "../../git/branch.js";
 import { emptyLedger, noteOnHead, remember, type Ledger } from "../../ledger/ledger.js";
@@ -40,7 +41,7 @@ export async function fixBranch(repository: Repository, range: Range, deps: Deps
 
     const subject = { ...scanResult, config, authorship: input.diffSummary.authorship };
     const { report } = judge(input);
-    const targets = targetsAmong(report.findings, request.id);
+    const targets = targetsAmong(openFindings({ ...input, config }), request.id);
     const tools = { ...deps, available: deps.models.available, budget, sandbox, interrupted };
     const { repairs, record } = await fixFindings(subject, { ...request, targets, baseline }, tools);
     return { repairs, report, ledger: remember(input.ledger, { repair: record }), usage: budget.usage() };
