@@ -20,11 +20,13 @@ import { brandsOf, keyHint, resolveModel } from "../models/choose.js";
 import type { Models } from "../models/types.js";
 import { findGitleaks, installGitleaks } from "../oracles/secrets/install.js";
 import { ReviewAnswer } from "../panel/trio.js";
+import { allowsUnconfined, probe as findSandbox } from "../sandbox/probe.js";
 import { plainLine } from "../text/escape.js";
 import { listSome } from "../text/words.js";
 import { connectGitHub, isEnterpriseServer, remoteOf, tokenFrom } from "./github.js";
-import { howToRequire } from "./init.js";
+import { howToProve, howToRequire } from "./init.js";
 import { colors, withDeps } from "./terminal.js";
+import { suggestTestFile } from "./test-runner.js";
 import { gateSteps, parseWorkflow, readText, readWorkflows, type Workflow } from "./workflows/read.js";
 import { neededPermissions, relayPath, sweepPath, unknownAction, workflowPath } from "./workflows/templates.js";
 import { upgradeWorkflows } from "./workflows/upgrade.js";
@@ -47,6 +49,7 @@ export async function doctorCommand(dir: string, { fix }: { fix?: boolean }): Pr
       checkGuidelines(root),
       checkWorkflows(root),
       checkModels(models, config),
+      checkProofs(root, config, env),
       checkGitleaks(env, fix),
       checkGitHub(root),
     ];
@@ -187,6 +190,44 @@ export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
   ].filter((fault) => fault !== false);
   if (faults.length > 0) return faults;
   return [ok("The workflows are up to date, with the triggers and permissions that they need.")];
+}
+
+/** Where a finding will come with a test, and where it will not. */
+export async function checkProofs(root: string, config: Config, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
+  const { ok, note } = diagnosing("proofs");
+  const sandbox = await checkSandbox(env);
+  if (!config.commands.testFile) {
+    const suggested = await suggestTestFile(root);
+    const fix = suggested
+      ? howToProve(suggested)
+      : "Set it to a command that runs one test file, with {file} for its path, after any build that it needs.";
+    return [note("commands.testFile is not set, so no finding comes with a test.", fix), sandbox];
+  }
+  const workflow = parseWorkflow((await readText(root, workflowPath)) ?? "");
+  const [gate] = workflow ? gateSteps(workflow) : [];
+  const input = gate && workflow?.jobs[gate.job]?.steps[gate.index]?.with?.["run-commands"];
+  // An expression may be true.
+  const inAction = /^\s*(true\s*$|\$\{\{)/i.test(typeof input === "string" ? input : String(input === true));
+  return [
+    sandbox.level === "ok" || allowsUnconfined(env)
+      ? ok(`They run here, with \`${config.commands.testFile}\`.`)
+      : note("They do not run here, as there is no sandbox.", 'See the line "sandbox".'),
+    inAction
+      ? ok("They run in the Action, but never for a fork, and never in the App.")
+      : note(
+          "They do not run on pull requests. The App never runs them, and the Action only with run-commands.",
+          `In ${workflowPath}, check out the code, install its dependencies and set \`run-commands: true\`. See docs/action.md.`,
+        ),
+    sandbox,
+  ];
+}
+
+async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
+  const { ok, note } = diagnosing("sandbox");
+  const found = await findSandbox(env);
+  if (found.kind !== "none") return ok(`Code that a model writes runs confined, by ${found.kind}.`);
+  const effect = allowsUnconfined(env) ? "runs unconfined, as CONVERGE_ALLOW_UNCONFINED is set" : "is not run";
+  return note(`There is none here, so code that a model writes ${effect}.`, found.why);
 }
 
 function lackingPermissions(workflow: Workflow, job: string): string[] {

@@ -8,11 +8,15 @@ import { openRepository } from "../git/branch.js";
 import { plainLine } from "../text/escape.js";
 import { isEnterpriseServer } from "./github.js";
 import { colors } from "./terminal.js";
-import { gateSteps, parseWorkflow, readWorkflows, type Files } from "./workflows/read.js";
-import { starterConfig, unknownAction, workflowPath } from "./workflows/templates.js";
+import { suggestTestFile } from "./test-runner.js";
+import { gateSteps, parseWorkflow, readText, readWorkflows, type Files } from "./workflows/read.js";
+import { starterConfig, testFileLine, unknownAction, workflowPath } from "./workflows/templates.js";
 import { upgradeWorkflows } from "./workflows/upgrade.js";
 
 export const howToRequire = `In the repository's Settings > Rules > Rulesets, add a ruleset for the default branch, tick "Require status checks to pass", and add ${statusContext}.`;
+
+export const howToProve = (testFile: string): string =>
+  `To have findings proved by a test, add this under \`commands\` in the config: ${testFileLine(testFile)}`;
 
 export async function initCommand(
   dir: string,
@@ -37,8 +41,12 @@ export async function initCommand(
   const keep = (path: string, why: string) => console.log(`${colors.yellow("kept".padEnd(8))} ${path} (${why})`);
 
   const config = configPaths.find(exists) ?? configPath;
+  const testFile = await suggestTestFile(root);
   if (exists(config) && !options.force) keep(config, "--force overwrites it");
-  else await write(config, starterConfig(action));
+  else await write(config, starterConfig(action, testFile));
+  if (testFile && !/^[^#\n]*\btestFile\b/im.test((await readText(root, config)) ?? "")) {
+    console.log(`${colors.yellow("hint".padEnd(8))} ${plainLine(howToProve(testFile))}`);
+  }
   if (options.app) return printNextSteps(lastSteps);
 
   const kept: Files = options.force ? new Map<string, string>() : present;

@@ -1,3 +1,5 @@
+import { stringify } from "yaml";
+
 export const workflowPath = ".github/workflows/converge.yml";
 export const relayPath = ".github/workflows/converge-relay.yml";
 export const sweepPath = ".github/workflows/converge-sweep.yml";
@@ -178,7 +180,9 @@ jobs:
 `;
 
 /** It sets no key, since a key here would override the owner's config. */
-export function starterConfig(action: string): string {
+export const testFileLine = (testFile: string): string => stringify({ testFile }, { lineWidth: 0 }).trim();
+
+export function starterConfig(action: string, testFile = "vitest --run {file}"): string {
   const [repository, ref] = action.split("@");
   const schema = `# yaml-language-server: $schema=https://raw.githubusercontent.com/${repository}/${ref}/docs/converge.schema.json\n`;
   return `${action === unknownAction || !ref ? "" : schema}# Converge reads this file from the default branch. Every key is optional, and is layered over the config in the
@@ -195,8 +199,10 @@ export function starterConfig(action: string): string {
 # humanDomain:
 #   paths: []
 
-# Your own checks, which \`converge review\` runs and \`converge fix\` verifies a fix with.
+# Your own checks, which \`converge review\` runs and \`converge fix\` verifies a fix with. \`testFile\` runs one test
+# file, after any build that it needs. With it, a finding comes with a test that fails.
 # commands:
 #   test: npm test
+#   ${testFileLine(testFile)}
 `;
 }
