@@ -26,6 +26,9 @@ inputs:
   run-commands:
     description: Run the config's commands on the head. It needs a checkout, and never happens for a fork.
     default: "false"
+  allow-unconfined:
+    description: Run model-written tests and fixes even where there is no sandbox. They can then read the job's secrets.
+    default: "false"
   require-owner-config:
     description: Judge nothing unless the config in the owner's .github repository can be read.
     default: "false"

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 
@@ -7,11 +8,17 @@ const folders = [join(import.meta.dirname, "../.cache/bin"), ...process.env.PATH
 export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint" | "act" | "lean" | "lake" | "bwrap") =>
   folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 
+/** In a container, and on Ubuntu 24.04, bubblewrap can be installed and still be refused. */
+const starts = (bwrap) => spawnSync(bwrap, "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
+
 /** `describe` for tests that need a real program. Without it they are skipped aloud, and in CI they fail. */
 export function describeWith(name: Parameters<typeof toolPath>[0]) {
-  if (toolPath(name)) return describe;
+  const path = toolPath(name);
+  if (path && (name !== "bwrap" || starts(path))) return describe;
   return (title, tests) => {
-    const why = `${name} is not installed (.ci/tools installs it)`;
+    const why = path
+      ? `${name} does not start (see docs/sandbox.md)`
+      : `${name} is not installed (.ci/tools installs it)`;
     if (process.env.CONVERGE_REQUIRE_TOOLS) {
       test(title, () => Promise.reject(new Error(why)));
     } else {

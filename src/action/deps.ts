@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import * as core from "@actions/core";
 import { context, getOctokit } from "@actions/github";
 import { ConvergeError, messageOf } from "../core/errors.js";
+import { unconfinedVariable } from "../core/sandbox.js";
 import { isBot } from "../core/snapshot.js";
 import type { PullDeps } from "../engine/deps.js";
 import { githubOf } from "../github/client.js";
@@ -20,13 +21,14 @@ export async function actionDeps(head: string | undefined): Promise<PullDeps> {
   if (!token) throw new ConvergeError("The input github-token is empty. Leave it out to use the workflow's own token.");
   const keys = vendors.map(({ vendor }) => [variable(vendor, "API_KEY"), core.getInput(`${vendor}-api-key`)] as const);
   const env = { ...process.env, ...Object.fromEntries(keys.filter(([, key]) => key)) };
+  if (isOn("allow-unconfined", false)) env[unconfinedVariable] = "true";
 
   let installing: Promise<unknown> | undefined;
   const install = () =>
     import("../oracles/secrets/install.js")
       .then(({ installGitleaks }) => installGitleaks(env))
       .catch((error: unknown) => warn(messageOf(error)));
-  const checkOut = async (sha: string) => (await import("./checkout.js")).checkOut(workspace, sha, env);
+  const checkOut = async (sha: string) => (await import("./checkout.js")).checkOut(workspace, sha, env, warn);
 
   return {
     github: githubOf(getOctokit(token), context.repo.owner, context.repo.repo),

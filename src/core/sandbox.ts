@@ -36,6 +36,9 @@ export interface Sandbox {
   dispose(): Promise<void>;
 }
 
+/** With this variable the operator lets model-written code run where there is no sandbox. */
+export const unconfinedVariable = "CONVERGE_ALLOW_UNCONFINED";
+
 /** Whether a path names, in the one way that git would, something inside the repository and outside `.git`. */
 export const isRepositoryPath = (path: string): boolean =>
   !/[\\\p{Cc}\p{Cf}]|^[a-z]:/iu.test(path) && path.split("/").every((part) => !/^(\.*|\.git|git~1)[. ]*$/i.test(part));

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync, symlinkSync } from "node:fs";
 import { constants, copyFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import type { Confinement } from "./confinement.js";
 import { isWithin } from "./paths.js";
 
@@ -41,9 +41,6 @@ export function bubblewrapArguments(confinement: Confinement, hasOverlay: boolea
   const installed = dependencies.flatMap(hasOverlay ? overlay : bindEntries);
   const mounted = [...toolchains.readable, ...dependencies.map((path) => join(tree, path))];
   const hidden = toolchains.logins.filter((file) => mounted.some((path) => isWithin(file, path)));
-  mountPoints.push(
-    ...hidden.flatMap((file) => (isWithin(file, tree) && !hasOverlay ? join(copy, relative(tree, file)) : [])),
-  );
   // A system folder can hold the home folder or the temporary one.
   const covered = confinement.closed.filter((path) => toolchains.readable.some((shown) => isWithin(path, shown)));
   const fresh = () => mkdtempSync(join(folder, "tmp-"));

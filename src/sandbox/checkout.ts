@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { git } from "../git/git.js";
 import { ConvergeError } from "../core/errors.js";
 import { isRepositoryPath, type Overlay } from "../core/sandbox.js";
@@ -67,15 +67,20 @@ export function writePatch(root: string, patch: Overlay, dependencies: string[] 
     const parts = path.split("/");
     const isInstalled = dependencies.some((folder) => isWithin(path.toLowerCase(), folder.toLowerCase()));
     const folders = parts.slice(0, -1).map((_, index) => parts.slice(0, index + 1).join("/"));
-    if (!isRepositoryPath(path) || isInstalled || folders.some((folder) => typeof patch.get(folder) === "string"))
-      return false;
+    const isUnderFile = patch.get(path) !== null && folders.some((folder) => typeof patch.get(folder) === "string");
+    if (!isRepositoryPath(path) || isInstalled || isUnderFile) return false;
     for (const step of [...folders, path]) {
       const stats = lstatSync(join(top, step), { throwIfNoEntry: false });
       // A file that the patch deletes can make way for a folder.
       if (!stats || (stats.isFile() && (step === path || patch.get(step) === null))) return true;
       if (!stats.isDirectory()) return false;
     }
-    return false;
+    // And a folder can make way for a file.
+    const inside = readdirSync(join(top, path), { recursive: true, withFileTypes: true });
+    const files = inside
+      .filter((entry) => !entry.isDirectory())
+      .map((entry) => relative(top, join(entry.parentPath, entry.name)));
+    return files.length > 0 && files.every((file) => patch.get(file) === null);
   }
 
   for (const path of patch.keys()) {
@@ -93,7 +98,7 @@ export function writePatch(root: string, patch: Overlay, dependencies: string[] 
 
 /** As git does, it takes the folders that this empties along. Python would import one as a package. */
 function deleteFile(top: string, path: string): void {
-  if (!existsSync(join(top, path))) return;
+  if (!existsSync(join(top, path)) || !lstatSync(join(top, path)).isFile()) return;
   rmSync(join(top, path));
   for (
     let folder = dirname(join(top, path));

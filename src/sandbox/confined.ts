@@ -6,12 +6,13 @@ import type { Execution, Overlay } from "../core/sandbox.js";
 import { bubblewrapArguments } from "./bubblewrap.js";
 import { checkOut, writePatch } from "./checkout.js";
 import type { Confinement } from "./confinement.js";
-import { copyDependencies, findDependencies, isVirtualenv } from "./dependencies.js";
+import { findDependencies, isVirtualenv } from "./dependencies.js";
 import { environmentFor } from "./environment.js";
 import { limitCheck, limitedShell, mebibyte, type Limits } from "./limits.js";
 import { isWithin, removeFolder } from "./paths.js";
 import type { Confiner } from "./probe.js";
-import { seatbeltProfile } from "./seatbelt.js";
+import { reusedDependencies } from "./reuse.js";
+import { portsInUse, seatbeltProfile } from "./seatbelt.js";
 import { killDaemons, runShell, sandboxVariable } from "./shell.js";
 import { toolchainsOf, type Toolchains } from "./toolchains.js";
 
@@ -52,7 +53,10 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
       dependencies.push(path);
   }
   const virtualenvs = [...active, ...dependencies.map((path) => join(tree, path)).filter(isVirtualenv)];
-  const closed = [userEnv.HOME || homedir(), tmpdir()].filter(existsSync).map((path) => realpathSync(path));
+  const closed = [userEnv.HOME || homedir(), tmpdir(), userEnv.RUNNER_TEMP, userEnv.XDG_RUNTIME_DIR].flatMap((path) =>
+    path && existsSync(path) ? realpathSync(path) : [],
+  );
+  const copied = isMounted ? undefined : reusedDependencies(paths, dependencies, join(scratch, "installed"), signal);
   const fileTime = new Date();
   let toolchains: Toolchains | undefined;
 
@@ -62,13 +66,16 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
     writePatch(paths.copy, overlay, dependencies);
     if (isMounted) for (const path of dependencies) mkdirSync(join(paths.copy, path), { recursive: true });
     setTimes(paths.copy, fileTime);
-    if (!isMounted) await copyDependencies(paths, dependencies, signal);
+    await copied?.putIn();
   }
 
   /** What to put before the shell. */
   function launcher(confinement: Confinement): () => string[] | undefined {
     if (confiner.kind === "none") return () => [];
-    if (confiner.kind === "seatbelt") return () => [confiner.program, "-p", seatbeltProfile(confinement)];
+    if (confiner.kind === "seatbelt") {
+      const profile = seatbeltProfile(confinement, portsInUse());
+      return () => [confiner.program, "-p", profile];
+    }
     const next = bubblewrapArguments(confinement, confiner.hasOverlay);
     return () => {
       const args = next();
@@ -97,6 +104,7 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
       return executions;
     } finally {
       killDaemons(scratch);
+      copied?.takeOut();
       removeFolder(folder);
     }
   };

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, statfsSync } from "node:fs";
+import { totalmem } from "node:os";
 
 export interface Limits {
   memoryMiB: number;
@@ -9,9 +10,16 @@ export interface Limits {
   outputMiB: number;
 }
 
-export const defaultLimits: Limits = { memoryMiB: 4096, processes: 512, fileMiB: 1024, diskMiB: 8192, outputMiB: 64 };
-
 export const mebibyte = 2 ** 20;
+
+/** Wide enough for a whole test suite, which a fix has to pass. */
+export const defaultLimits: Limits = {
+  memoryMiB: Math.round(totalmem() / mebibyte / 2),
+  processes: 1024,
+  fileMiB: 1024,
+  diskMiB: 8192,
+  outputMiB: 64,
+};
 
 /**
  * Runs the script in `$0` under the limits that the kernel keeps. `ulimit -v` is not among them, as Node and WebAssembly

@@ -2,11 +2,9 @@ import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { unconfinedVariable } from "../core/sandbox.js";
 import { isolation } from "./bubblewrap.js";
 import { removeFolder } from "./paths.js";
-
-/** The operator's leave to run model-written code where there is no sandbox. */
-export const unconfinedVariable = "CONVERGE_ALLOW_UNCONFINED";
 
 export const allowsUnconfined = (env: NodeJS.ProcessEnv): boolean =>
   /^(1|true)$/i.test(env[unconfinedVariable]?.trim() ?? "");

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import type { Confinement } from "./confinement.js";
 
@@ -13,8 +14,15 @@ const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&")}"`;
 const literals = (paths: string[]) => paths.map((path) => `(literal ${quoted(path)})`).join(" ");
 const subpaths = (paths: string[]) => paths.map((path) => `(subpath ${quoted(path)})`).join(" ");
 
+const netstat = () => execFileSync("/usr/sbin/netstat", ["-an", "-p", "tcp"], { encoding: "utf8", maxBuffer: 2 ** 26 });
+
+/** The TCP ports on which something listens already. */
+export const portsInUse = (listing = netstat()): string[] => [
+  ...new Set(listing.match(/(?<=\.)\d+(?= +\S+ +LISTEN\b)/g)),
+];
+
 /** The profile for macOS's sandbox-exec. The last rule that matches decides, and rules match resolved paths. */
-export function seatbeltProfile({ copy, writable, toolchains }: Confinement): string {
+export function seatbeltProfile({ copy, writable, toolchains }: Confinement, ports: string[]): string {
   const resolved = (paths: string[]) => paths.map((path) => realpathSync(path));
   const own = subpaths([copy, ...writable]);
   return [
@@ -30,8 +38,11 @@ export function seatbeltProfile({ copy, writable, toolchains }: Confinement): st
     `(allow file-read* (literal "/") ${subpaths([...system, ...resolved(toolchains.readable)])})`,
     `(allow file-read* file-write-data file-ioctl ${literals(devices)} (subpath "/dev/fd"))`,
     `(allow file-read* file-write* ${own})`,
-    // macOS has one loopback for all, so allowing it would open the user's own servers.
     `(allow network-bind network-inbound network-outbound ${own})`,
+    '(allow network-bind network-inbound (local tcp "localhost:*"))',
+    '(allow network-outbound (remote tcp "localhost:*"))',
+    // macOS has one loopback for all, and the user's databases and proxies are on it.
+    ...ports.map((port) => `(deny network-outbound (remote tcp "localhost:${port}"))`),
     ...resolved(toolchains.logins).map((file) => `(deny file-read* ${literals([file])})`),
   ].join("\n");
 }

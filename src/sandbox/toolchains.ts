@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "./paths.js";
 
@@ -61,14 +62,15 @@ export function toolchainsOf(
 ): Toolchains {
   const listed = (name: string) => (env[name] ?? "").split(delimiter).filter((path) => isAbsolute(path));
   const isTooWide = (path: string) => [tree, ...closed].some((folder) => isWithin(folder, realpathSync(path)));
+  const isInTree = (path: string) => isWithin(path, tree) || isWithin(realpathSync(path), tree);
   const found = new Set<string>();
-  const prefixes = new Set(["/usr/local", ...virtualenvs]);
+  const prefixes = new Set(["/usr", "/usr/local"]);
 
   function addPrograms(bin: string) {
-    if (found.has(bin) || !isFolder(bin) || isTooWide(bin) || system.some((folder) => isWithin(bin, folder))) return;
+    if (found.has(bin) || !canList(bin) || isTooWide(bin)) return;
     found.add(bin);
     const prefix = dirname(bin);
-    if (basename(bin) === "bin" && !isTooWide(prefix)) {
+    if (basename(bin) === "bin" && prefix !== "/usr" && !isTooWide(prefix)) {
       prefixes.add(prefix);
       // ~/.local/share is where every application keeps its data.
       for (const path of under(prefix, basename(prefix) === ".local" ? "lib" : besideBin)) found.add(path);
@@ -89,18 +91,26 @@ export function toolchainsOf(
   for (const bin of [...listed("PATH"), ...virtualenvs.map((path) => join(path, "bin"))]) addPrograms(resolve(bin));
   const named = Object.entries(parts).flatMap(([name, names]) => listed(name).flatMap((path) => under(path, names)));
   const java = readdirSync("/etc").flatMap((name) => (name.startsWith("java") ? join("/etc", name) : []));
-  const own = [...found, ...named].filter((path) => existsSync(path) && !isWithin(path, tree) && !isTooWide(path));
+  const own = [...found, ...named].filter((path) => existsSync(path) && !isInTree(path) && !isTooWide(path));
   const all = [
     ...new Set([...system.filter((path) => existsSync(path)), ...java, ...own.map((path) => resolve(path))]),
   ];
   return {
     readable: all.filter((path) => !all.some((other) => other !== path && isWithin(path, other))),
-    logins: [...prefixes].flatMap((prefix) => under(prefix, logins)).filter((path) => existsSync(path)),
+    logins: [...prefixes]
+      .flatMap((prefix) => under(prefix, isInTree(prefix) ? "pip.conf" : logins))
+      .filter((path) => existsSync(path) && lstatSync(path).isFile()),
   };
 }
 
-function isFolder(path: string): boolean {
-  return existsSync(`${path}/`);
+/** PATH often names folders that are gone, or are another user's. */
+function canList(folder: string): boolean {
+  try {
+    accessSync(`${folder}/`, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function isProgram(path: string): boolean {
