@@ -20,9 +20,10 @@ import { brandsOf, keyHint, resolveModel } from "../models/choose.js";
 import type { Models } from "../models/types.js";
 import { findGitleaks, installGitleaks } from "../oracles/secrets/install.js";
 import { ReviewAnswer } from "../panel/trio.js";
-import { allowsUnconfined, probe as findSandbox } from "../sandbox/probe.js";
+import { allowsUnconfined } from "../sandbox/probe.js";
 import { plainLine } from "../text/escape.js";
 import { listSome } from "../text/words.js";
+import { checkSandbox } from "./doctor-sandbox.js";
 import { connectGitHub, isEnterpriseServer, remoteOf, tokenFrom } from "./github.js";
 import { howToProve, howToRequire } from "./init.js";
 import { colors, withDeps } from "./terminal.js";
@@ -195,13 +196,13 @@ export async function checkWorkflows(root: string): Promise<Diagnosis[]> {
 /** Where a finding will come with a test, and where it will not. */
 export async function checkProofs(root: string, config: Config, env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
   const { ok, note } = diagnosing("proofs");
-  const sandbox = await checkSandbox(env);
+  const sandbox = await checkSandbox(config, env);
   if (!config.commands.testFile) {
     const suggested = await suggestTestFile(root);
     const fix = suggested
       ? howToProve(suggested)
       : "Set it to a command that runs one test file, with {file} for its path, after any build that it needs.";
-    return [note("commands.testFile is not set, so no finding comes with a test.", fix), sandbox];
+    return [note("commands.testFile is not set, so no finding comes with a test.", fix), ...sandbox];
   }
   const workflow = parseWorkflow((await readText(root, workflowPath)) ?? "");
   const [gate] = workflow ? gateSteps(workflow) : [];
@@ -209,7 +210,7 @@ export async function checkProofs(root: string, config: Config, env: NodeJS.Proc
   // An expression may be true.
   const inAction = /^\s*(true\s*$|\$\{\{)/i.test(typeof input === "string" ? input : String(input === true));
   return [
-    sandbox.level === "ok" || allowsUnconfined(env)
+    sandbox.every(({ level }) => level === "ok") || allowsUnconfined(env)
       ? ok(`They run here, with \`${config.commands.testFile}\`.`)
       : note("They do not run here, as there is no sandbox.", 'See the line "sandbox".'),
     inAction
@@ -218,16 +219,8 @@ export async function checkProofs(root: string, config: Config, env: NodeJS.Proc
           "They do not run on pull requests. The App never runs them, and the Action only with run-commands.",
           `In ${workflowPath}, check out the code, install its dependencies and set \`run-commands: true\`. See docs/action.md.`,
         ),
-    sandbox,
+    ...sandbox,
   ];
-}
-
-async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
-  const { ok, note } = diagnosing("sandbox");
-  const found = await findSandbox(env);
-  if (found.kind !== "none") return ok(`Code that a model writes runs confined, by ${found.kind}.`);
-  const effect = allowsUnconfined(env) ? "runs unconfined, as CONVERGE_ALLOW_UNCONFINED is set" : "is not run";
-  return note(`There is none here, so code that a model writes ${effect}.`, found.why);
 }
 
 function lackingPermissions(workflow: Workflow, job: string): string[] {
