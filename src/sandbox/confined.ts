@@ -9,6 +9,7 @@ import type { Confinement } from "./confinement.js";
 import { findDependencies, isVirtualenv } from "./dependencies.js";
 import { environmentFor } from "./environment.js";
 import { limitCheck, limitedShell, mebibyte, type Limits } from "./limits.js";
+import { dependencyMounts } from "./mounts.js";
 import { isWithin, removeFolder } from "./paths.js";
 import type { Confiner } from "./probe.js";
 import { reusedDependencies } from "./reuse.js";
@@ -57,6 +58,7 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
     path && existsSync(path) ? realpathSync(path) : [],
   );
   const copied = isMounted ? undefined : reusedDependencies(paths, dependencies, join(scratch, "installed"), signal);
+  const mount = dependencyMounts(isMounted && confiner.hasOverlay, scratch);
   const fileTime = new Date();
   let toolchains: Toolchains | undefined;
 
@@ -76,7 +78,10 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
       const profile = seatbeltProfile(confinement, portsInUse());
       return () => [confiner.program, "-p", profile];
     }
-    const next = bubblewrapArguments(confinement, confiner.hasOverlay);
+    const next = bubblewrapArguments(
+      confinement,
+      dependencies.map((path) => mount(confinement, path)),
+    );
     return () => {
       const args = next();
       return args && [confiner.program, ...args];

@@ -6,5 +6,7 @@ export const isWithin = (path: string, folder: string): boolean => `${path}/`.st
 
 /** Also removes what `rmSync` cannot: folders with no permissions, and paths of any depth. */
 export function removeFolder(folder: string): void {
-  if (existsSync(folder)) spawnSync("/bin/sh", ["-c", 'rm -rf "$0" || { chmod -R u+rwX "$0"; rm -rf "$0"; }', folder]);
+  // Only folders are opened up, since a file can be a hard link to one of the user's.
+  const script = 'rm -rf "$0" || { find "$0" -type d ! -perm -700 -exec chmod u+rwx {} ";"; rm -rf "$0"; }';
+  if (existsSync(folder)) spawnSync("/bin/sh", ["-c", script, folder], { stdio: "ignore" });
 }

@@ -13,7 +13,7 @@ import { folderOf, noSandbox, open } from "./support.js";
 const withoutOverlay = { findConfiner: async (env) => ({ ...(await probe(env)), hasOverlay: false }) };
 const allowed = { ...noSandbox, env: { CONVERGE_ALLOW_UNCONFINED: "true" } };
 
-function workspace() {
+function workspace(packages = 0) {
   const repo = makeRepo({
     ".gitignore": "node_modules\n",
     "packages/lib/index.js": "module.exports = 'user';\n",
@@ -23,21 +23,22 @@ function workspace() {
     "node_modules/plugin/index.js": "module.exports = require('relative');\n",
     "packages/app/node_modules/nested/index.js": "module.exports = 'nested';\n",
   });
+  for (let index = 0; index < packages; index++) repo.write({ [`node_modules/p${index}/index.js`]: "" });
   symlinkSync(join(repo.dir, "packages/lib"), join(repo.dir, "node_modules/lib"));
   symlinkSync("../packages/lib", join(repo.dir, "node_modules/relative"));
   return repo;
 }
 
-function testDependencies(options) {
+function testDependencies(options, packages) {
   test("links lead to the copy, caches can be written, and nothing reaches the tree or a later run", async () => {
-    const repo = workspace();
+    const repo = workspace(packages);
     const before = everythingIn(repo.dir);
     const { confined } = open(repo, options);
     const look = "node packages/app/main.js; find . $HOME $TMPDIR -name '*left*'";
     const candidate = { "packages/lib/index.js": "module.exports = 'candidate';\n" };
     expect((await confined(look, candidate)).output).toBe("candidate candidate nested\n");
 
-    const litter = "mkdir node_modules/.vite && touch left ~/left $TMPDIR/left node_modules/.vite/left";
+    const litter = "mkdir -p node_modules/.vite && touch left ~/left $TMPDIR/left node_modules/.vite/left";
     expect(await confined([litter, "ls left node_modules/.vite/left $TMPDIR/left"])).toMatchObject({ passed: true });
     expect((await confined(look)).output).toBe("user user nested\n");
 
@@ -62,6 +63,7 @@ describe("where the operator allows it without a sandbox", () => {
 describeWith("bwrap")("under bubblewrap", () => {
   describe("as it is installed", () => testDependencies({}));
   describe("with no overlays", () => testDependencies(withoutOverlay));
+  describe("with no overlays and many packages", () => testDependencies(withoutOverlay, 101));
 
   test("code reaches a server of its own, and neither a port nor a socket outside", async () => {
     const socket = join(scratchDir(), "agent.sock");
