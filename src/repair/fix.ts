@@ -91,7 +91,7 @@ type RepairStep = { repair: Repair; commands?: CommandResult[]; test?: Proof };
 
 /** What did not get to check a fix. */
 function unchecked({ config, whyNotRun, differences }: RunState, commands: CommandResult[] = []): string[] {
-  if (whyNotRun) return hasCommands(config) ? [`The project's commands were not run with this fix. ${whyNotRun}`] : [];
+  if (whyNotRun) return hasCommands(config) ? [`The project's commands were not run with this fix: ${whyNotRun}`] : [];
   return commands.flatMap(({ name, passed }) => (passed ? [] : (differences[name] ?? [])));
 }
 

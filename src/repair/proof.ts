@@ -25,7 +25,7 @@ export async function verifierFromProof(run: RunState, { proof, path }: Finding)
     note: `The finding's test, ${proof.path}, ${why}.`,
   });
   if (!run.sandbox)
-    return unused(`was not run${run.whyNotRun ? `. ${run.whyNotRun.replace(/\.$/, "")}` : ", as no code runs here"}`);
+    return unused(`was not run${run.whyNotRun ? `: ${run.whyNotRun.replace(/\.$/, "")}` : ", as no code runs here"}`);
   if (!run.config.commands.testFile) return unused("was not run, since `commands.testFile` is not set");
 
   const { outcome, output } = await runProof(run, proof);

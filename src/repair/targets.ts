@@ -83,7 +83,7 @@ const unverifiable = (whyUnverifiable: string): Verification => ({ verifier: "no
 const cannotRun = ({ whyNotRun }: RunState) =>
   unverifiable(
     whyNotRun
-      ? `Only running a fix could verify it. ${whyNotRun}`
+      ? `A fix would have to be run, and cannot be: ${whyNotRun}`
       : "Run `converge fix` in a checkout, where the repository's commands can run.",
   );
 

@@ -19,14 +19,15 @@ export interface BranchFixRequest extends Omit<FixRequest, "targets" | "baseline
 
 const interrupted = () => Promise.resolve(false);
 
-/** Finds what blocks a local branch as `review` would, and repairs it in the sandbox that the commands ran in. */
+/** Finds what blocks a local branch as `review` would, and repairs it. */
 export async function fixBranch(repository: Repository, range: Range, deps: Deps, request: BranchFixRequest) {
   deps.progress("Scanning for secrets and lint errors");
-  const branch = await scanBranch(repository, range, deps.env);
+  const checkOut = () => Promise.resolve(sandboxOf(repository.root, range.head, deps.env));
+  const branch = { ...(await scanBranch(repository, range, deps.env)), checkOut };
   const { config, scanResult } = branch;
   if (scanResult.overLimit) throw new ConvergeError(scanResult.overLimit);
 
-  const sandbox = sandboxOf(repository.root, range.head, deps.env);
+  const sandbox = await checkOut();
   try {
     if (hasCommands(config)) deps.progress("Running the project's commands");
     const baseline = await runCommands(sandbox, config, scanResult.scrub);
