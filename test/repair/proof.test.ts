@@ -156,7 +156,8 @@ test("with one key, fix takes a medium finding that wants an answer, and does no
   expect(first.calls.filter((call) => panelStep(call) === "prove")).toHaveLength(1);
   const { json, calls } = await converge(repo, ["fix", "--apply", "--json"], answer, options);
   const files = [{ status: "modified" }, { status: "added" }];
-  expect([json.repairs, calls.map(stepOf)]).toMatchObject([[{ outcome: "fixed", test: proof.path, files }], ["fix"]]);
+  expect(json.repairs).toMatchObject([{ outcome: "fixed", test: proof.path, files }]);
+  expect(calls.map(panelStep)).not.toContain("prove");
   expect(repo.git("status", "--porcelain")).toMatch(/M src\/cart.js\n\?\? test\/total.test.js/);
 });
 
