@@ -6,7 +6,7 @@ import { git } from "../../src/git/git.js";
 import { gitReader } from "../../src/git/reader.js";
 import { knownFix, storeFinished } from "../../src/repair/candidates.js";
 import { against, filesOf, patchFrom, withPatch } from "../../src/repair/patch.js";
-import { brokenRule } from "../../src/repair/rules.js";
+import { brokenRule, whyPassIsInvalid } from "../../src/repair/rules.js";
 import { deliveryOf, diffText } from "../../src/report/repair.js";
 import { makeRepo } from "../support/repo.js";
 import { scratchDir } from "../support/scratch.js";
@@ -183,4 +183,11 @@ describe("the rules", () => {
     const rule = ruleFor("src/a.js", "x\n", `x\n${code}\n`, { kind: "test", proof });
     expect(rule).toBe(expected ? "special-cases the test in src/a.js" : undefined);
   });
+});
+
+test("a proposal that deletes a tool's configuration must also pass with it back", async () => {
+  const files = filesOf({ before: new Map([["conftest.py", "strict()\n"]]), patch: new Map([["conftest.py", null]]) });
+  const sandbox = { run: async (_, __, patch) => [{ passed: patch.get("conftest.py") !== "strict()\n", output: "" }] };
+  const tools = { config: Config.parse({ commands: { test: "pytest" } }), scrub: async (text) => text };
+  expect(await whyPassIsInvalid({ change: { files }, reader, sandbox }, tools)).toContain("only with its own edit");
 });
