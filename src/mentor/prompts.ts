@@ -14,11 +14,11 @@ const Advice = z.object({
 });
 export type Advice = z.infer<typeof Advice>;
 
-const advisorRules = `A developer is learning why a code review raised a finding, and how to cure it. You are three \
+const advisorRules = `A developer is learning why a code review raised a finding, and how to fix it. You are three \
 advisors to their mentor. You do not write to the learner. ${dataRule}
 
 First judge what the learner said.
-outcome: "right" if it would cure the finding or fully answers what was asked, in any wording and even by another \
+outcome: "right" if it would fix the finding or fully answers what was asked, in any wording and even by another \
 route than the known fix; "partly" if it is on the way; "wrong" if it is mistaken or gives up; "no_try" if they said \
 nothing or only asked something.
 misunderstanding: the false belief behind their words, in under 12 words, or null. A gap is not a false belief.
@@ -56,8 +56,8 @@ text: under 150 words, in short paragraphs. Code spans and fenced code are the o
 question: the one question or task that you leave them with, in under 40 words and not repeated in the text; or null.`;
 
 const byStyle: Record<Style, string> = {
-  tour: "Walk through what the code does, where it goes wrong, the cure, and how to spot the like next time. Ask nothing.",
-  socratic: "Lead by a question that takes them one step nearer to the cure. Do not state the cure.",
+  tour: "Walk through what the code does, where it goes wrong, the fix, and how to spot the like next time. Ask nothing.",
+  socratic: "Lead by a question that takes them one step nearer to the fix. Do not state the fix.",
   exercise: "Teach the idea in brief, then set one small task that applies it. Do not solve the task.",
   game: "This is a game: they win by giving the fix and saying why it works. Your question is that challenge.",
 };
@@ -84,7 +84,7 @@ const byHint: Record<Hint | "none", string> = {
 };
 
 const byOutcome: Record<Advice["outcome"], string> = {
-  right: "Their answer is right: say so and why. If it is the whole cure, give the rule to take away and ask nothing.",
+  right: "Their answer is right: say so and why. If it is the whole fix, give the rule to take away and ask nothing.",
   partly: "Their answer is partly right: say which part holds, and that something is missing.",
   wrong: "Their answer is wrong: say so plainly, and take up the belief behind it.",
   no_try: "Answer what they asked, within these limits.",

@@ -109,7 +109,7 @@ export async function reviewBranch(
   deps.models.preload?.();
   const checkOut = () => Promise.resolve(sandboxOf(repository.root, range.head, deps.env));
   const branch = { ...(await scanBranch(repository, range, deps.env)), strict, checkOut };
-  const commands = await runCommandOracles(branch, sandboxOf(repository.root, range.head, deps.env), deps);
+  const commands = await runCommandOracles(branch, await checkOut(), deps);
 
   let input = gateInputOf(branch, noteOnHead(emptyLedger, { commands }), deps);
   if (force)
@@ -118,7 +118,6 @@ export async function reviewBranch(
   const notes: string[] = [];
   if (areTestsDue(input)) {
     const scan = () => Promise.resolve(branch.scanResult);
-    const checkOut = () => Promise.resolve(sandboxOf(repository.root, range.head, deps.env));
     const warn = (note: string) => void notes.push(note);
     const testAdvice = await checkChangedTests(branch.config, scan, checkOut, { ...deps, warn });
     input = { ...input, ledger: noteOnHead(input.ledger, { testAdvice }) };

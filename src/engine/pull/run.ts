@@ -1,6 +1,6 @@
 import { withRetry } from "../../github/errors.js";
 import { areTestsDue } from "../changed-tests.js";
-import type { PullDeps } from "../deps.js";
+import { checkOutOf, type PullDeps } from "../deps.js";
 import { reportFailure } from "./failure.js";
 import { openLoader } from "./loader.js";
 import type { PullOutcome, Target } from "./outcome.js";
@@ -38,11 +38,11 @@ export async function gatePull(
     }
 
     // 3. Judge it (gate/judge.ts), plan the writes (plan/plan.ts) and make them (github/apply.ts).
-    const mayRun = deps.checkOut && !state.snapshot.fork && !target.queued && !start.statusOnly;
-    if (!mayRun || !areTestsDue(state)) return await publisher.publish(state);
+    const checkOut = !target.queued && !start.statusOnly && checkOutOf(state.snapshot, deps);
+    if (!checkOut || !areTestsDue(state)) return await publisher.publish(state);
 
     // 4. With the verdict out, see whether the changed tests notice the change.
-    return await publishThenCheckTests(state, publisher.publish, loader, deps);
+    return await publishThenCheckTests(state, publisher.publish, checkOut, loader, deps);
   } catch (error) {
     if (!deps.dryRun) await reportFailure(error, target, loader.lastRead(), deps);
     throw error;

@@ -78,7 +78,7 @@ export async function loadState(
   const panel = await panelState(input, deps);
   // If no round is due, drop any request for one, or it would start a round on a later push.
   ledger = panel.state === "due" ? withHeadShown(input) : dropRequest(withHeadShown(input));
-  const mayRunCommands = !!deps.checkOut && !snapshot.fork && hasCommands(config);
+  const mayRunCommands = !!checkOutOf(snapshot, deps) && hasCommands(config);
   return {
     ...input,
     ledger,

@@ -1,3 +1,4 @@
+import type { Sandbox } from "../../core/sandbox.js";
 import { describeError } from "../../github/errors.js";
 import { noteOnHead } from "../../ledger/ledger.js";
 import { checkChangedTests } from "../changed-tests.js";
@@ -13,13 +14,14 @@ import type { PullState } from "./state.js";
 export async function publishThenCheckTests(
   state: PullState,
   publish: (state: PullState) => Promise<PullOutcome>,
+  checkOut: () => Promise<Sandbox>,
   loader: Loader,
   deps: PullDeps,
 ): Promise<PullOutcome> {
   const { head } = state.snapshot;
   const outcome = await publish({ ...state, ledger: noteOnHead(state.ledger, { testAdvice: [] }) });
   if (outcome.kind !== "judged" || outcome.snapshot.head !== head) return outcome;
-  const testAdvice = await checkChangedTests(state.config, state.scanChange, () => deps.checkOut!(head), deps);
+  const testAdvice = await checkChangedTests(state.config, state.scanChange, checkOut, deps);
   if (testAdvice.length === 0) return outcome;
   try {
     const now = deps.dryRun ? state : await loader.load();
