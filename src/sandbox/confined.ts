@@ -96,7 +96,15 @@ export async function prepareConfined({ tree, sha, scratch, env: userEnv, confin
       const env: NodeJS.ProcessEnv = { ...own, [sandboxVariable]: scratch };
       toolchains ??= toolchainsOf(env, virtualenvs, tree, closed);
       const writable = [env.HOME ?? [], env.TMPDIR ?? [], env.PYTHONPATH ?? []].flat();
-      const launch = launcher({ ...paths, folder, writable, closed, dependencies, toolchains });
+      const launch = launcher({
+        ...paths,
+        folder,
+        writable,
+        closed,
+        dependencies,
+        toolchains,
+        commands: commands.length,
+      });
       const limited = { exceeded: limitCheck(limits, scratch), mostOutput: limits.outputMiB * mebibyte };
       const options = { cwd: isMounted ? folder : inside, inside, env, timeoutSeconds, signal, watch, ...limited };
       const executions: Execution[] = [];

@@ -12,4 +12,6 @@ export interface Confinement extends SandboxPaths {
   /** Relative to the tree. */
   dependencies: string[];
   toolchains: Toolchains;
+  /** How many the run has. */
+  commands: number;
 }

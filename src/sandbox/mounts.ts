@@ -33,10 +33,11 @@ export function dependencyMounts(hasOverlay: boolean, scratch: string) {
   };
 }
 
-function overlay({ tree, copy, folder }: Confinement, path: string): Mounts {
-  const [upper, work] = [mkdtempSync(join(folder, "upper-")), mkdtempSync(join(folder, "work-"))];
-  const place = join(tree, path);
-  return { args: ["--overlay-src", place, "--overlay", upper, work, place], points: [join(copy, path)] };
+/** Unmounting an overlay flushes the whole disk that takes its writes, so memory does where no later command needs them. */
+function overlay({ tree, copy, folder, commands }: Confinement, path: string): Mounts {
+  const fresh = () => mkdtempSync(join(folder, "overlay-"));
+  const writes = commands > 1 ? ["--overlay", fresh(), fresh()] : ["--tmp-overlay"];
+  return { args: ["--overlay-src", join(tree, path), ...writes, join(tree, path)], points: [join(copy, path)] };
 }
 
 /** Each package is read-only. The folder itself is the copy's, so that tools can make their caches in it. */

@@ -179,6 +179,7 @@ describeWith("bwrap")("under bubblewrap", () => {
       "for i in $(seq 20); do (setsid sleep 600 &); done; sleep 600",
       "started more than 10 processes",
     ],
+    ["disk", { diskMiB: 1 }, "while head -c 2000000 /dev/zero >> big; do sleep 0.05; done", "wrote more than 1 MiB"],
     ["output", { outputMiB: 1 }, "yes", "printed too much"],
     ["file size", { fileMiB: 1 }, "head -c 2000000 /dev/zero > big", "exited with 153"],
   ])("it is stopped at the limit on %s", async (name, limits, command, ending) => {
