@@ -11,6 +11,10 @@ export const toolPath = (name: "gitleaks" | "redis-server" | "actionlint" | "act
 /** In a container, and on Ubuntu 24.04, bubblewrap can be installed and still be refused. */
 const starts = (bwrap) => spawnSync(bwrap, "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
 
+/** Where bubblewrap does not work, the tests' scripted fixes and proofs run without it. */
+export const unconfinedEnv = () =>
+  toolPath("bwrap") && starts(toolPath("bwrap")) ? {} : { CONVERGE_ALLOW_UNCONFINED: "true" };
+
 /** `describe` for tests that need a real program. Without it they are skipped aloud, and in CI they fail. */
 export function describeWith(name: Parameters<typeof toolPath>[0]) {
   const path = toolPath(name);

@@ -4,16 +4,13 @@ import { resolveCommit } from "../git/branch.js";
 import { git } from "../git/git.js";
 import type { Confiner } from "../sandbox/probe.js";
 import { sandboxOf } from "../sandbox/sandbox.js";
-import { setUpSandbox } from "./bubblewrap.js";
-
-let confiner: Promise<Confiner> | undefined;
 
 /** The workspace supplies the installed dependencies. It need not be at the head. */
 export async function checkOut(
   workspace: string,
   sha: string,
   env: NodeJS.ProcessEnv,
-  warn: (message: string) => void,
+  findConfiner: () => Promise<Confiner>,
 ): Promise<Sandbox> {
   await resolveCommit(workspace, sha)
     .catch(() => git(workspace, ["fetch", "--quiet", "--no-tags", "--depth=1", "origin", sha]))
@@ -22,5 +19,5 @@ export async function checkOut(
         `run-commands needs a checkout that has or can fetch the head. Add actions/checkout. ${messageOf(error)}`,
       );
     });
-  return sandboxOf(workspace, sha, env, { findConfiner: () => (confiner ??= setUpSandbox(env, warn)) });
+  return sandboxOf(workspace, sha, env, { findConfiner });
 }

@@ -9,6 +9,7 @@ import type { PullDeps } from "../engine/deps.js";
 import { githubOf } from "../github/client.js";
 import { modelsFrom } from "../models/index.js";
 import { variable, vendors } from "../models/vendors.js";
+import type { Confiner } from "../sandbox/probe.js";
 import { plainLine } from "../text/escape.js";
 
 const workspace = process.env.GITHUB_WORKSPACE ?? ".";
@@ -28,7 +29,10 @@ export async function actionDeps(head: string | undefined): Promise<PullDeps> {
     import("../oracles/secrets/install.js")
       .then(({ installGitleaks }) => installGitleaks(env))
       .catch((error: unknown) => warn(messageOf(error)));
-  const checkOut = async (sha: string) => (await import("./checkout.js")).checkOut(workspace, sha, env, warn);
+  let confiner: Promise<Confiner> | undefined;
+  const findConfiner = () =>
+    (confiner ??= import("./bubblewrap.js").then(({ setUpSandbox }) => setUpSandbox(env, warn)));
+  const checkOut = async (sha: string) => (await import("./checkout.js")).checkOut(workspace, sha, env, findConfiner);
 
   return {
     github: githubOf(getOctokit(token), context.repo.owner, context.repo.repo),

@@ -1,4 +1,5 @@
 import { findsDefect, speech, stepOf as panelStep } from "../panel/script.js";
+import { folderOf } from "../sandbox/support.js";
 import { startGitHub } from "../support/github/index.js";
 import { startModels } from "../support/models.js";
 import { runAction, startApp } from "../support/run.js";
@@ -228,6 +229,23 @@ test("an Action that may run commands verifies the fix with the tests", async ()
   expect(await say(pull, "/converge fix", options)).toContain(`Verified by \`${testCommand}\`, which passes`);
   expect(suggestionsOn(pull)).toHaveLength(1);
 });
+
+(process.platform === "linux" ? test : test.skip)(
+  "with no sandbox, an Action runs a fix only if its input allows that",
+  async () => {
+    const { gh, say, models } = await setUp("Action", { fix: () => rightFix, files: shop() });
+    const pull = gh.open({ files: { "src/cart.js": offByOne } });
+    const PATH = `${folderOf({ bwrap: "#!/bin/sh\nexit 1\n" })}:${process.env.PATH}`;
+    const fix = (inputs) =>
+      say(pull, "/converge fix", {
+        inputs: { "run-commands": true, ...inputs },
+        workspace: gh.checkout(pull.head),
+        env: { ...models.env(...threeBrands), PATH, CONVERGE_ALLOW_UNCONFINED: "" },
+      });
+    expect(await fix({})).toContain("bubblewrap does not start");
+    expect(await fix({ "allow-unconfined": true })).toContain(`Verified by \`${testCommand}\`, which passes`);
+  },
+);
 
 test("a bare /converge does not repeat a suggestion that the review has made", async () => {
   const { gh, say, models } = await setUp("Action");

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathWithSandbox } from "../tools.js";
+import { pathWithSandbox, unconfinedEnv } from "../tools.js";
 
 const [ofTest, ofFile, folders, lastingFolders] = [[], [], [], []];
 
@@ -43,6 +43,7 @@ export function scratchDir(label = "test", { lasting = false } = {}) {
 /** Keeps the developer's own git settings (signing, hooks, diff drivers) out of the tests. */
 export const gitEnv = {
   PATH: pathWithSandbox(),
+  ...unconfinedEnv(),
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_CONFIG_NOSYSTEM: "1",
   GIT_AUTHOR_NAME: "Alice",
