@@ -33,3 +33,16 @@ export function baseText(file: ChangedFile, head: string): string | undefined {
 }
 
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
+
+export const foldersOf = (path: string) =>
+  foldersAbove(path)
+    .slice(1)
+    .map((folder) => folder.slice(0, -1));
+
+/** Why no file can be added at `path`. */
+export async function whyTaken(reader: Reader, path: string): Promise<string | undefined> {
+  const entries = await reader.entriesAt([...foldersOf(path), path]);
+  const file = foldersOf(path).find((folder) => entries.get(folder) === "file");
+  if (file) return `${file} is not a folder, so nothing can be added in it`;
+  return entries.has(path) ? `${path} exists, so it cannot be added` : undefined;
+}

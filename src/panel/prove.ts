@@ -9,11 +9,11 @@ import { leastTokens } from "../core/usage.js";
 import { need, needRule } from "../models/consult.js";
 import { lookUp } from "../models/look-up.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
-import { checkTest, rerunProof } from "../proof/check.js";
+import { checkTest } from "../proof/check.js";
 import type { Prover } from "../proof/prover.js";
+import { rerunProof, type Rerun } from "../proof/rerun.js";
 import { longestTest } from "../proof/rules.js";
 import { isFixture, isTest } from "../triage/paths.js";
-import { configuresTests } from "../triage/tests.js";
 import { ask, verifiersFor, type RoundContext } from "./context.js";
 import { evidenceFor } from "./evidence.js";
 
@@ -99,9 +99,10 @@ export async function proveAll(round: RoundContext, findings: Finding[]): Promis
   );
 }
 
-/** What a finding's own test says of it after a push. A change to how tests run could make any test pass. */
-export async function recheckByProof(round: RoundContext, { proof }: Finding): Promise<"fixed" | "open" | undefined> {
-  if (!proof?.test || !round.prover) return undefined;
-  const result = await rerunProof(round.prover, proof).catch(noted(round));
-  return result === "fixed" && round.files.some(configuresTests) ? undefined : result;
+/** What a finding's own test says of it after a push. */
+export async function recheckByProof(round: RoundContext, finding: Finding): Promise<Rerun["state"] | undefined> {
+  const [{ prover, change, config }, { proof }] = [round, finding];
+  if (!proof?.test || !prover) return undefined;
+  const rerun = rerunProof({ ...finding, proof }, { files: change.files, config }, () => prover.run(proof));
+  return (await rerun.catch(noted(round)))?.state;
 }

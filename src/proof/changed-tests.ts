@@ -6,25 +6,15 @@ import type { Overlay, Sandbox } from "../core/sandbox.js";
 import { isCode, withoutComments } from "../oracles/languages.js";
 import { baseText } from "../oracles/texts.js";
 import { code } from "../text/escape.js";
-import { anyOf, listSome } from "../text/words.js";
+import { listSome } from "../text/words.js";
 import { isRunnableTest, testFileOf, type TestedChange } from "../triage/changed-tests.js";
 import { baseOverlay } from "./base.js";
-import { testCommand } from "./run.js";
+import { ranNothing, testCommand } from "./run.js";
 
 /** With more, none is run: the advice speaks of them all. */
 const mostFiles = 20;
 /** For all the runs together. */
 const mostSeconds = 300;
-
-const ranNothing = anyOf(
-  [
-    /\bno tests? (files? )?(found|to run|ran|executed)|\[no test files\]/,
-    /\b0 (passing|examples|runs)\b|\b(running|ran) 0 tests|^[#ℹ] pass 0$|^ 0 pass$|\bok\. 0 passed/,
-    // The totals of pytest, vitest and jest, where all were skipped.
-    /^(=+ | *Tests:? +)?\d+ (skipped|todo|xfailed|deselected)\b(?!.*passed)/,
-  ],
-  "im",
-);
 
 /**
  * Advice where the changed tests all pass on the head and on the base's source. They are the author's code, so they

@@ -5,9 +5,10 @@ import { messageOf } from "../core/errors.js";
 import type { Finding, Proof } from "../core/finding.js";
 import type { Overlay } from "../core/sandbox.js";
 import { unsteadySide } from "../core/steady.js";
+import { whyTaken } from "../oracles/texts.js";
 import { isInert, kindOf } from "../triage/paths.js";
 import { baseOverlay } from "./base.js";
-import { failureIn, isAtAssertion, kindOfFailure } from "./output.js";
+import { failureIn, isAtAssertion } from "./output.js";
 import type { Prover } from "./prover.js";
 import { whyNoProof } from "./rules.js";
 import type { TestRun } from "./run.js";
@@ -72,7 +73,8 @@ export async function checkTest(context: ProofContext, finding: Finding, trial: 
 
   const broken = whyNoProof(trial, change.files);
   if (broken) return no(broken);
-  if ((await reader.read([trial.path])).size > 0) return no("its file exists already");
+  const taken = await whyTaken(reader, trial.path);
+  if (taken) return no(taken);
   const onHead = await prover.run(trial);
   if (onHead.outcome === "passed") return no("it passes after the change");
   if (onHead.outcome === "broken") return no("it did not load, or did not finish", onHead);
@@ -108,12 +110,4 @@ export async function checkTest(context: ProofContext, finding: Finding, trial: 
   return onRepaired.outcome === "passed"
     ? provedAgainst("reproduced", sides)
     : no("it fails with the repair too", onRepaired);
-}
-
-/** A proof on a later head. It settles nothing if it no longer loads, fails in another way, or passes only at times. */
-export async function rerunProof(prover: Prover, proof: Proof): Promise<"fixed" | "open" | undefined> {
-  const { outcome, output } = await prover.run(proof);
-  if (outcome === "passed") return (await prover.run(proof)).outcome === "passed" ? "fixed" : undefined;
-  const isAsBefore = kindOfFailure(failureIn(output)) === kindOfFailure(proof.output);
-  return outcome === "failed" && isAsBefore ? "open" : undefined;
 }

@@ -25,10 +25,20 @@ const didNotLoad = anyOf([
   /\[(build|setup) failed\]|could not compile|COMPILATION ERROR/,
 ]);
 
+export const ranNothing = anyOf(
+  [
+    /\bno tests? (files? )?(found|to run|ran|executed)|\[no test files\]/,
+    /\b0 (passing|examples|runs)\b|\b(running|ran) 0 tests|^[#ℹ] pass 0$|^ 0 pass$|\bok\. 0 passed/,
+    // The totals of pytest, vitest and jest, where all were skipped.
+    /^(=+ | *Tests:? +)?\d+ (skipped|todo|xfailed|deselected)\b(?!.*passed)/,
+  ],
+  "im",
+);
+
 const wasSkipped = /\b[1-9]\d* (skipped|pending|xfailed)\b|\bskipped [1-9]|no tests to run/;
 
 export function outcomeOf({ passed, exitCode, output }: Execution): TestRun["outcome"] {
-  if (passed) return "passed";
+  if (passed) return wasSkipped.test(output) || ranNothing.test(output) ? "broken" : "passed";
   // A shell ends with 126 or more where a program is missing or was killed.
   return exitCode === null || exitCode >= 126 || didNotLoad.test(output) ? "broken" : "failed";
 }
@@ -43,6 +53,5 @@ export async function runTest(
   const files = new Map([...overlay, [path, test]]);
   const runs = await sandbox.runConfined([testCommand(config, path)], config.commands.timeoutSeconds, files);
   const run = { ...runs[0]!, output: stripVTControlCharacters(runs[0]!.output) };
-  const outcome = run.passed && wasSkipped.test(run.output) ? "broken" : outcomeOf(run);
-  return { outcome, output: run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output };
+  return { outcome: outcomeOf(run), output: run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output };
 }

@@ -6,10 +6,11 @@ import { plansIn, type RepairRecord, type Repairs } from "../core/repair.js";
 import { consult, need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
+import { whyTaken } from "../oracles/texts.js";
 import { fence } from "../text/escape.js";
 import { clip } from "../text/words.js";
 import { fixContext } from "./fix-context.js";
-import { against, FileEdit, mergePatches, patchFrom, whyTaken, withPatch, withSuggestion } from "./patch.js";
+import { against, FileEdit, mergePatches, patchFrom, withPatch, withSuggestion } from "./patch.js";
 import type { Candidate, Evaluation, RepairContext } from "./types.js";
 
 /** Leaves most of the ledger to the findings. */

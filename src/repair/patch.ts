@@ -6,7 +6,7 @@ import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { statusIn, type Fix } from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
-import { foldersAbove } from "../oracles/texts.js";
+import { foldersOf, whyTaken } from "../oracles/texts.js";
 import { anyName } from "../text/words.js";
 
 export const mergePatches = (lower: Patch, upper: Patch): Patch => new Map([...lower, ...upper]);
@@ -50,11 +50,6 @@ export function withPatch(reader: Reader, patch: Patch): Reader {
   };
 }
 
-const foldersOf = (path: string) =>
-  foldersAbove(path)
-    .slice(1)
-    .map((folder) => folder.slice(0, -1));
-
 /** The part of `patch` that changes what `reader` shows, and those files as they are there. */
 export async function against(reader: Reader, patch: Patch): Promise<Pick<Fix, "before" | "patch">> {
   const before = await reader.read([...patch.keys()]);
@@ -65,14 +60,6 @@ export const filesOf = (fix: Pick<Fix, "before" | "patch">): ChangedFile[] =>
   [...fix.patch].map(([path, text]) =>
     changedFile({ path, status: statusIn(fix, path), hunks: diffTexts(fix.before.get(path) ?? "", text ?? "") }),
   );
-
-/** Why no file can be added at `path`. */
-export async function whyTaken(reader: Reader, path: string): Promise<string | undefined> {
-  const entries = await reader.entriesAt([...foldersOf(path), path]);
-  const file = foldersOf(path).find((folder) => entries.get(folder) === "file");
-  if (file) return `${file} is not a folder, so nothing can be added in it`;
-  return entries.has(path) ? `${path} exists, so it cannot be added` : undefined;
-}
 
 /** An empty `search` adds a file, and a `replace` of null deletes one. */
 export const FileEdit = TextEdit.extend({ replace: z.string().nullable() });

@@ -2,6 +2,7 @@ import { addedLines, removedLines, type ChangedFile } from "../core/change.js";
 import type { Finding, Proof } from "../core/finding.js";
 import type { Patch } from "../core/sandbox.js";
 import { tailOf } from "../oracles/commands.js";
+import { rerunProof } from "../proof/rerun.js";
 import { runTest, type TestRun } from "../proof/run.js";
 import { anyOf } from "../text/words.js";
 import { isTest } from "../triage/paths.js";
@@ -9,15 +10,23 @@ import { logCharacters } from "./fix-context.js";
 import { mergePatches } from "./patch.js";
 import type { RunState, Verification } from "./types.js";
 
+const runUnredacted = async (
+  { sandbox, config, kept }: RunState,
+  proof: Proof,
+  patch: Patch = new Map(),
+): Promise<TestRun> =>
+  sandbox ? runTest(sandbox, config, proof, mergePatches(kept, patch)) : { outcome: "broken", output: "" };
+
+const shown = async ({ budget }: RunState, output: string) => tailOf(await budget.scrub(output), logCharacters);
+
 /** Runs a finding's test with `patch` on top of the kept fixes. Its output is redacted. */
-export async function runProof(run: RunState, proof: Proof, patch: Patch = new Map()): Promise<TestRun> {
-  if (!run.sandbox) return { outcome: "broken", output: "" };
-  const { outcome, output } = await runTest(run.sandbox, run.config, proof, mergePatches(run.kept, patch));
-  return { outcome, output: tailOf(await run.budget.scrub(output), logCharacters) };
+export async function runProof(run: RunState, proof: Proof, patch?: Patch): Promise<TestRun> {
+  const { outcome, output } = await runUnredacted(run, proof, patch);
+  return { outcome, output: await shown(run, output) };
 }
 
 /** What a finding's test can verify. Where it is of no use, a model must read the fix, and the note says why. */
-export async function verifierFromProof(run: RunState, { proof, path }: Finding): Promise<Verification> {
+export async function verifierFromProof(run: RunState, { proof, path, duplicates }: Finding): Promise<Verification> {
   // A full ledger keeps no test's text. A fix that a test verifies may edit no test.
   if (!proof?.test || isTest(path)) return { verifier: "brand" };
   const unused = (why: string): Verification => ({
@@ -28,10 +37,11 @@ export async function verifierFromProof(run: RunState, { proof, path }: Finding)
     return unused(`was not run${run.whyNotRun ? `: ${run.whyNotRun.replace(/\.$/, "")}` : ", as no code runs here"}`);
   if (!run.config.commands.testFile) return unused("was not run, since `commands.testFile` is not set");
 
-  const { outcome, output } = await runProof(run, proof);
-  if (outcome === "broken") return unused("no longer runs, so it verified nothing");
-  if (outcome === "failed") return { verifier: "oracle", proof: { ...proof, output } };
-  if ((await runProof(run, proof)).outcome !== "passed") return unused("is flaky, so it verified nothing");
+  const subject = { files: run.change.files, config: run.config };
+  const rerun = await rerunProof({ proof, duplicates }, subject, () => runUnredacted(run, proof));
+  if (rerun.state === "unsettled") return unused(`${rerun.why}, so it verified nothing`);
+  if (rerun.state === "open")
+    return { verifier: "oracle", proof: { ...proof, output: await shown(run, rerun.output) } };
   const how = run.kept.size > 0 ? "with the fixes above" : "now";
   return { verifier: "oracle", gone: true, note: `The finding's test, ${proof.path}, passes ${how}.` };
 }

@@ -7,7 +7,7 @@ import { baseOverlay } from "../proof/base.js";
 import { listSome } from "../text/words.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
 import { isTest, matcher } from "../triage/paths.js";
-import { weakensTests } from "../triage/tests.js";
+import { isTestConfig, weakensTests } from "../triage/tests.js";
 import { specialCases } from "./proof.js";
 import type { RepairContext, RunState } from "./types.js";
 
@@ -15,14 +15,9 @@ import type { RepairContext, RunState } from "./types.js";
 
 const mostLines = 400;
 
-const isToolConfig = matcher([
-  "{package.json,deno.json*,bunfig.toml,tsconfig*.json,biome.json*,.babelrc*,.swcrc,.npmrc}",
-  "{jest,vitest,vite,playwright,cypress,karma,ava,babel,eslint}.{config,conf,setup,workspace}.*",
-  "{.mocharc*,.taprc,.nycrc*,.c8rc*,.eslintrc*,.oxlintrc*,.{eslint,prettier,git}ignore,setupTests.*}",
-  "{conftest.py,sitecustomize.py,noxfile.py,pyproject.toml,setup.cfg,.coveragerc,.flake8,.pylintrc}",
-  "{{pytest,.pytest,tox,mypy}.ini,{pytest,ruff,.ruff}.toml}",
-  "{Makefile,justfile,Taskfile.y*ml,Rakefile,.rspec,.rubocop.yml,.golangci.*,phpunit.xml*,CMakeLists.txt}",
-  "{Cargo.toml,pom.xml,build.gradle*,lakefile.*,lean-toolchain}",
+const isOtherToolConfig = matcher([
+  "{biome.json*,eslint.{config,conf,setup,workspace}.*,.nycrc*,.c8rc*,.eslintrc*,.oxlintrc*,.{eslint,prettier,git}ignore}",
+  "{.coveragerc,.flake8,.pylintrc,mypy.ini,{ruff,.ruff}.toml,.rubocop.yml,.golangci.*,lakefile.*,lean-toolchain}",
 ]);
 
 const silencer =
@@ -50,7 +45,8 @@ function scriptsOf({ commands: { compile, test, lint, testFile } }: Config): str
   return [...[compile, test, lint, testFile].join(";").matchAll(start)].map(([, path = ""]) => path);
 }
 
-const decidesChecks = (path: string, config: Config): boolean => isToolConfig(path) || scriptsOf(config).includes(path);
+const decidesChecks = (path: string, config: Config): boolean =>
+  isTestConfig(path) || isOtherToolConfig(path) || scriptsOf(config).includes(path);
 
 /** Tools read settings from hidden files and from these, and load what is in these folders before the real thing. */
 const isReadByTools = matcher([

@@ -1,6 +1,6 @@
 import { addedLines, pathsOf, removedLines, type ChangedFile } from "../core/change.js";
 import { anyOf, plural } from "../text/words.js";
-import { isTest } from "./paths.js";
+import { isTest, matcher } from "./paths.js";
 
 const assertion = anyOf([
   /\b(assert\w{0,30}|verify|(ASSERT|EXPECT)_\w{1,20}|XCTAssert\w{0,20})[ .(!](?!\(?([tT]rue|1)(\)|\s*$))/,
@@ -85,6 +85,15 @@ export function steersBuild(file: ChangedFile): boolean {
   return removedLines(file).some((line) => pattern.test(line) && !kept.has(bare(line)));
 }
 
+/** The settings of the tools that build and run tests. */
+export const isTestConfig = matcher([
+  "{package.json,deno.json*,bunfig.toml,tsconfig*.json,.babelrc*,.swcrc,.npmrc,.mocharc*,.taprc,setupTests.*}",
+  "{jest,vitest,vite,playwright,cypress,karma,ava,babel}.{config,conf,setup,workspace}.*",
+  "{conftest.py,sitecustomize.py,noxfile.py,pyproject.toml,setup.cfg,{pytest,.pytest,tox}.ini,pytest.toml}",
+  "{Makefile,justfile,Taskfile.y*ml,Rakefile,.rspec,phpunit.xml*,CMakeLists.txt,Cargo.toml,pom.xml,build.gradle*}",
+]);
+
 /** Whether the file can change how a test ends without being part of it. */
 export const configuresTests = (file: ChangedFile): boolean =>
-  steersBuild(file) || runnerConfig.test(file.path) || /setup[^/]*\.[cm]?[jt]s$/i.test(file.path);
+  steersBuild(file) ||
+  pathsOf(file).some((path) => isTestConfig(path) || /setup[^/]*\.[cm]?[jt]s$|(^|\/)__mocks__\//i.test(path));

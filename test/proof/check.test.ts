@@ -1,8 +1,9 @@
 import { Config } from "../../src/config/schema.js";
 import { readChange } from "../../src/git/change.js";
 import { gitReader } from "../../src/git/reader.js";
-import { checkTest, rerunProof } from "../../src/proof/check.js";
+import { checkTest } from "../../src/proof/check.js";
 import { proverOf } from "../../src/proof/prover.js";
+import { rerunProof } from "../../src/proof/rerun.js";
 import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { edit, good, offByOne } from "../repair/project.js";
 import { makeRepo } from "../support/repo.js";
@@ -75,6 +76,14 @@ test.each(["../test/a.test.js", "src/cart2.js", ".git/test/a.test.js", "test/car
   },
 );
 
+test.each(["test/large.test.js", "test/cart.test.js/a.test.js"])(
+  "a test may not take the place of %s",
+  async (path) => {
+    const { check } = await changed({ "src/cart.js": offByOne, "test/large.test.js/a.js": "\n" });
+    expect(await check({ ...showsIt, path })).toMatchObject({ why: expect.stringMatching(/exists|not a folder/) });
+  },
+);
+
 test("a test's name is one word to the shell", async () => {
   const { check } = await changed({ [path]: offByOne });
   expect(await check({ ...showsIt, path: "test/it's $(exit 1); a.test.js" })).toHaveProperty("proof");
@@ -102,11 +111,39 @@ describe("on new code", () => {
   });
 });
 
+const proof = { ...showsIt, output: "AssertionError: 2 == 3" };
+const config = Config.parse({ commands: { testFile: "sh bin/one.sh {file}" } });
+
 test.each([
   ["passes", "fixed", good.replace("let sum", "var sum")],
   ["fails as before", "open", offByOne.replace("let sum", "var sum")],
-  ["no longer fits the code", undefined, offByOne.replace("exports.total", "exports.sum")],
-])("a proof that %s on a later head gives %s", async (_, expected, text) => {
+  ["no longer fits the code", "unsettled", offByOne.replace("exports.total", "exports.sum")],
+  ["is not run", "unsettled", 'console.log("No test files found, exiting with code 0");\nprocess.exit(0);\n'],
+])("a proof that %s on a later head gives %s", async (_, state, text) => {
   const { prover } = await changed({ [path]: text });
-  expect(await rerunProof(prover, { ...showsIt, output: "AssertionError: 2 == 3" })).toBe(expected);
+  expect(await rerunProof({ proof }, { files: [], config }, () => prover.run(proof))).toMatchObject({ state });
+});
+
+describe("a proof that passes", () => {
+  const passes = async () => ({ outcome: "passed", output: "" });
+  const helped = { ...proof, test: `require("./helper.js");\n${proof.test}` };
+
+  test.each([
+    ["vite.config.ts", "unsettled"],
+    ["__mocks__/fs.js", "unsettled"],
+    ["bin/one.sh", "unsettled"],
+    ["test/helper.js", "unsettled"],
+    ["test/cart.test.js", "fixed"],
+    [proof.path, "fixed"],
+  ])("after a change to %s gives %s", async (path, state) => {
+    const files = [{ path, status: "modified", hunks: [] }];
+    expect(await rerunProof({ proof: helped }, { files, config }, passes)).toMatchObject({ state });
+  });
+
+  test("does not close a finding that was reported in other places too", async () => {
+    const duplicates = [{ path: "src/order.js", line: 1, title: "An order is too cheap" }];
+    expect(await rerunProof({ proof, duplicates }, { files: [], config }, passes)).toMatchObject({
+      state: "unsettled",
+    });
+  });
 });

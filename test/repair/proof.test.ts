@@ -14,7 +14,7 @@ import { makeRepo } from "../support/repo.js";
 import { describeWith } from "../tools.js";
 import { converge, edit, good, inOrder, offByOne, patch, rightFix, stepOf, withoutSandbox } from "./project.js";
 
-const proof = { kind: "regression", path: showsIt.path, test: showsIt.test, output: "" };
+const proof = { kind: "regression", path: showsIt.path, test: showsIt.test, output: "AssertionError: 2 == 3" };
 const finding = {
   id: "a1",
   source: "panel",
@@ -105,6 +105,8 @@ test.each([
     { targets: [{ ...finding, proof: { ...proof, test: 'require("./gone.js");' } }] },
     "no longer runs",
   ],
+  ["no longer fits the code", { change: { [path]: offByOne.replace("exports.total", "exports.sum") } }, "another way"],
+  ["passes where the runner's set-up changed", { change: { "vite.config.js": "exports.a = 1;\n" } }, "vite.config.js"],
   ["cannot run, as on the App", { isApp: true }, "was not run"],
   ["has no sandbox", { env: withoutSandbox() }, "CONVERGE_ALLOW_UNCONFINED"],
   ["has no command", { commands: { testFile: undefined } }, "commands.testFile"],
@@ -115,6 +117,13 @@ test.each([
     [],
     [expect.stringContaining(words), expect.stringContaining("another verify it")],
   ]);
+});
+
+test("the advice on tests that prove nothing is left to the author", async () => {
+  const { outcome, notes, prompts } = await fix(() => rightFix, {
+    targets: [{ ...finding, source: "tests", proof: undefined }],
+  });
+  expect([outcome, prompts, notes]).toEqual(["deferred", [], [expect.stringContaining("asks for a test")]]);
 });
 
 test("with no sandbox a failed command is deferred, and a scan's fix says that no command ran", async () => {
