@@ -69,12 +69,13 @@ export const findingId = (source: string, path: string, subject: string): string
 /** The fields that hold one of our own codes, and never text. */
 const codeFields = new Set(["id", "source", "severity", "state", "rule", "outcome", "kind"]);
 
-/** Redacts every other string, so that a new field is covered. A redacted suggestion would be wrong code, and is dropped. */
+/** Redacts every other string, so that a new field is covered. A redacted suggestion or test would be wrong code, and is dropped. */
 export const redactFinding = (finding: Finding, redact: (text: string) => string): Finding =>
   JSON.parse(JSON.stringify(finding), (key, value: unknown) => {
     if (typeof value !== "string" || codeFields.has(key)) return value;
     const redacted = redact(value);
-    return key === "suggestion" && redacted !== value ? undefined : redacted;
+    if (redacted === value) return value;
+    return key === "suggestion" ? undefined : key === "test" ? "" : redacted;
   }) as Finding;
 
 /** Of several with one id, the last stands. */

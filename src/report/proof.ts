@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Proof } from "../core/finding.js";
-import { code, fence } from "../text/escape.js";
+import { code, codeBlock } from "../text/escape.js";
 import { folded, paragraphs } from "./markdown.js";
 
 export const proofLabels = { regression: "proven regression", reproduced: "reproduced" };
@@ -14,9 +14,9 @@ export function renderProof({ kind, path, test, output }: Proof): string {
   const language = /^\.(\w+)$/.exec(posix.extname(path))?.[1];
   const body = paragraphs(
     `A model wrote ${code(path)}:`,
-    fence(test.trimEnd(), language),
+    codeBlock(test.trimEnd(), language),
     "It gives:",
-    fence(output, "text"),
+    codeBlock(output, "text"),
   );
   // A full ledger keeps only the kind.
   return test && folded(proofClaims[kind], body);

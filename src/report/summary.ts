@@ -10,6 +10,7 @@ import {
 } from "../core/report.js";
 import { statusContext } from "../core/snapshot.js";
 import { cell, code, inline, prose } from "../text/escape.js";
+import { bare } from "../ledger/format.js";
 import { clip, plural } from "../text/words.js";
 import { dismissCommand, findingLine, otherPlaces, placeLink, treeUrlOf } from "./finding.js";
 import { bullets, folded, numbered, paragraphs } from "./markdown.js";
@@ -39,7 +40,11 @@ const standingNotes = (["read", "none", "unseen"] as const).map(ownerConfigNote)
 const reasonOf = (gate: Gate) => inline(clip(gate.reason, 400));
 
 export function renderSummary(report: Report, options: SummaryOptions): string {
-  const texts = [20, 5].map((most) => summaryWith(report, options, most));
+  // Proofs are long, so they go before any finding does.
+  const findings = report.findings.map((finding) => ({ ...finding, proof: bare(finding).proof }));
+  const texts = [20, 5].flatMap((most) =>
+    [report, { ...report, findings }].map((each) => summaryWith(each, options, most)),
+  );
   return (
     texts.find((text) => text.length < options.room - 100) ??
     paragraphs(opening(report), answerCommands(report.findings))

@@ -52,15 +52,19 @@ export function fence(text: string, language = ""): string {
   return `${ticks}${language}\n${text}${text ? "\n" : ""}${ticks}`;
 }
 
+/** A fenced block that is only to be read. It holds no mark or command, and no line break that would end a list item. */
+export function codeBlock(text: string, language = ""): string {
+  const inert = visible(text)
+    .replaceAll("<!--", `<${breaker}!--`)
+    .replace(/^([^\S\n]*)(?=\/\w)/gm, `$1${breaker}`);
+  return fence(inert, language);
+}
+
 /** Several paragraphs of Markdown. Fenced code survives, as plain fenced code. */
 export function prose(text: string): string {
   return visible(text)
     .split(/^```[^\n]*\n([^]*?)\n```[^\S\n]*$/m)
-    .flatMap((part, index) =>
-      index % 2
-        ? [fence(part.replaceAll("<!--", `<${breaker}!--`).replace(/^([^\S\n]*)(?=\/\w)/gm, `$1${breaker}`))]
-        : part.split(/\n+/).map(inline),
-    )
+    .flatMap((part, index) => (index % 2 ? [codeBlock(part)] : part.split(/\n+/).map(inline)))
     .filter(Boolean)
     .join("\n\n");
 }

@@ -203,6 +203,13 @@ describe("a way to answer", () => {
     const summary = renderSummary(judge(input({ ledger: { panel } })).report, { url: "", required: true, room });
     expect(ids.filter((id) => !summary.includes(command(id)))).toEqual([]);
   });
+
+  test("stays beside its finding where the proofs do not fit in the summary", () => {
+    const proof = { kind: "regression", path: "a.test.js", test: "check();\n".repeat(440), output: "failed" };
+    const panel = panelFound(...["a", "b", "c"].map((id) => ({ ...confirmed, id, detail: `About ${id}.`, proof })));
+    const { report } = judge(input({ ledger: { panel } }));
+    expect(renderSummary(report, { url: "", required: true, room: 12_000 })).toMatch(/proven regression[^]*About c/);
+  });
 });
 
 describe("the visible summary", () => {
