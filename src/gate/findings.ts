@@ -58,8 +58,14 @@ function dismissalOf(input: ChangeInput, finding: Finding): ClosedFinding | unde
   return resolver && canDismiss({ ...input, snapshot }, resolver, finding) ? closed("resolved", resolver) : undefined;
 }
 
-export const dismissedIds = (input: ChangeInput): Set<string> =>
-  new Set(allFindings(input).flatMap((finding) => (dismissalOf(input, finding) ? finding.id : [])));
+/** An author's reply is enough for G6, but does not settle a major finding: the panel and G7 still count it. */
+export function dismissedIds(input: ChangeInput): Set<string> {
+  const settled = allFindings(input).filter((finding) => {
+    const outcome = dismissalOf(input, finding)?.outcome;
+    return outcome && !(outcome === "answered" && isMajor(finding));
+  });
+  return new Set(settled.map(({ id }) => id));
+}
 
 export const openFindings = (input: ChangeInput): OpenFinding[] =>
   rank(allFindings(input).filter((finding) => finding.state === "open" && !dismissalOf(input, finding))).map(

@@ -1,8 +1,8 @@
 import { needsHuman, type GateResult } from "../core/report.js";
 import { listSome } from "../text/words.js";
-import { autonomyOf, isUnsettled, type Autonomy } from "./autonomy.js";
+import { autonomyOf, isUnsettled, undismissed, type Autonomy } from "./autonomy.js";
 import type { ChangeInput, GateInput } from "./input.js";
-import { closedFindings, dismissedIds, openFindings } from "./findings.js";
+import { dismissedIds, openFindings } from "./findings.js";
 import { passIfSignedOff } from "./rights.js";
 
 export function panelScoreOf(input: ChangeInput): Autonomy {
@@ -28,10 +28,8 @@ function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (reviewableHash === undefined) return pass("This change needs no model review.");
   if (unscouted && awaitPanel) return awaitPanel;
 
-  // An author's reply is enough for G6, but is no check by someone else.
-  const answered = closedFindings(input).flatMap(({ finding, outcome }) => (outcome === "answered" ? finding : []));
-  const remarks = [...openFindings(input), ...answered].filter(
-    ({ source, needsSignOff }) => source === "panel" && needsSignOff,
+  const remarks = undismissed(input.ledger.panel.findings, dismissedIds(input)).filter(
+    ({ needsSignOff }) => needsSignOff,
   );
   if (remarks.length > 0) {
     const titles = listSome(

@@ -172,9 +172,13 @@ export function tally(
     const id = old?.id ?? newId(again.finding, taken);
     groups.set(id, [...(groups.get(id) ?? []), ...group].sort(worstFirst));
   }
-  const pending = [...groups].flatMap(([id, group]) => pendingOf(id, sourcesOf(group)));
-  const ranked = rank(pending.map(({ finding }) => finding));
   const open = known.filter(({ state }) => state === "open");
+  // An open finding that is raised again keeps its test, unless the verifier finds that it shows something else.
+  const pending = [...groups].flatMap(([id, group]) => {
+    const proof = open.find((finding) => finding.id === id)?.proof;
+    return pendingOf(id, sourcesOf(group)).map((one) => ({ ...one, finding: { ...one.finding, proof } }));
+  });
+  const ranked = rank(pending.map(({ finding }) => finding));
   // An open finding may have a thread, so it is never merged into another.
   const isNew = ({ id }: Finding) => open.every((finding) => finding.id !== id);
   return ranked.flatMap((finding, index) => {

@@ -120,6 +120,15 @@ test("a push that changes how tests run is not closed by the test alone", async 
   expect(s.steps()).toEqual(["recheck"]);
 });
 
+test("a finding that is raised again as more severe keeps its test", async () => {
+  const s = await running(proving({ severity: "medium" }));
+  const pr = await s.open(broken);
+  s.steps();
+  s.answer = proving({ test: written("", { test: null }) });
+  await s.push(pr, { [path]: offByOne.replace("let sum", "var sum") });
+  expect([s.steps(), pr.summary().includes("Proven regression")]).toEqual([["verify"], true]);
+});
+
 describe("with only the author's own brand", () => {
   const vendors = ["anthropic"];
 
@@ -134,6 +143,16 @@ describe("with only the author's own brand", () => {
       expect(verdict(pr)).toBe("needs-human");
     },
   );
+
+  test("the author's answer does not hide a high finding from an independent panel", async () => {
+    const s = await running(proving(), { vendors });
+    const pr = await s.open(broken, byClaude);
+    pr.reply(pr.threads[0], "alice", "The first entry is a heading.");
+    await s.look(pr);
+    Object.assign(s.env, s.models.env("openai", "gemini"));
+    await s.push(pr, { [path]: offByOne.replace("let sum", "var sum") });
+    expect(verdict(pr)).toBe("blocked");
+  });
 
   test("the rest is advice", async () => {
     const s = await running(proving({ test: written("", { test: null }) }), { vendors });
