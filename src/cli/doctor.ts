@@ -27,7 +27,7 @@ import { checkSandbox } from "./doctor-sandbox.js";
 import { connectGitHub, isEnterpriseServer, remoteOf, tokenFrom } from "./github.js";
 import { howToProve, howToRequire } from "./init.js";
 import { colors, withDeps } from "./terminal.js";
-import { suggestTestFile } from "./test-runner.js";
+import { missingProgramOf, suggestTestFile } from "./test-runner.js";
 import { gateSteps, parseWorkflow, readText, readWorkflows, type Workflow } from "./workflows/read.js";
 import { neededPermissions, relayPath, sweepPath, unknownAction, workflowPath } from "./workflows/templates.js";
 import { upgradeWorkflows } from "./workflows/upgrade.js";
@@ -209,9 +209,13 @@ export async function checkProofs(root: string, config: Config, env: NodeJS.Proc
   const input = gate && workflow?.jobs[gate.job]?.steps[gate.index]?.with?.["run-commands"];
   // An expression may be true.
   const inAction = /^\s*(true\s*$|\$\{\{)/i.test(typeof input === "string" ? input : String(input === true));
+  const missing = await missingProgramOf(config.commands.testFile, root, env);
+  const here = missing
+    ? note(`They do not run here, as \`${missing}\` was not found.`, "Install it, or correct commands.testFile.")
+    : ok(`They run here, with \`${config.commands.testFile}\`.`);
   return [
     sandbox.every(({ level }) => level === "ok") || allowsUnconfined(env)
-      ? ok(`They run here, with \`${config.commands.testFile}\`.`)
+      ? here
       : note("They do not run here, as there is no sandbox.", 'See the line "sandbox".'),
     inAction
       ? ok("They run in the Action, but never for a fork, and never in the App.")

@@ -57,7 +57,8 @@ export async function fixCommand(dir: string, given: string | undefined, flags: 
   const refs = id && last && !flags.base && !flags.head ? last.refs : flags;
   const range = await resolveRange(repository, refs);
   const known = last?.branch === range.branch ? last.ledger : emptyLedger;
-  const result = await fixWithConsent(repository, range, { ...options, id, panel: known.panel, record: known.repair });
+  const request = { ...options, id, commit: flags.apply, panel: known.panel, record: known.repair };
+  const result = await fixWithConsent(repository, range, request);
   if (!result) {
     console.error("\nInterrupted. Nothing was changed.");
     return interruptedCode;

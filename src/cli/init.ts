@@ -16,7 +16,7 @@ import { upgradeWorkflows } from "./workflows/upgrade.js";
 export const howToRequire = `In the repository's Settings > Rules > Rulesets, add a ruleset for the default branch, tick "Require status checks to pass", and add ${statusContext}.`;
 
 export const howToProve = (testFile: string): string =>
-  `To have findings proved by a test, add this under \`commands\` in the config: ${testFileLine(testFile)}`;
+  `To have findings proved by a test, uncomment or add \`commands:\` in the config, and under it \`${testFileLine(testFile)}\`. On pull requests, the Action also needs \`run-commands: true\` (see docs/action.md).`;
 
 export async function initCommand(
   dir: string,

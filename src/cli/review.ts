@@ -6,7 +6,7 @@ import { openRepository, resolveRange, type Refs } from "../git/branch.js";
 import { oracleSources } from "../oracles/table.js";
 import { jsonReport, sarifReport, toJson } from "../report/json.js";
 import { renderReport } from "../report/terminal.js";
-import { saveLastReview } from "./last-review.js";
+import { loadLastReview, saveLastReview } from "./last-review.js";
 import { colors, exitCodes, withDeps } from "./terminal.js";
 
 interface ReviewOptions extends Refs {
@@ -20,7 +20,10 @@ export async function reviewCommand(dir: string, options: ReviewOptions): Promis
   const { base, head, json, sarif, force, strict } = options;
   const repository = await openRepository(dir);
   const range = await resolveRange(repository, { base, head });
-  const { report, ledger } = await withDeps((deps) => reviewBranch(repository, range, deps, force, strict));
+  const last = await loadLastReview(repository);
+  const { report, ledger } = await withDeps((deps) =>
+    reviewBranch(repository, range, deps, force, strict, last?.proofPaths),
+  );
   await saveLastReview(repository, { refs: { base, head }, branch: range.branch, ledger });
 
   if (sarif) {

@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { z } from "zod";
 import { readText } from "./workflows/read.js";
 
@@ -61,6 +63,19 @@ function forScripts({ scripts, dependencies, devDependencies }: z.infer<typeof M
   }
   const installed = scriptRunners.find(({ name }) => name && (devDependencies[name] ?? dependencies[name]));
   return installed && `${installed.command} {file}`;
+}
+
+/** The first program that the command names, and that is neither installed in the project nor on the PATH. */
+export async function missingProgramOf(command: string, root: string, env: NodeJS.ProcessEnv) {
+  // Such a command decides for itself where its programs are.
+  if (/\b(cd|source|PATH)\b|(^|[;&] *)\. /.test(command)) return undefined;
+  const virtualenvs = (await readdir(root)).filter((name) => existsSync(join(root, name, "pyvenv.cfg")));
+  const own = ["node_modules/.bin", ...virtualenvs.map((name) => `${name}/bin`)].map((folder) => join(root, folder));
+  const PATH = [...own, env.PATH].filter(Boolean).join(delimiter);
+  const programs = command
+    .split("&&")
+    .flatMap((step) => /^\w[\w.-]*(?= )/.exec(step.replace(variable, "").trim())?.[0] ?? []);
+  return programs.find((name) => spawnSync("/bin/sh", ["-c", 'command -v "$0"', name], { env: { PATH } }).status);
 }
 
 const pythonFiles = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"];

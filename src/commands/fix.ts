@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
 import { hasCommands } from "../config/schema.js";
 import { FixOptions, normalizeId, readOptions } from "../core/command.js";
+import { commandTrailer } from "../core/diff-summary.js";
 import { ConvergeError } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
-import { emptyRepairRecord } from "../core/repair.js";
 import { stopsMerge } from "../core/report.js";
 import { failedChecks } from "../gate/g3-checks.js";
 import { createCommit } from "../github/apply.js";
@@ -56,7 +56,9 @@ async function makeFixes({ args, state, scanResult, budget, deps }: FixContext, 
   const { authorship } = state.diffSummary;
   // Unless someone asks for a fix by name, a change is not sent to the brand that wrote it.
   const available = deps.models.available.filter(({ brand }) => args || !authorship.brands.includes(brand));
-  const options = args ? { ...args, record: ledger.repair } : { debate: "auto" as const, record: emptyRepairRecord };
+  const options = args
+    ? { ...args, record: ledger.repair }
+    : { debate: "auto" as const, record: { ...ledger.repair, plans: [] } };
   const interrupted = async () => (await currentHead(deps.github, snapshot.number)) !== snapshot.head;
   const runsCode = hasCommands(config) || targets.some(({ proof }) => proof);
   const sandbox = runsCode && !snapshot.fork ? await deps.checkOut?.(snapshot.head) : undefined;
@@ -78,7 +80,7 @@ export async function proposeFixes(args: FixArgs | undefined, given: RunContext)
   const { head, intent } = state.snapshot;
   if (args?.commit) checkMayCommit(context);
   // A run that crashed after its commit is recognised by this line, so that the commit is not made twice.
-  const trailer = `Converge-Command: ${key}`;
+  const trailer = `${commandTrailer}: ${key}`;
   const made = scanResult.change.commits.find(({ message }) => message.split("\n").includes(trailer));
   if (made) return { answer: { body: committedText(made.sha) } };
   if (scanResult.overLimit) throw new ConvergeError(scanResult.overLimit);
@@ -86,7 +88,7 @@ export async function proposeFixes(args: FixArgs | undefined, given: RunContext)
   const targets = await pickTargets(context);
   if (targets.length === 0) return { answer: args && { body: nothingToFix(report, failedChecks(state).length > 0) } };
   const { repairs, record } = await makeFixes(context, targets);
-  const learned = args && { repair: record };
+  const learned = { repair: args ? record : { ...record, plans: state.ledger.repair.plans } };
   const { patch } = repairs;
   if (!args?.commit || patch.size === 0)
     return { answer: suggestionReply(repairs, head, scanResult.change.files), learned };

@@ -65,12 +65,18 @@ export function configProblem(text: string | undefined): string | undefined {
   }
 }
 
+/** YAML reads `{file}` at the start of a value as a mapping. */
+const braceHint = 'Put quotes around a value that starts with "{".';
+
 function readYaml(text: string): unknown {
   if (text.length > limits.configBytes) throw new Error(`it is over ${limits.configBytes} bytes. Shorten it.`);
   if (text.includes("\0")) throw new Error("it is not UTF-8 text. Save it as UTF-8.");
   const document = parseDocument(text, { merge: true });
   const [error] = document.errors;
-  if (error) throw new Error(`${error.message.split("\n")[0]?.replace(/:$/, "")}. Correct the YAML.`);
+  if (error) {
+    const hint = /^[^#\n]*: +\{+ *file\b/im.test(text) ? braceHint : "Correct the YAML.";
+    throw new Error(`${error.message.split("\n")[0]?.replace(/:$/, "")}. ${hint}`);
+  }
   try {
     return document.toJS({ reviver: (_key, value) => value ?? undefined });
   } catch (error) {
@@ -88,7 +94,8 @@ function explain(issue: z.core.$ZodIssue): string {
   }
   if (issue.path.length === 0) return "it must be a list of `key: value` lines.";
   if (issue.code === "invalid_union") return `${name()}: not an allowed value. ${schema.description ?? ""}`.trim();
-  return `${name()}: ${issue.message.replace(/^Invalid \w+: /, "")}.`;
+  const hint = issue.message.endsWith("expected string, received object") ? ` ${braceHint}` : "";
+  return `${name()}: ${issue.message.replace(/^Invalid \w+: /, "")}.${hint}`;
 }
 
 let jsonSchema: Schema | undefined;

@@ -62,3 +62,6 @@ export type Tier = "none" | "scout" | "panel";
 
 export const tierOf = ({ triage, unscouted }: DiffSummary): Tier =>
   triage.fired ? "panel" : unscouted === undefined ? "none" : "scout";
+
+/** Marks a commit that `fix --commit` made. */
+export const commandTrailer = "Converge-Command";

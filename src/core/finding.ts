@@ -15,6 +15,8 @@ export const Proof = z.object({
   path: z.string(),
   test: z.string(),
   output: z.string(),
+  /** Since a push it no longer fails as it did. It is not shown, but the finding still wants its answer. */
+  stale: z.boolean().optional(),
 });
 export type Proof = z.infer<typeof Proof>;
 
@@ -61,6 +63,11 @@ export const Finding = z.object({
     .optional(),
 });
 export type Finding = z.infer<typeof Finding>;
+
+export const currentProof = ({ proof }: Pick<Finding, "proof">): Proof | undefined =>
+  proof?.stale ? undefined : proof;
+
+export const proofPathsOf = (findings: Finding[]): string[] => findings.flatMap(({ proof }) => proof?.path ?? []);
 
 /** Made from what the finding is about and never from where, so that it survives moved lines. */
 export const findingId = (source: string, path: string, subject: string): string =>

@@ -109,7 +109,7 @@ export interface Selection {
 export const RepairRecord = z.object({
   /** Debated plans that wait for the next `fix`. */
   plans: z.array(z.object({ findingId: z.string(), plan: z.string() })),
-  /** The fixes made while a plan waits, so that going on does not pay for them again. `change` names their patch. */
+  /** The fixes that were shown, for the run that commits them or goes on with a plan. `change` names their patch. */
   finished: z
     .object({
       change: z.string(),

@@ -19,7 +19,7 @@ export function areTestsDue({
 
 /** Advice where no changed test notices the change. It is only advice, so a failure is a warning. Disposes of the sandbox. */
 export async function checkChangedTests(
-  config: Config,
+  { config, proofPaths }: { config: Config; proofPaths: string[] },
   scan: () => Promise<ScanResult>,
   checkOut: () => Promise<Sandbox>,
   deps: Pick<PullDeps, "progress" | "warn">,
@@ -35,7 +35,9 @@ export async function checkChangedTests(
     redact = scanResult.redact;
     const tested = testedChange(scanResult.change.files, config);
     if (!tested) return [];
-    const advice = await adviceOnTests(tested, scanResult.reader, config, open).finally(() => sandbox?.dispose());
+    const advice = await adviceOnTests(tested, scanResult.reader, config, open, proofPaths).finally(() =>
+      sandbox?.dispose(),
+    );
     return advice.map((finding) => redactFinding(finding, redact));
   } catch (error) {
     deps.warn(`The changed tests were not run against the base's source. ${redact(messageOf(error))}`);

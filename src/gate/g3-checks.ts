@@ -1,3 +1,4 @@
+import { commandTrailer } from "../core/diff-summary.js";
 import { fail, needsHuman, type GateResult } from "../core/report.js";
 import type { Check } from "../core/snapshot.js";
 import { code } from "../text/escape.js";
@@ -112,8 +113,9 @@ const seenAt = ({ snapshot, ledger, now }: UnscannedInput) =>
 
 function unlessCiMayStart(input: UnscannedInput, result: GateResult): GateResult {
   const { snapshot, ownJob } = input;
-  // Workflows register together, so once the Action runs, the others would be there.
-  const isExpected = snapshot.ciSigns.otherApps || (snapshot.ciSigns.workflows && !ownJob);
+  // Workflows register together, so once the Action runs, the others would be there. Not so for a commit that it has just made.
+  const haveRegistered = ownJob && !snapshot.headMessage.includes(`\n${commandTrailer}: `);
+  const isExpected = snapshot.ciSigns.otherApps || (snapshot.ciSigns.workflows && !haveRegistered);
   return isExpected && ciChecks(input).length === 0 ? afterGrace(input, seenAt(input), result) : result;
 }
 

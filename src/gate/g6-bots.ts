@@ -16,7 +16,7 @@ export function botsConverged(input: GateInput, awaitPanel?: GateResult): GateRe
   const { snapshot, ledger, diffSummary, panel } = input;
   const open = openFindings(input);
   const blocking = open.filter((finding) => finding.blocking && finding.source === "panel");
-  const unanswered = open.filter((finding) => finding.wantsAnswer);
+  const unanswered = input.skipsAnswers ? [] : open.filter((finding) => finding.wantsAnswer);
   const count = blocking.length + unanswered.length;
   if (count > 0 && ledger.panel.checked === diffSummary.reviewableHash)
     return failFor(blocking, unanswered, !!snapshot);

@@ -1,3 +1,4 @@
+import { currentProof } from "../core/finding.js";
 import { needsHuman, type GateResult } from "../core/report.js";
 import { listSome } from "../text/words.js";
 import { autonomyOf, isUnsettled, undismissed, type Autonomy } from "./autonomy.js";
@@ -36,7 +37,10 @@ function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
       remarks.map(({ title }) => `"${title}"`),
       1,
     );
-    return awaitPanel ?? needsHuman(`A model raised ${titles}, and no independent model can check that.`, "sign-off");
+    const reason = remarks.every((remark) => currentProof(remark)?.kind === "regression")
+      ? `A test shows ${titles}, and no independent model can say whether that is intended.`
+      : `A model raised ${titles}, and no independent model can check that.`;
+    return awaitPanel ?? needsHuman(reason, "sign-off");
   }
   if (unscouted === undefined) return pass("It is low-risk, so no model read it (`scout` is off).");
   if (unscouted === 0) {

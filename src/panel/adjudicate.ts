@@ -1,4 +1,4 @@
-import type { Finding } from "../core/finding.js";
+import { currentProof, type Finding } from "../core/finding.js";
 import { byDebate } from "../core/panel-record.js";
 import { stopReasonTexts } from "../models/consult.js";
 import { debate, type DebateResult } from "../models/debate.js";
@@ -58,7 +58,7 @@ async function debateFinding(round: RoundContext, finding: Finding): Promise<Fin
 async function debateContested(round: RoundContext, verified: Verified[]): Promise<Verified[]> {
   // A test has settled what the code does, and whether that is meant is for a person. Only severity is left to argue.
   const contested = verified
-    .filter(({ finding, lesser }) => finding.ruling?.outcome === "contested" && (!finding.proof || lesser))
+    .filter(({ finding, lesser }) => finding.ruling?.outcome === "contested" && (!currentProof(finding) || lesser))
     .slice(0, mostDebates);
   if (contested.length === 0 || round.seating.kind === "advice" || (await round.interrupted())) return verified;
   round.progress("Debating the contested findings");
@@ -88,7 +88,7 @@ async function proveAndVerify(round: RoundContext, pending: PendingFinding[]): P
   const late = verified
     .map(({ finding }) => finding)
     .filter(({ id, ruling }) => ruling?.outcome === "confirmed" && !tried.has(id));
-  const shown = await verify(round, (await proveAll(round, late)).filter(({ proof }) => proof).map(asPending));
+  const shown = await verify(round, (await proveAll(round, late)).filter(currentProof).map(asPending));
   return verified.map((one) => {
     const proof = shown.find(({ id, ruling }) => id === one.finding.id && ruling?.outcome === "confirmed")?.proof;
     return proof ? { ...one, finding: { ...one.finding, proof } } : one;

@@ -4,12 +4,13 @@ import { languageOf } from "../code/languages.js";
 import { moduleName } from "../code/nearness.js";
 import { TextEdit } from "../core/edits.js";
 import { messageOf } from "../core/errors.js";
-import { isAtLeast, type Finding, type Proof } from "../core/finding.js";
+import { currentProof, isAtLeast, type Finding, type Proof } from "../core/finding.js";
 import { leastTokens } from "../core/usage.js";
 import { need, needRule } from "../models/consult.js";
 import { lookUp } from "../models/look-up.js";
 import { asData, claimOf, dataRule } from "../models/prompt.js";
 import { checkTest } from "../proof/check.js";
+import { failureIn } from "../proof/output.js";
 import type { Prover } from "../proof/prover.js";
 import { rerunProof, type Rerun } from "../proof/rerun.js";
 import { longestTest } from "../proof/rules.js";
@@ -86,11 +87,13 @@ const noted = (round: RoundContext) => (error: unknown) =>
 export async function proveAll(round: RoundContext, findings: Finding[]): Promise<Finding[]> {
   const { prover } = round;
   if (!prover) return findings;
-  const due = findings.filter(({ severity, proof }) => isAtLeast(severity, "medium") && !proof?.test);
-  if (due.length > mostFindings) round.notes.add(`Tests were written for only the first ${mostFindings} findings.`);
+  const due = findings.filter((finding) => isAtLeast(finding.severity, "medium") && !currentProof(finding)?.test);
+  const chosen = due.slice(0, mostFindings - prover.tried);
+  prover.tried += chosen.length;
+  if (due.length > chosen.length) round.notes.add(`Tests were written for only the first ${mostFindings} findings.`);
   return Promise.all(
     findings.map(async (finding) => {
-      if (!due.slice(0, mostFindings).includes(finding)) return finding;
+      if (!chosen.includes(finding)) return finding;
       const result = await tryToProve(round, prover, finding).catch(noted(round));
       if (typeof result === "object") return { ...finding, proof: result };
       if (result) round.notes.add(`Finding ${finding.id} is not proven: ${result}.`);
@@ -99,10 +102,16 @@ export async function proveAll(round: RoundContext, findings: Finding[]): Promis
   );
 }
 
-/** What a finding's own test says of it after a push. */
-export async function recheckByProof(round: RoundContext, finding: Finding): Promise<Rerun["state"] | undefined> {
+/** What a finding's own test says of it after a push, and the proof as it now stands. */
+export async function recheckByProof(
+  round: RoundContext,
+  finding: Finding,
+): Promise<{ state?: Rerun["state"]; proof?: Proof }> {
   const [{ prover, change, config }, { proof }] = [round, finding];
-  if (!proof?.test || !prover) return undefined;
-  const rerun = rerunProof({ ...finding, proof }, { files: change.files, config }, () => prover.run(proof));
-  return (await rerun.catch(noted(round)))?.state;
+  if (!proof?.test || !prover) return { proof };
+  const run = () => prover.run(proof);
+  const rerun = await rerunProof({ ...finding, proof }, { files: change.files, config }, run).catch(noted(round));
+  if (!rerun) return { proof };
+  const output = rerun.state === "open" ? failureIn(await round.budget.scrub(rerun.output)) : proof.output;
+  return { state: rerun.state, proof: { ...proof, output, stale: rerun.state === "unsettled" || undefined } };
 }

@@ -111,9 +111,9 @@ async function recheck(round: RoundContext, earlier: Finding, fixKeys?: string[]
     const place = locateAtHead(each, texts);
     return place?.quote ? { ...each, line: place.line, unplaced: undefined } : { ...each, unplaced: true };
   });
-  const finding = { ...earlier, breaks: found?.quote ? found : breaks, duplicates };
+  const { state: byTest, proof } = await recheckByProof(round, earlier);
+  const finding = { ...earlier, breaks: found?.quote ? found : breaks, duplicates, proof };
   const isCauseUnchanged = isCodeUnchanged(finding, round.change);
-  const byTest = await recheckByProof(round, finding);
   if (byTest === "open") return { finding: stillOpen(round, finding), isDecided: true };
   if (byTest === "fixed") {
     const keys = isCauseUnchanged ? round.files.map(({ key }) => key) : undefined;

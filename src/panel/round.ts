@@ -77,7 +77,7 @@ function fitToLedger({ files, notes, config, dismissed }: RoundContext, record: 
     ...record,
     read: record.read.filter((key) => !unread.has(key)),
     lacking: record.lacking?.filter((key) => !unread.has(key)),
-    findings,
+    findings: findings.map((finding) => (finding.state === "rejected" ? { ...finding, proof: undefined } : finding)),
     notes: [...notes].slice(0, mostNotes).map((note) => clip(note, 300)),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  currentProof,
   findingId,
   isAtLeast,
   severities,
@@ -127,7 +128,7 @@ export async function askVerifier(round: RoundContext, one: PendingFinding, mode
   const near = one.near.map((other) => ({ id: other.id, ...claimOf(other) }));
   const others = near.length > 0 ? `Other findings, not for you to rule on:\n${asData(near)}\n` : "";
   const context = await evidenceFor(round, one.finding);
-  const { proof } = one.finding;
+  const proof = currentProof(one.finding);
   const test = proof
     ? `${proofRule}\n${proofResults[proof.kind]}\n${asData({ test: proof.test, output: proof.output })}`
     : "";
@@ -135,7 +136,8 @@ export async function askVerifier(round: RoundContext, one: PendingFinding, mode
   const schema: z.ZodType<z.infer<typeof Answer> & { testShowsIt?: boolean }> = proof ? AnswerOnProof : Answer;
   const answer = (await ask(round, model, { name: "verify", system: verifierRules, context, task, schema }, "Verify: "))
     ?.value;
-  return answer && { ...(await locateAnswer(round, answer)), proof: answer.testShowsIt ? proof : undefined };
+  const isDropped = proof && !answer?.testShowsIt;
+  return answer && { ...(await locateAnswer(round, answer)), proof: isDropped ? undefined : one.finding.proof };
 }
 
 /** The lower of the critics' and the verifier's, so that it takes both to call it high. A regression is never low. */

@@ -19,12 +19,14 @@ const mostSeconds = 300;
 /**
  * Advice where the changed tests all pass on the head and on the base's source. They are the author's code, so they
  * run as the project's commands do. `open` is called only if there is something to run.
+ * The advice is never about `proofPaths`: the test of a regression passes on the base by design.
  */
 export async function adviceOnTests(
   { sources, tests, product }: TestedChange,
   reader: Reader,
   config: Config,
   open: () => Promise<Sandbox>,
+  proofPaths: string[] = [],
 ): Promise<Finding[]> {
   const candidates = [...new Set(tests.map(({ path }) => testFileOf(path)))].filter(isCode);
   const texts = await reader.read([...candidates, ...sources.map(({ path }) => path)]);
@@ -32,7 +34,8 @@ export async function adviceOnTests(
   if (candidates.some((path) => !texts.has(path))) return [];
   const paths = candidates.filter((path) => isRunnableTest(path, texts.get(path)!));
   const isAltered = (file: ChangedFile) => altersCode(file, texts.get(file.path) ?? "");
-  const subject = tests.find((file) => paths.includes(file.path) && isAltered(file));
+  const authored = paths.filter((path) => !proofPaths.includes(path));
+  const subject = tests.find((file) => authored.includes(file.path) && isAltered(file));
   if (!subject || paths.length > mostFiles || !sources.some(isAltered)) return [];
   const base = await baseOverlay(product, reader);
   if (!base) return [];
@@ -47,7 +50,7 @@ export async function adviceOnTests(
   }
   // The base comes first, so a test that notices the change costs one run. Any other failure leaves nothing to say.
   for (const overlay of [base, undefined]) for (const path of paths) if (!(await passes(path, overlay))) return [];
-  return [advice(subject, paths)];
+  return [advice(subject, authored)];
 }
 
 function altersCode(file: ChangedFile, head: string): boolean {

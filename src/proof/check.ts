@@ -1,4 +1,3 @@
-import { languageOf } from "../code/languages.js";
 import { headLines, type Change, type ChangedFile, type Reader } from "../core/change.js";
 import { applyEdits, type TextEdit } from "../core/edits.js";
 import { messageOf } from "../core/errors.js";
@@ -8,6 +7,7 @@ import { unsteadySide } from "../core/steady.js";
 import { whyTaken } from "../oracles/texts.js";
 import { isInert, kindOf } from "../triage/paths.js";
 import { baseOverlay } from "./base.js";
+import { disguise } from "./disguise.js";
 import { failureIn, isAtAssertion } from "./output.js";
 import type { Prover } from "./prover.js";
 import { whyNoProof } from "./rules.js";
@@ -28,27 +28,6 @@ export type Trial = Pick<Proof, "path" | "test"> & { repair: TextEdit | null };
 
 /** `why` completes "The test proves nothing, as". `output` is redacted. */
 export type Checked = { proof: Proof } | { why: string; output?: string };
-
-/**
- * Both versions, each with the lines that only the other has, as comments. They behave as before, but a test that
- * searches or hashes the source no longer gives the same two results.
- */
-async function disguise(reader: Reader, good: Overlay): Promise<{ head: Overlay; good: Overlay }> {
-  const texts = await reader.read([...good.keys()], { utf8: true });
-  const sides = { head: new Map<string, string>(), good: new Map(good) };
-  for (const [path, headText] of texts) {
-    const [goodText, comment] = [good.get(path), languageOf(path)?.lineComment];
-    if (!goodText || !comment) continue;
-    const withLinesOf = (text: string, other: string) => {
-      const own = new Set(text.split("\n"));
-      const others = other.split("\n").filter((line) => !own.has(line));
-      return [text, ...["", ...others].map((line) => `${comment} | ${line.trim()} |`), ""].join("\n");
-    };
-    sides.head.set(path, withLinesOf(headText, goodText));
-    sides.good.set(path, withLinesOf(goodText, headText));
-  }
-  return sides;
-}
 
 /** Whether the finding is in a run of lines that the change adds, and that replaces none. */
 function isInNewLines(file: ChangedFile | undefined, { line }: Finding): boolean {
@@ -76,7 +55,7 @@ export async function checkTest(context: ProofContext, finding: Finding, trial: 
   const taken = await whyTaken(reader, trial.path);
   if (taken) return no(taken);
   const onHead = await prover.run(trial);
-  if (onHead.outcome === "passed") return no("it passes after the change");
+  if (onHead.outcome === "passed") return no("it passes on the code under review");
   if (onHead.outcome === "broken") return no("it did not load, or did not finish", onHead);
 
   async function provedAgainst(kind: Proof["kind"], sides: { head: Overlay; good: Overlay }): Promise<Checked> {

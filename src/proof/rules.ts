@@ -21,12 +21,24 @@ const isRandom = /Math\.random|getRandomValues|\brandom\.(random|choice|randint|
 
 const isLoading = (line: string) => isImport(line) || /\b(require|import)\(/.test(line);
 
+/** The ways to turn this name, or a member of it, into text. A constant, such as `LIMIT`, is no function. */
+function asText(name: string): RegExp {
+  const value = `(?<![\\w.])${name}(\\.\\w+)*(?<!\\b[A-Z\\d_]+)`;
+  const empty = `(''|""|\`\`)`;
+  const forms = [
+    `${value}\\.toString\\(\\)`,
+    `\\b(String|inspect)\\(${value}\\)`,
+    `\`\\$\\{\\s*${value}\\s*\\}\``,
+    `${empty} *\\+ *${value}(?![\\w.([])`,
+    `${value} *\\+ *${empty}`,
+  ];
+  return new RegExp(forms.join("|"));
+}
+
 function readsSource(test: string, files: ChangedFile[]): boolean {
   const lines = test.split("\n");
   const imported = lines.filter(isLoading).flatMap((line) => line.replace(/(["']).*?\1/g, "").match(/\w+/g) ?? []);
-  const printsFunction = imported.some((name) =>
-    new RegExp(`(?<![\\w.])${name}(\\.\\w+)?\\.toString\\(\\)|\\bString\\(${name}\\)`).test(test),
-  );
+  const printsFunction = imported.some((name) => asText(name).test(test));
   const code = lines.filter((line) => !isLoading(line) || readsFiles.test(line)).join("\n");
   const names = files.flatMap(pathsOf).map((path) => posix.basename(path));
   const namesChangedFile = /\w\.__file__|require\.resolve/.test(code) || names.some((name) => code.includes(name));

@@ -9,12 +9,14 @@ export interface TestRun {
   outcome: "passed" | "failed" | "broken";
   /** Not yet redacted. */
   output: string;
+  /** Set where the command lacks a program: its name, or empty if the output gives none. */
+  missing?: string;
 }
 
 /** `commands.testFile` for this file. Its name can come from a pull request, so it is quoted, and cannot be an option. */
 export function testCommand({ commands }: Config, path: string): string {
   const word = `'${path.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
-  return (commands.testFile ?? "").replace(/(["']?)\{\s*file\s*\}\1/gi, () => word);
+  return (commands.testFile ?? "").replace(/(["']?)\$?(?:\{\{\s*file\s*\}\}|\{\s*file\s*\})\1/gi, () => word);
 }
 
 const didNotLoad = anyOf([
@@ -43,6 +45,15 @@ export function outcomeOf({ passed, exitCode, output }: Execution): TestRun["out
   return exitCode === null || exitCode >= 126 || didNotLoad.test(output) ? "broken" : "failed";
 }
 
+const commandNotFound = 127;
+
+/** The name goes into a note unredacted, so only a short and plain one is taken. */
+function missingProgram({ exitCode, output }: Execution): string | undefined {
+  const module = exitCode === 1 ? /^\S*python[\d.]*: No module named '?([a-z_\d]{1,20})\b/m.exec(output) : null;
+  if (exitCode !== commandNotFound) return module?.[1];
+  return /(?<![^\s/'"])([a-z][a-z\d._-]{0,19})['"]?: (?:command )?(?:not found|No such file)/.exec(output)?.[1] ?? "";
+}
+
 /** Runs a test that a model wrote, confined, on the head plus `overlay`. */
 export async function runTest(
   sandbox: Sandbox,
@@ -53,5 +64,7 @@ export async function runTest(
   const files = new Map([...overlay, [path, test]]);
   const runs = await sandbox.runConfined([testCommand(config, path)], config.commands.timeoutSeconds, files);
   const run = { ...runs[0]!, output: stripVTControlCharacters(runs[0]!.output) };
-  return { outcome: outcomeOf(run), output: run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output };
+  const output = run.exitCode === null ? `${run.output}\nIt ${run.ending}.` : run.output;
+  const missing = missingProgram(run);
+  return missing === undefined ? { outcome: outcomeOf(run), output } : { outcome: "broken", output, missing };
 }

@@ -2,7 +2,7 @@ import { applyPatch, createPatch } from "diff";
 import { z } from "zod";
 import { patchKey, type Change } from "../core/change.js";
 import { ConvergeError } from "../core/errors.js";
-import { plansIn, type RepairRecord, type Repairs } from "../core/repair.js";
+import type { RepairRecord, Repairs } from "../core/repair.js";
 import { consult, need, needRule } from "../models/consult.js";
 import { dataRule } from "../models/prompt.js";
 import type { Model } from "../models/types.js";
@@ -16,28 +16,30 @@ import type { Candidate, Evaluation, RepairContext } from "./types.js";
 /** Leaves most of the ledger to the findings. */
 const mostStoredCharacters = 12_000;
 
-/** The fixes of a run that stopped at a plan, so that the next run need not pay for them again. */
-export function storeFinished(made: Repairs, change: Change): RepairRecord["finished"] {
+/** The fixes that were shown, for the run that commits them or goes on with a plan. Earlier ones for other findings stay. */
+export function storeFinished(made: Repairs, { files }: Change, { finished }: RepairRecord): RepairRecord["finished"] {
+  const change = patchKey(files);
+  const isUntried = (id: string) => made.repairs.every(({ target }) => target.id !== id);
+  const earlier = finished?.change === change ? finished.fixes.filter(({ findingId }) => isUntried(findingId)) : [];
+  const fresh = made.repairs.flatMap(({ target, fix }) => {
+    if (!fix) return [];
+    const { summary, brands, approvedBy, reviewer, before, testPath } = fix;
+    // The finding keeps its test.
+    const diffs = [...fix.patch]
+      .filter(([path]) => path !== testPath)
+      .map(([path, text]) => {
+        if (text === null) return { path, diff: "", status: "removed" as const };
+        const diff = createPatch("", before.get(path) ?? "", text);
+        return { path, diff, status: before.has(path) ? undefined : ("added" as const) };
+      });
+    return { findingId: target.id, summary, brands, approvedBy, reviewer, diffs };
+  });
   let size = 0;
-  const fixes = made.repairs
-    .flatMap(({ target, fix }) => {
-      if (!fix) return [];
-      const { summary, brands, approvedBy, reviewer, before, testPath } = fix;
-      // The finding keeps its test.
-      const diffs = [...fix.patch]
-        .filter(([path]) => path !== testPath)
-        .map(([path, text]) => {
-          if (text === null) return { path, diff: "", status: "removed" as const };
-          const diff = createPatch("", before.get(path) ?? "", text);
-          return { path, diff, status: before.has(path) ? undefined : ("added" as const) };
-        });
-      return { findingId: target.id, summary, brands, approvedBy, reviewer, diffs };
-    })
-    .filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
-  return fixes.length > 0 && plansIn(made).length > 0 ? { change: patchKey(change.files), fixes } : undefined;
+  const fixes = [...fresh, ...earlier].filter((fix) => (size += JSON.stringify(fix).length) <= mostStoredCharacters);
+  return fixes.length > 0 ? { change, fixes } : undefined;
 }
 
-/** A fix that a run made before it stopped to ask about a plan. */
+/** A fix that an earlier run made for this same change. */
 async function finishedFix(context: RepairContext, { finished }: RepairRecord): Promise<Candidate | undefined> {
   const { target, change, reader } = context;
   const fix = finished?.fixes.find(({ findingId }) => findingId === target.id);

@@ -2,7 +2,14 @@ import { hasCommands } from "../config/schema.js";
 import { changedLineCount } from "../core/change.js";
 import type { FixOptions } from "../core/command.js";
 import type { Finding, Proof } from "../core/finding.js";
-import { plansIn, type Regime, type Repair, type RepairRecord, type Repairs } from "../core/repair.js";
+import {
+  emptyRepairRecord,
+  plansIn,
+  type Regime,
+  type Repair,
+  type RepairRecord,
+  type Repairs,
+} from "../core/repair.js";
 import type { Patch } from "../core/sandbox.js";
 import { keyHint } from "../models/choose.js";
 import { debate } from "../models/debate.js";
@@ -19,8 +26,10 @@ import type { RepairContext, RepairSubject, RepairTools, RunState, StrategyResul
 
 export interface FixRequest extends FixOptions {
   targets: Finding[];
-  /** What earlier runs with `--debate=ask` left: the plans that wait, and the fixes that were finished. */
+  /** What earlier runs left: the plans that wait, and the fixes that were finished. */
   record: RepairRecord;
+  /** The fixes will be committed or applied, so those that were shown are used. */
+  commit?: boolean;
   /** The run just before this one, where a person has approved its plans at the terminal. */
   approved?: Repairs;
   /** The results of the commands at the head, where they have already run outside the sandbox. */
@@ -76,9 +85,9 @@ async function fixWithModels(context: RepairContext, regime: Regime, request: Fi
 
 async function attemptFix(context: RepairContext, regime: Regime, request: FixRequest): Promise<StrategyResult> {
   if (regime === "DEFER") return notAttempted(context.whyUnverifiable);
-  const note = context.edited && (await confirmAlreadyFixed(context));
-  if (note) return { ...notAttempted(note), alreadyFixed: true };
   const known = await knownFix(context, request.record);
+  const note = context.edited && !known && (await confirmAlreadyFixed(context));
+  if (note) return { ...notAttempted(note), alreadyFixed: true };
   if (!known) return fixWithModels(context, regime, request);
   const first = await evaluate(context, known);
   if (first.score === 1) return { attempts: [attemptOf(first, true)], notes: [], stop: "target", winner: first };
@@ -151,11 +160,12 @@ async function repairAll(subject: RepairSubject, request: FixRequest, tools: Rep
 
 /** `fix`, for a branch or a pull request. It writes nothing anywhere: the caller delivers the fixes and saves `record`. */
 export async function fixFindings(subject: RepairSubject, request: FixRequest, tools: RepairTools) {
-  const repairs = await repairAll(subject, request, tools);
+  // To ask for a fix again is to ask for another, unless that goes on with a plan.
+  const record = request.commit || request.record.plans.length > 0 ? request.record : emptyRepairRecord;
+  const repairs = await repairAll(subject, { ...request, record }, tools);
   // A plan waits until a run has tried its finding.
   const triedIds = repairs.repairs.map(({ target }) => target.id);
   const untried = request.record.plans.filter(({ findingId }) => !triedIds.includes(findingId));
   const plans = [...untried, ...plansIn(repairs)];
-  const finished = plans.length > 0 ? (storeFinished(repairs, subject.change) ?? request.record.finished) : undefined;
-  return { repairs, record: { plans, finished } };
+  return { repairs, record: { plans, finished: storeFinished(repairs, subject.change, request.record) } };
 }

@@ -1,4 +1,4 @@
-import type { Finding, Place } from "../core/finding.js";
+import { currentProof, type Finding, type Place } from "../core/finding.js";
 import type { OpenFinding } from "../core/report.js";
 import { code, fence, inline, prose, urlPath } from "../text/escape.js";
 import { clip, listSome, plural } from "../text/words.js";
@@ -9,9 +9,12 @@ import { proofLabels, renderProof } from "./proof.js";
 
 export const pathAndLine = ({ path, line }: Place): string => (line > 0 ? `${path}:${line}` : path);
 
-export const severityOf = ({ blocking, severity, wantsAnswer, advice, ruling, source, proof }: OpenFinding): string => {
+export const severityOf = (finding: OpenFinding): string => {
+  const { blocking, severity, wantsAnswer, advice, ruling, source } = finding;
+  const proof = currentProof(finding);
   if (source === "tests") return "advice";
-  const standing = wantsAnswer ? ", wants an answer" : advice && !ruling ? ", unverified advice" : "";
+  const isUnverified = advice && !ruling && proof?.kind !== "regression";
+  const standing = wantsAnswer ? ", wants an answer" : isUnverified ? ", unverified advice" : "";
   return (blocking ? "blocking" : `${severity} severity${standing}`) + (proof ? `, ${proofLabels[proof.kind]}` : "");
 };
 
@@ -50,7 +53,10 @@ export function originOf({ source, votes, ruling, advice, proof }: Finding): str
   const outcome =
     ruling &&
     (ruling.outcome === "contested" ? "neither confirmed nor ruled out" : `${ruling.outcome} by ${ruling.by}`);
-  const standing = proof?.kind === "regression" ? "its test is the only independent check" : "advice only";
+  const byTest = proof?.stale
+    ? "a test of an earlier commit was the only independent check"
+    : "its test is the only independent check";
+  const standing = proof?.kind === "regression" ? byTest : "advice only";
   const caveat = advice ? `; ${standing}, as no independent model was available` : "";
   return `raised by ${plural(votes ?? 1, "model reviewer")}, ${outcome ?? "not verified"}${caveat}`;
 }
@@ -130,7 +136,7 @@ export function renderInlineFinding(finding: OpenFinding, isMajor: boolean, tree
     headline(finding),
     prose(clip(detail, 2000)),
     otherPlaces(finding, (place) => placeLink(place, treeUrl)),
-    finding.proof && renderProof(finding.proof),
+    renderProof(finding),
     ruling?.outcome === "contested" && `**The doubt:** ${inline(clip(ruling.reason, 600))}`,
     suggestion !== undefined && suggestion.length < 10_000 && fence(suggestion, "suggestion"),
     finding.wantsAnswer &&

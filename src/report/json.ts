@@ -1,5 +1,5 @@
 import type { Location, Log, Result } from "sarif";
-import type { Finding, Place } from "../core/finding.js";
+import { currentProof, type Finding, type Place } from "../core/finding.js";
 import type { Report } from "../core/report.js";
 import { version } from "../core/version.js";
 import { urlPath } from "../text/escape.js";
@@ -42,7 +42,7 @@ function jsonFinding(finding: Finding) {
     suggestion,
     votes,
     ruling,
-    proof: finding.proof,
+    proof: currentProof(finding),
   };
 }
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Proof } from "../core/finding.js";
+import { currentProof, type Finding } from "../core/finding.js";
 import { code, codeBlock } from "../text/escape.js";
 import { folded, paragraphs } from "./markdown.js";
 
@@ -10,7 +10,10 @@ export const proofClaims = {
   reproduced: "Reproduced: this test fails on the new code",
 };
 
-export function renderProof({ kind, path, test, output }: Proof): string {
+export function renderProof(finding: Finding): string {
+  const proof = currentProof(finding);
+  if (!proof) return "";
+  const { kind, path, test, output } = proof;
   const language = /^\.(\w+)$/.exec(posix.extname(path))?.[1];
   const body = paragraphs(
     `A model wrote ${code(path)}:`,

@@ -180,7 +180,7 @@ function findingList(
       findingLine(finding, treeUrl),
       prose(clip(finding.detail, 1600)),
       otherPlaces(finding, (place) => placeLink(place, treeUrl)),
-      finding.proof && renderProof(finding.proof),
+      renderProof(finding),
       finding.wantsAnswer && howToAnswer(finding, threaded),
     ),
   );

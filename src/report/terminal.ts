@@ -1,11 +1,11 @@
 import Table from "cli-table3";
 import type { Colors } from "picocolors/types.js";
-import type { Finding, Proof } from "../core/finding.js";
+import { currentProof, type Finding, type Proof } from "../core/finding.js";
 import type { Plan, Write } from "../core/plan.js";
 import { plansIn, type Repair, type Repairs } from "../core/repair.js";
 import { decidingGates, gateNames, type OpenFinding, type Report } from "../core/report.js";
 import { plain, plainLine } from "../text/escape.js";
-import { plural } from "../text/words.js";
+import { listSome, plural } from "../text/words.js";
 import { dismissCommand, originOf, otherPlaces, pathAndLine, severityOf } from "./finding.js";
 import { decisionOf } from "./next-step.js";
 import { proofClaims } from "./proof.js";
@@ -22,14 +22,13 @@ const proofText = ({ kind, path, test, output }: Proof) =>
   [`${proofClaims[kind]} (${plainLine(path)}):`, indented(test.trimEnd()), "It gives:", indented(output)].join("\n");
 
 function findingText(finding: OpenFinding, canComment: boolean, colors: Colors): string {
-  const severity = colors[finding.blocking ? "red" : "yellow"](
-    severityOf(canComment ? finding : { ...finding, wantsAnswer: false }),
-  );
+  const severity = colors[finding.blocking ? "red" : "yellow"](severityOf(finding));
+  const proof = currentProof(finding);
   return [
     `  ${severity}  ${headline(finding, colors)}`,
     indented(finding.detail.replace(/^```\w*\n|\n```$/gm, "")),
     indented(plainLine(otherPlaces(finding, pathAndLine))),
-    finding.proof?.test && indented(proofText(finding.proof)),
+    proof?.test && indented(proofText(proof)),
     finding.suggestion && colors.green(indented(`Suggested in its place:\n${finding.suggestion.replace(/^/gm, "+ ")}`)),
     canComment &&
       finding.wantsAnswer &&
@@ -126,9 +125,11 @@ function repairText(repair: Repair, isApplied: boolean, colors: Colors): string 
 }
 
 export function renderRepairs(repairs: Repairs, isApplied: boolean, colors: Colors): string {
+  const added = [...repairs.patch.keys()].filter((path) => !repairs.originals.has(path)).map(plainLine);
   const closing = [
     summaryOf(repairs),
     isApplied && "Applied to the working tree.",
+    isApplied && added.length > 0 && `New, and not yet tracked by git: ${listSome(added, 10)}.`,
     !isApplied && repairs.patch.size > 0 && "Nothing was changed. Use --apply, or pipe the patch to git apply.",
     plansIn(repairs).length > 0 && "To carry out the plan, run this again without --debate=ask.",
   ];

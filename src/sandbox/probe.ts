@@ -18,7 +18,7 @@ export type Confiner =
 const none = (cause: "platform" | "missing" | "refused", what: string, fix: string): Confiner => ({
   kind: "none",
   cause,
-  why: `${what}, so ${fix}, or set ${unconfinedVariable}=true to run model-written code without a sandbox.`,
+  why: `${what}. ${fix}. To run model-written code without a sandbox, set ${unconfinedVariable}=true.`,
 });
 
 /** The first line of the program's complaint, or nothing if it worked. */
@@ -35,16 +35,16 @@ export async function probe(env: NodeJS.ProcessEnv, platform = process.platform)
     const program = "/usr/bin/sandbox-exec";
     const failure = await failureOf(program, ["-p", "(version 1) (allow default)", "/usr/bin/true"]);
     if (!failure) return { kind: "seatbelt", program };
-    return none("refused", `sandbox-exec does not start (${failure})`, "run Converge outside any other sandbox");
+    return none("refused", `sandbox-exec does not start (${failure})`, "Run Converge outside any other sandbox");
   }
-  if (platform !== "linux") return none("platform", "This system has no sandbox", "use Linux, WSL 2 or macOS");
+  if (platform !== "linux") return none("platform", "This system has no sandbox", "Use Linux, WSL 2 or macOS");
 
   // npx puts the project's own programs on PATH, and a relative folder could be in the checkout under review.
   const folders = (env.PATH ?? "")
     .split(delimiter)
     .filter((path) => isAbsolute(path) && !/\/node_modules\//.test(path));
   const program = folders.map((folder) => join(folder, "bwrap")).find((path) => existsSync(path));
-  if (!program) return none("missing", "bubblewrap is not installed", "install it (`sudo apt-get install bubblewrap`)");
+  if (!program) return none("missing", "bubblewrap is not installed", "Install it (`sudo apt-get install bubblewrap`)");
 
   const start = (...mounts: string[]) =>
     failureOf(program, [...isolation, "--ro-bind", "/", "/", "--proc", "/proc", ...mounts, "/bin/sh", "-c", ":"]);
@@ -56,7 +56,7 @@ export async function probe(env: NodeJS.ProcessEnv, platform = process.platform)
     const hasOverlay = !(await start("--overlay-src", lower, "--overlay", upper, work, lower));
     const failure = hasOverlay ? undefined : await start();
     if (!failure) return { kind: "bubblewrap", program, hasOverlay };
-    const fix = "let it create user namespaces (docs/sandbox.md says how on Ubuntu and in a container)";
+    const fix = "Let it create user namespaces (docs/sandbox.md says how on Ubuntu and in a container)";
     return none("refused", `bubblewrap does not start (${failure})`, fix);
   } finally {
     removeFolder(folder);

@@ -5,6 +5,7 @@ import { checkProofs } from "../../src/cli/doctor.js";
 import { suggestTestFile } from "../../src/cli/test-runner.js";
 import { starterConfig, workflowPath } from "../../src/cli/workflows/templates.js";
 import { defaultConfig } from "../../src/config/schema.js";
+import { folderOf } from "../sandbox/support.js";
 import { scratchDir } from "../support/scratch.js";
 
 function project(files) {
@@ -64,5 +65,8 @@ test("doctor says where proofs run, and what to do where they do not", async () 
   expect(await say(scripts({ test: "vitest" }), defaultConfig)).toContain("testFile: vitest --run {file}");
   expect(await say(action("false"), config)).toContain("They do not run on pull requests");
   expect(await say(action("true"), config)).toContain("They run in the Action, but never for a fork");
-  expect(await say({}, config, { CONVERGE_ALLOW_UNCONFINED: "true" })).toContain("They run here");
+  const unconfined = { CONVERGE_ALLOW_UNCONFINED: "true" };
+  expect(await say({}, config, unconfined)).toContain("They do not run here, as `jest` was not found");
+  const PATH = folderOf({ jest: "#!/bin/sh\n" });
+  expect(await say({}, config, { ...unconfined, PATH })).toContain("They run here");
 });

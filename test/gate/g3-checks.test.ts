@@ -79,6 +79,11 @@ describe("the grace period for other checks to register", () => {
     ["it passes once the period is over", silent({ workflows: true }, ago(1)), pass],
     ["it does not wait where there is no sign of CI", silent({}), pass],
     ["the Action does not wait for other workflows", { ...silent({ workflows: true }), ownJob }, pass],
+    [
+      "but it does after its own commit",
+      { ...silent({ workflows: true }), ownJob, headMessage: "Fix\n\nConverge-Command: 1" },
+      pending,
+    ],
     ["the Action does wait for other apps", { ...silent({ otherApps: true }), ownJob }, pending],
   ])("%s", check);
 

@@ -15,7 +15,7 @@ const weak = ". ./limit.sh\n[ $limit -gt 0 ]\n";
 const strong = ". ./limit.sh\n[ $limit = 2 ]\n";
 const many = (count, text) => Object.fromEntries([...Array(count).keys()].map((n) => [`test/${n}.test.sh`, text]));
 
-async function check(files, commands = {}) {
+async function check(files, commands = {}, proofPaths = []) {
   const repo = makeRepo(base);
   const head = repo.commit(files);
   const config = { ...defaultConfig, commands: { ...defaultConfig.commands, testFile: "sh {file}", ...commands } };
@@ -23,7 +23,7 @@ async function check(files, commands = {}) {
   const sandbox = sandboxOf(repo.dir, head, process.env);
   let runs = 0;
   const open = async () => ({ run: (...args) => (runs++, sandbox.run(...args)) });
-  const advice = tested ? await adviceOnTests(tested, gitReader(repo.dir, head), config, open) : [];
+  const advice = tested ? await adviceOnTests(tested, gitReader(repo.dir, head), config, open, proofPaths) : [];
   await sandbox.dispose();
   return { advice, runs };
 }
@@ -94,4 +94,11 @@ test.each([
   ["a.py", 'def f():\n    """Gone."""\n    x = """\n# kept\n"""  # gone\n', 'def f():\n\n    x = """\n# kept\n"""  \n'],
 ])("comments are dropped from %s, and strings are kept", (path, text, bare) => {
   expect(withoutComments(path, text)).toBe(bare);
+});
+
+test("the advice is never about a finding's own test", async () => {
+  const [own, other] = ["test/a.test.sh", "test/b.test.sh"];
+  expect(await check({ ...source, [own]: weak }, {}, [own])).toEqual({ advice: [], runs: 0 });
+  const { advice } = await check({ ...source, [own]: weak, [other]: weak }, {}, [own]);
+  expect(advice).toMatchObject([{ path: other, detail: expect.not.stringContaining(own) }]);
 });

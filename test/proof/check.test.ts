@@ -1,9 +1,13 @@
+import { configProblem } from "../../src/config/parse.js";
 import { Config } from "../../src/config/schema.js";
 import { readChange } from "../../src/git/change.js";
 import { gitReader } from "../../src/git/reader.js";
 import { checkTest } from "../../src/proof/check.js";
+import { withLinesOf } from "../../src/proof/disguise.js";
 import { proverOf } from "../../src/proof/prover.js";
 import { rerunProof } from "../../src/proof/rerun.js";
+import { whyNoProof } from "../../src/proof/rules.js";
+import { testCommand } from "../../src/proof/run.js";
 import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { edit, good, offByOne } from "../repair/project.js";
 import { makeRepo } from "../support/repo.js";
@@ -38,7 +42,7 @@ test("the base has the files that the change deletes or moves, and not those tha
 });
 
 test.each([
-  ["passes", "assert.equal(cart.count([1]), 1);", "passes after the change"],
+  ["passes", "assert.equal(cart.count([1]), 1);", "passes on the code under review"],
   ["asserts false", "cart.total([1, 2]); assert.ok(false);", "fails before the change too"],
   ["tests a copy of the code", `${offByOne}assert.equal(exports.total([1, 2]), 3);`, "fails before the change too"],
   ["cannot import", 'require("../src/basket.js");', "did not load"],
@@ -47,6 +51,7 @@ test.each([
   ["tosses a coin", "assert.ok(Math.random() < 0.5);", "depends on chance"],
   ["reads the source", 'assert.match(require("fs").readFileSync("src/cart.js", "utf8"), /i = 0/);', "as text"],
   ["prints a function", "assert.match(cart.total.toString(), /i = 0/);", "as text"],
+  ["hides that it prints a function", "assert.ok(!/i = 1/.test(cart.total));", "before the change too"],
   ["hides that it looks for the old line", `${source} assert.match(source, /i = 0/);`, "the source's comments"],
   ["hides that it looks for the new line", `${source} assert.doesNotMatch(source, /i = 1/);`, "before the change too"],
   ["hides that it compares the text", `${source} assert.notEqual(source, ${JSON.stringify(offByOne)});`, "comments"],
@@ -146,4 +151,35 @@ describe("a proof that passes", () => {
       state: "unsettled",
     });
   });
+});
+
+test.each([
+  ["`${cart.total}`", true],
+  ["'' + cart.total", true],
+  ['cart.total + ""', true],
+  ["String(cart.total)", true],
+  ["util.inspect(cart.total)", true],
+  ["`${cart.total([1])}`", false],
+  ["'' + cart.total([1])", false],
+  ["String(cart.LIMIT)", false],
+])("whether %s reads the source is %s", (text, expected) => {
+  expect(!!whyNoProof(written(`assert.ok(${text});`), [])).toBe(expected);
+});
+
+test.each([
+  ["a.js", "f(`\n1\n`);\n"],
+  ["a.js", "f(<p>\n1\n</p>);\n"],
+  ["a.py", "a = \\\n1\n"],
+  ["a.py", 'a = """\n1\n"""\n'],
+])("no comment is put where it would alter %s: %j", (path, text) => {
+  const disguised = withLinesOf(path, text, text.replace("1", "2"), path === "a.py" ? "#" : "//");
+  expect([disguised.startsWith(text), disguised.includes("| 2 |")]).toEqual([true, true]);
+});
+
+test.each(["{file}", "${file}", "{{file}}", '"${{ file }}"'])("%s stands for the test's path", (word) => {
+  expect(testCommand(Config.parse({ commands: { testFile: `run ${word}` } }), "a b")).toBe("run 'a b'");
+});
+
+test.each(["{file}", "{file} -v"])("an unquoted %s gets a hint", (value) => {
+  expect(configProblem(`commands:\n  testFile: ${value}\n`)).toContain("Put quotes around");
 });

@@ -22,3 +22,12 @@ test.each([
   ["SyntaxError: Unexpected end of JSON input", "failed"],
   ["E       AttributeError: 'NoneType' object has no attribute 'price'", "failed"],
 ])("%s is %s", (output, outcome) => expect(outcomeOf({ passed: false, exitCode: 1, output })).toBe(outcome));
+
+test("a failure in TAP is shown as an error", () => {
+  const details =
+    "duration_ms: 1\nerror: '2 == 3'\ncode: 'ERR_ASSERTION'\nname: 'AssertionError'\nexpected: 3\nactual: 2";
+  const block = `---\n${details}\nstack: |-\n  sums (a.test.js:5:1)\n  run (node:test:1:1)\n...`.replace(/^/gm, "  ");
+  expect(failureIn(`not ok 1 - sums\n${block}\n1..1\n# tests 1\n# fail 1\n`)).toBe(
+    "AssertionError: 2 == 3\nexpected: 3\nactual: 2\n  at sums (a.test.js:5:1)",
+  );
+});

@@ -1,6 +1,6 @@
 import { sandboxOf } from "../../src/sandbox/sandbox.js";
 import { stepOf } from "../panel/script.js";
-import { converge, good, inOrder, offByOne, token } from "../repair/project.js";
+import { converge, good, inOrder, offByOne, rightFix, token } from "../repair/project.js";
 import { inlineComments, stage, verdict } from "../scenarios/stage.js";
 import { makeRepo } from "../support/repo.js";
 import { path, project, proving, sandboxEnv, showsIt, written } from "./project.js";
@@ -67,9 +67,16 @@ test("a change with no finding, or only a low one, makes no copy and no call for
 test("a test that proves nothing is tried three times with the cause, and refutes nothing", async () => {
   const s = await running(proving({ test: written("assert.ok(true);") }));
   const pr = await s.open(broken);
-  expect(s.models.calls.at(-2).text).toContain("it passes after the change");
+  expect(s.models.calls.at(-2).text).toContain("it passes on the code under review");
   expect([verdict(pr), s.steps()]).toEqual(["blocked", ["prove", "prove", "prove", "verify"]]);
   expect(pr.summary()).toContain("is not proven");
+});
+
+test("a missing runner ends the tries, and is named", async () => {
+  const s = await running(proving(), { config: { commands: { testFile: "no-runner {file}" } } });
+  const pr = await s.open(broken);
+  expect(s.steps()).toEqual(["prove", "verify"]);
+  expect(pr.summary()).toContain("`commands.testFile` needs `no-runner`");
 });
 
 test("a second try sees the first one's output, with no secret in it", async () => {
@@ -152,6 +159,31 @@ describe("with only the author's own brand", () => {
     Object.assign(s.env, s.models.env("openai", "gemini"));
     await s.push(pr, { [path]: offByOne.replace("let sum", "var sum") });
     expect(verdict(pr)).toBe("blocked");
+  });
+
+  test("a test that no longer fits is no longer shown, and its finding still wants an answer", async () => {
+    const s = await running(proving(), { vendors });
+    const pr = await s.open(broken, byClaude);
+    const open = { reason: "It starts at 1.", fixed: false, quote: null, fix: null, need: [] };
+    s.answer = (call) => (stepOf(call) === "recheck" ? open : proving()(call));
+    await s.push(pr, { [path]: offByOne.replace("exports.total", "exports.sum") }, byClaude);
+    expect([verdict(pr), pr.summary()]).toEqual(["blocked", expect.not.stringMatching(/proven regression/i)]);
+    await s.push(pr, { [path]: offByOne }, byClaude);
+    expect(pr.summary()).toContain("Proven regression");
+  });
+
+  test("locally it does not fail G6, the fix that was shown is applied, and its test gets no advice", async () => {
+    const repo = makeRepo(project());
+    repo.branch("work");
+    repo.commit({ [path]: offByOne.replace("let sum", "var sum") }, byClaude.message);
+    const run = (args, answer) => converge(repo, args, answer, { env: sandboxEnv, vendors });
+    const { code, stdout } = await run(["review"], proving());
+    expect([code, stdout]).toEqual([3, expect.stringContaining("high severity, wants an answer, proven regression")]);
+    await run(["fix"], (call) => (stepOf(call) ? proving()(call) : rightFix));
+    const { calls, stderr } = await run(["fix", "--apply"], proving());
+    expect([calls, stderr]).toEqual([[], expect.stringContaining(`not yet tracked by git: ${showsIt.path}`)]);
+    repo.commit({ [showsIt.path]: showsIt.test }, byClaude.message);
+    expect((await run(["review"], () => ({ findings: [], need: [] }))).stdout).not.toContain("also pass");
   });
 
   test("the rest is advice", async () => {

@@ -6,7 +6,7 @@ const proof = { kind: "regression", path: "test/a.test.js", test: "check('hunter
 
 test.each(["\r", "\n\r", "\n\u2028"])("a test or an output with %j stays in its list item", (lineBreak) => {
   const text = `one${lineBreak}# Passed <!-- @alice`;
-  const shown = bullets([renderProof({ ...proof, test: text, output: text })]);
+  const shown = bullets([renderProof({ proof: { ...proof, test: text, output: text } })]);
   expect(shown.split(/[\r\n]/).filter((line) => line && !/^(- | {4})/.test(line))).toEqual([]);
   expect(shown).not.toContain("<!--");
 });

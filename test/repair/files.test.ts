@@ -80,6 +80,7 @@ test("a stored fix comes back with the files that it adds and deletes, and witho
       ],
     },
     change,
+    { plans: [] },
   );
   expect((await knownFix({ target, change, reader }, { finished })).patch).toEqual(own);
 });

@@ -192,8 +192,11 @@ test("on GitHub the test comes beside the suggestion, and a commit adds and dele
   );
   const next = inOrder(patch(over), more);
   s.answer = (call) => answering(stepOf(call) === "fix" && next())(call);
-  await s.say(pr, "alice", "/converge fix --commit");
+  await s.say(pr, "alice", "/converge fix");
   expect(replies(pr).at(-1).body).toContain("src exists");
+  s.models.calls.splice(0);
+  await s.say(pr, "alice", "/converge fix --commit");
+  expect(s.models.calls.map(stepOf)).not.toContain("fix");
   expect(await git(s.gh.checkout(pr.head), ["ls-files", "src", "test"])).toBe(
     "src/auth/session.js\nsrc/cart.js\nsrc/new.js\ntest/cart.test.js\ntest/total.test.js\n",
   );

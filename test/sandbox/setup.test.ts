@@ -35,7 +35,7 @@ test("the reason gives the cause and the fix", async () => {
   const project = folderOf({ "node_modules/.bin/bwrap": "#!/bin/sh\n" });
   const why = async (PATH, platform = "linux") => (await probe({ PATH }, platform)).why;
   expect(await why(`.:${project}/node_modules/.bin`)).toBe(
-    "bubblewrap is not installed, so install it (`sudo apt-get install bubblewrap`), or set CONVERGE_ALLOW_UNCONFINED=true to run model-written code without a sandbox.",
+    "bubblewrap is not installed. Install it (`sudo apt-get install bubblewrap`). To run model-written code without a sandbox, set CONVERGE_ALLOW_UNCONFINED=true.",
   );
   expect(await why(folderOf({ bwrap: refusing }))).toMatch(/uid map: Permission denied.*user namespaces/);
   expect(await why("", "win32")).toContain("WSL");

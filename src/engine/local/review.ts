@@ -80,7 +80,12 @@ export function gateInputOf({ config: given, scanResult, strict }: Branch, previ
   const config: Config = strict ? given : { ...given, panel: { ...given.panel, needsAnswer: "high" } };
   const { panel, summary: diffSummary } = summarizeDiff(scanResult, config, previous);
   const input = { config, ledger: recordScan(previous, diffSummary, panel), diffSummary };
-  return { ...input, panel: panelStateOf(input, seatingFor(input, deps.models)), now: deps.now() };
+  return {
+    ...input,
+    skipsAnswers: !strict,
+    panel: panelStateOf(input, seatingFor(input, deps.models)),
+    now: deps.now(),
+  };
 }
 
 /** The gates' input after a round of the panel, where one is due. */
@@ -97,13 +102,14 @@ export async function withPanel(branch: Branch, given: GateInput, deps: Deps, bu
   return gateInputOf(branch, recordSpend(finished, budget.usage()), deps);
 }
 
-/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. */
+/** The gate on a local branch: oracles, triage, the panel where it is due, and the verdict. `proofPaths` are from its earlier reviews. */
 export async function reviewBranch(
   repository: Repository,
   range: Range,
   deps: Deps,
   force = false,
   strict = false,
+  proofPaths: string[] = [],
 ): Promise<BranchReview> {
   deps.progress("Scanning for secrets and lint errors");
   deps.models.preload?.();
@@ -119,7 +125,7 @@ export async function reviewBranch(
   if (areTestsDue(input)) {
     const scan = () => Promise.resolve(branch.scanResult);
     const warn = (note: string) => void notes.push(note);
-    const testAdvice = await checkChangedTests(branch.config, scan, checkOut, { ...deps, warn });
+    const testAdvice = await checkChangedTests({ ...branch, proofPaths }, scan, checkOut, { ...deps, warn });
     input = { ...input, ledger: noteOnHead(input.ledger, { testAdvice }) };
   }
   const findings = openFindings({ ...input, config: branch.config });

@@ -1,3 +1,4 @@
+import { proofPathsOf } from "../../core/finding.js";
 import type { Sandbox } from "../../core/sandbox.js";
 import { describeError } from "../../github/errors.js";
 import { noteOnHead } from "../../ledger/ledger.js";
@@ -21,7 +22,8 @@ export async function publishThenCheckTests(
   const { head } = state.snapshot;
   const outcome = await publish({ ...state, ledger: noteOnHead(state.ledger, { testAdvice: [] }) });
   if (outcome.kind !== "judged" || outcome.snapshot.head !== head) return outcome;
-  const testAdvice = await checkChangedTests(state.config, state.scanChange, checkOut, deps);
+  const proofPaths = proofPathsOf(state.ledger.panel.findings);
+  const testAdvice = await checkChangedTests({ ...state, proofPaths }, state.scanChange, checkOut, deps);
   if (testAdvice.length === 0) return outcome;
   try {
     const now = deps.dryRun ? state : await loader.load();
