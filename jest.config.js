@@ -6,6 +6,7 @@ const unit = [
   "test/core/{brand,rounds,stop}.test.ts",
   "test/models/choose.test.ts",
   "test/oracles/reports.test.ts",
+  "test/proof/output.test.ts",
   "test/panel/{autonomy,seats}.test.ts",
   "test/repair/{edits,suggestions}.test.ts",
 ];
@@ -13,7 +14,9 @@ const unit = [
 // Long simulations, and tests that wait for a slow program.
 const slow = [
   "test/{simulation,workflows}/**/*.test.ts",
-  "test/repair/lean.test.ts",
+  "test/repair/{fix,lean,proof,select}.test.ts",
+  "test/proof/{check,rounds}.test.ts",
+  "test/sandbox/confined.test.ts",
   "test/app/{cluster,*-redis}.test.ts",
 ];
 

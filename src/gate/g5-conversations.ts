@@ -1,14 +1,20 @@
 import { commandLinesIn } from "../core/command.js";
 import { fail, type GateResult } from "../core/report.js";
-import { isLive, standingReviews, type Post, type Thread } from "../core/snapshot.js";
-import { findingOf } from "../ledger/marks.js";
+import { isLive, standingReviews, type Post, type Snapshot, type Thread } from "../core/snapshot.js";
+import { findingOf, markOf } from "../ledger/marks.js";
 import { code } from "../text/escape.js";
 import { listSome, plural } from "../text/words.js";
 import type { PullGateInput } from "./input.js";
 import { canWrite } from "./rights.js";
 
+/** A fix's suggestion is no reviewer's request, even where Converge posts with a person's token. */
+const isOwnSuggestion = ({ reviews }: Snapshot, { reviewId }: Thread) =>
+  reviews.some((review) => review.id === reviewId && markOf(review, "reply") !== undefined);
+
 export const liveThreads = ({ snapshot }: PullGateInput): Thread[] =>
-  snapshot.threads.filter((thread) => isLive(thread) && findingOf(thread) === undefined);
+  snapshot.threads.filter(
+    (thread) => isLive(thread) && findingOf(thread) === undefined && !isOwnSuggestion(snapshot, thread),
+  );
 
 /** A command to Converge answers nobody. */
 export const repliesIn = (thread: Thread): Post[] =>

@@ -26,16 +26,13 @@ export async function runRound(input: RoundInput, tools: RoundTools, isAskedFor 
   if (seating.kind === "none") return { ...input.previous, seats: [], notes: [seating.why] };
   const round: RoundContext = { ...input, ...tools, seating, notes: new Set() };
 
-  // 1. Keep what earlier rounds learned about the files that have not changed since, and check their findings anew.
+  // 1. Keep what earlier rounds learned about the files that have not changed since.
   const start = carryOver(input.previous, input.change, input.files);
-  const rechecking = recheckAll(round, start);
 
-  // 2. The scout reads a low-risk change. Any other goes to the trio of critics, as does one that the scout doubts.
-  const scouting = await runScout(round, start);
-  const hasPanel = input.triage.fired || isAskedFor || scouting.flagged.length > 0;
-  const [{ raised, readings }, rechecked] = await Promise.all([
-    hasPanel ? runTrio(round, input.reread ? [] : start.read) : { raised: [], readings: [] },
-    rechecking,
+  // 2. The scout or the trio of critics reads the other files, while the earlier findings are checked anew.
+  const [{ scouting, hasPanel, raised, readings }, rechecked] = await Promise.all([
+    readChange(round, start, isAskedFor),
+    recheckAll(round, start),
   ]);
   const scouted = await recordScouting(round, rechecked, scouting, hasPanel);
 
@@ -56,10 +53,15 @@ export async function runRound(input: RoundInput, tools: RoundTools, isAskedFor 
   return fitToLedger(round, { ...record, seats: seats.map(({ model, lens }) => `${model.name} (${lens})`) });
 }
 
-function runTrio(round: RoundContext, read: string[]) {
+/** The scout reads a low-risk change. Any other goes to the trio, as does one that the scout doubts. */
+async function readChange(round: RoundContext, start: PanelRecord, isAskedFor: boolean) {
+  const scouting = await runScout(round, start);
+  const hasPanel = round.triage.fired || isAskedFor || scouting.flagged.length > 0;
+  if (!hasPanel) return { scouting, hasPanel, raised: [], readings: [] };
   for (const note of round.seating.notes) round.notes.add(note);
   round.progress("The critics are reading");
-  return runCritics(round, trioOf(round), filesToReview(round, read));
+  const unread = filesToReview(round, round.reread ? [] : start.read);
+  return { scouting, hasPanel, ...(await runCritics(round, trioOf(round), unread)) };
 }
 
 /** Caps the findings and notes. A file whose undecided finding was left out counts as unread, so that it cannot pass. */

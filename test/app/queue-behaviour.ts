@@ -188,7 +188,8 @@ export function behaviour(backend) {
     await until(async () => (await (await fetch(`${app.url}/metrics`)).text()).includes('status="403"'));
     await tell(app, gh, second);
     await until(() => [first, second].every((pull) => pull.status()?.state === "success"));
-    const [refused, next] = gh.requests;
+    // The diff is asked for beside the query that is refused.
+    const [refused, next] = gh.requests.filter(isPullQuery);
     expect(next.at - refused.at).toBeGreaterThanOrEqual(3900);
   });
 

@@ -1,4 +1,5 @@
 import { conversations } from "../../src/gate/g5-conversations.js";
+import { mark } from "../../src/ledger/marks.js";
 import { comment, fail, input, pass, review, thread } from "./input.js";
 
 const objection = (by, more) => review(by, "CHANGES_REQUESTED", more);
@@ -30,6 +31,14 @@ test.each([
   ["a stranger's thread passes", thread(["dave"]), pass],
   ["a bot's thread is left to G6", thread(["reviewer[bot]"]), pass],
 ])("%s", (_, given, expected) => expect(conversations(input({ threads: [given] }))).toMatchObject(expected));
+
+test("a fix's suggestion is no request, even if Converge posted it with a person's token", () => {
+  const given = (mine) => ({
+    threads: [thread(["bob"], { reviewId: 7 })],
+    reviews: [review("bob", "COMMENTED", { id: 7, mine, body: mark("reply", "comment-1.0") })],
+  });
+  expect([conversations(input(given(true))), conversations(input(given(false)))]).toMatchObject([pass, fail]);
+});
 
 test("an author without write access can answer a thread", () => {
   expect(conversations(input({ author: "dave", threads: [thread(["bob", "dave"])] }))).toMatchObject(pass);

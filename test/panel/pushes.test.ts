@@ -1,7 +1,8 @@
+import { setTimeout } from "node:timers/promises";
 import { emptyPanelRecord } from "../../src/core/panel-record.js";
 import { carryOver } from "../../src/panel/carry-over.js";
 import { refusal } from "../support/models.js";
-import { bug, by, cart, cartText, defect, file, human, round } from "./harness.js";
+import { bug, by, calm, cart, cartText, defect, file, human, round } from "./harness.js";
 import { clean, findsDefect, rechecked, remark, review, verdict } from "./script.js";
 
 const tax = file("src/tax.js", "export const rate = 0.2;\n");
@@ -129,4 +130,18 @@ test("a rejected finding is verified again only when it is high or more critics 
   expect(same).toMatchObject({ steps: ["review", "review", "review"], findings: [{ state: "rejected" }] });
   const all = await round([moved], findsDefect(defect), { previous });
   expect(all.findings).toMatchObject([{ id: first.findings[0].id, blocking: true }]);
+});
+
+test("a round whose reservation fails throws once, and leaves no re-check to fail unheard", async () => {
+  const { record } = await round([cart], findsDefect(defect));
+  const unheard = [];
+  const listen = (error) => unheard.push(error);
+  process.on("unhandledRejection", listen);
+  const budget = { ask: () => Promise.reject(new Error("Not saved")) };
+  await expect(round([moved], clean, { previous: record, budget, triage: { ...calm, fired: false } })).rejects.toThrow(
+    "Not saved",
+  );
+  await setTimeout(200);
+  process.off("unhandledRejection", listen);
+  expect(unheard).toEqual([]);
 });

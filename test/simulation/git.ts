@@ -13,9 +13,10 @@ const once =
   (base, head) =>
     (known.has(base + head) ? known : known.set(base + head, compute(base, head))).get(base + head);
 
+const commitOf = (files) => real().write({ parents: [], files, message: "File", name: "A", email: "a@example.com" });
+
 /** A real commit that holds nothing but this file. */
-const holding = (path, file) =>
-  real().write({ parents: [], files: file && { [path]: file }, message: "File", name: "A", email: "a@example.com" });
+const holding = (path, file) => commitOf(file && { [path]: file });
 
 /**
  * The local GitHub's object store, in memory: starting git for each commit would take most of a seed's time. Each
@@ -111,6 +112,7 @@ export function memoryGit() {
         .slice(0, count)
         .map((sha) => commits.get(sha)),
     patches: (base, head) => between(base, head).flatMap(mail).join("\n"),
+    archive: (sha, prefix) => real().archive(commitOf(filesAt(sha)), prefix),
     blobDiff: (before, after) => real().blobDiff(inRealGit(before), inRealGit(after)),
   };
 }

@@ -69,7 +69,7 @@ export async function recover(sim) {
       else sim.send("schedule", {});
     }
     if (/re-run it/.test(opening)) rerun(pr.head, opening);
-    if (/reply in its thread/.test(opening) && !(sim.dice.chance(0.5) && people.reply(pull, "alice")))
+    if (/or answer (it|each)/.test(opening) && !(sim.dice.chance(0.5) && people.reply(pull, "alice")))
       fixFindings(pr.summary());
     if (/blocking finding|Rotate the secret/.test(opening)) fixFindings(pr.summary());
   }
