@@ -9,6 +9,8 @@ import { Config } from "./schema.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
+const mostProblems = 5;
+
 export const parseConfig = (text: string | undefined): Config => Config.parse(readSettings(text));
 
 /** The valid settings that a file gives, with no defaults. No file, an empty file and an empty section give none. */
@@ -17,25 +19,30 @@ export function readSettings(text: string | undefined, where = configPath): Reco
   try {
     const settings = asMeant(readYaml(text) ?? {}, configJsonSchema());
     const { error } = Config.safeParse(settings);
-    if (error) throw new Error(error.issues.slice(0, 5).map(explain).join(" "));
+    if (error) throw new Error(error.issues.slice(0, mostProblems).map(explain).join(" "));
     return settings as Record<string, unknown>;
   } catch (error) {
     throw new ConvergeError(`${where} is not valid: ${messageOf(error)}`);
   }
 }
 
-/** A key in the schema's letter case. One that is given twice stays as typed, and so is refused. */
-function keyAsMeant(key: string, typed: string[], schema: Schema): string {
-  const isSame = (other: string) => other.toLowerCase() === key.toLowerCase();
-  return (typed.filter(isSame).length === 1 && Object.keys(schema.properties ?? {}).find(isSame)) || key;
+/** The typed keys in the schema's letter case. One that is given twice stays as typed, and so is refused. */
+function keysAsMeant(typed: string[], schema: Schema): Map<string, string> {
+  return new Map(
+    Object.keys(schema.properties ?? {}).flatMap((known) => {
+      const [key, again] = typed.filter((each) => each.toLowerCase() === known.toLowerCase());
+      return key && !again ? [[key, known]] : [];
+    }),
+  );
 }
 
 /** `High` is `high`, `off` is false and `"3"` is 3, wherever the schema allows only the latter. */
 function asMeant(value: unknown, schema: Schema, key?: string): unknown {
   if (Array.isArray(value)) return value.map((item) => asMeant(item, childOf(schema, 0)));
   if (typeof value === "object" && value) {
+    const meant = keysAsMeant(Object.keys(value), schema);
     const entries = Object.entries(value).map(([typed, item]) => {
-      const name = keyAsMeant(typed, Object.keys(value), schema);
+      const name = meant.get(typed) ?? typed;
       return [name, asMeant(item, childOf(schema, name), name)];
     });
     return Object.fromEntries(entries);
@@ -74,7 +81,7 @@ function readYaml(text: string): unknown {
   const document = parseDocument(text, { merge: true });
   const [error] = document.errors;
   if (error) {
-    const hint = /^[^#\n]*: +\{+ *file\b/im.test(text) ? braceHint : "Correct the YAML.";
+    const hint = /^(?:(?!#).)*: +\{+ *file\b/im.test(text) ? braceHint : "Correct the YAML.";
     throw new Error(`${error.message.split("\n")[0]?.replace(/:$/, "")}. ${hint}`);
   }
   try {
@@ -90,7 +97,10 @@ function explain(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys") {
     const known = Object.keys(schema.properties ?? {});
     const hint = (key: string) => keyHint(key, issue.path, known, configJsonSchema());
-    return issue.keys.map((key) => `Unknown key ${name(key)}. ${hint(key)}`).join(" ");
+    return issue.keys
+      .slice(0, mostProblems)
+      .map((key) => `Unknown key ${name(key)}. ${hint(key)}`)
+      .join(" ");
   }
   if (issue.path.length === 0) return "it must be a list of `key: value` lines.";
   if (issue.code === "invalid_union") return `${name()}: not an allowed value. ${schema.description ?? ""}`.trim();

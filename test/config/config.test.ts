@@ -55,8 +55,14 @@ test.each([
   ["panel:\n  baseUrl: http://localhost\n", "Unknown key `panel.baseUrl`"],
   [Buffer.from(clean, "utf16le").toString(), "Save it as UTF-8"],
   [`# ${"x".repeat(70_000)}`, "Shorten it"],
+  [`ignore: [${"\r".repeat(60_000)}`, "Correct the YAML"],
 ])("a broken config names its cause (%#)", (text, cause) => {
   expect(configProblem(text)).toContain(cause);
+});
+
+test("of many unknown keys, the first five are named", () => {
+  const problem = configProblem(Array.from({ length: 2000 }, (_, index) => `k${index}: 1`).join("\n"));
+  expect(problem.match(/(?<=Unknown key `)\w+/g)).toEqual(["k0", "k1", "k2", "k3", "k4"]);
 });
 
 test.each([
