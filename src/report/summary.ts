@@ -42,13 +42,13 @@ const reasonOf = (gate: Gate) => inline(clip(gate.reason, 400));
 export function renderSummary(report: Report, options: SummaryOptions): string {
   // Proofs are long, so they go before any finding does.
   const findings = report.findings.map((finding) => ({ ...finding, proof: bare(finding).proof }));
-  const texts = [20, 5].flatMap((most) =>
-    [report, { ...report, findings }].map((each) => summaryWith(each, options, most)),
-  );
-  return (
-    texts.find((text) => text.length < options.room - 100) ??
-    paragraphs(opening(report), answerCommands(report.findings))
-  );
+  for (const most of [20, 5]) {
+    for (const each of [report, { ...report, findings }]) {
+      const text = summaryWith(each, options, most);
+      if (text.length < options.room - 100) return text;
+    }
+  }
+  return paragraphs(opening(report), answerCommands(report.findings));
 }
 
 export const renderFailure = (problem: string): string =>
