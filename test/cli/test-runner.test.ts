@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
-import { checkProofs } from "../../src/cli/doctor.js";
+import { checkProofs } from "../../src/cli/doctor/proofs.js";
 import { suggestTestFile } from "../../src/cli/test-runner.js";
 import { starterConfig, workflowPath } from "../../src/cli/workflows/templates.js";
 import { defaultConfig } from "../../src/config/schema.js";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { checkWorkflows } from "../../src/cli/doctor.js";
+import { checkWorkflows } from "../../src/cli/doctor/workflows.js";
 import { isEnterpriseServer } from "../../src/cli/github.js";
 import { readWorkflows } from "../../src/cli/workflows/read.js";
 import {

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { checkGuidelines } from "../../src/cli/doctor.js";
+import { checkGuidelines } from "../../src/cli/doctor/guidelines.js";
 import { readPolicy } from "../../src/git/policy.js";
 import { buggy, sessionPath } from "../scenarios/changes.js";
 import { stage, verdict } from "../scenarios/stage.js";

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { checkModels } from "../../src/cli/doctor.js";
+import { checkModels } from "../../src/cli/doctor/models.js";
 import { defaultConfig } from "../../src/config/schema.js";
 import { ConvergeError } from "../../src/core/errors.js";
 import { Usage } from "../../src/core/usage.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setUpSandbox } from "../../src/action/bubblewrap.js";
-import { checkSandbox } from "../../src/cli/doctor-sandbox.js";
+import { checkSandbox } from "../../src/cli/doctor/proofs.js";
 import { Config } from "../../src/config/schema.js";
 import { probe } from "../../src/sandbox/probe.js";
 import { portsInUse, seatbeltProfile } from "../../src/sandbox/seatbelt.js";

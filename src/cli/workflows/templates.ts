@@ -179,9 +179,9 @@ jobs:
     secrets: inherit
 `;
 
-/** It sets no key, since a key here would override the owner's config. */
 export const testFileLine = (testFile: string): string => stringify({ testFile }, { lineWidth: 0 }).trim();
 
+/** It sets no key, since a key here would override the owner's config. */
 export function starterConfig(action: string, testFile = "vitest --run {file}"): string {
   const [repository, ref] = action.split("@");
   const schema = `# yaml-language-server: $schema=https://raw.githubusercontent.com/${repository}/${ref}/docs/converge.schema.json\n`;

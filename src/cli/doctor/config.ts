@@ -1,0 +1,57 @@
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { z } from "zod";
+import { configOf, ownerConfigNote } from "../../config/layers.js";
+import { defaultConfig, type Config } from "../../config/schema.js";
+import { messageOf } from "../../core/errors.js";
+import { configPaths, configText, misnamedConfigs, ownerConfigKey } from "../../core/policy.js";
+import { get } from "../../github/client.js";
+import { readOwnerConfig } from "../../github/policy.js";
+import { connectGitHub, remoteOf } from "../github.js";
+import { readText } from "../workflows/read.js";
+import { diagnosing, type Diagnosis } from "./diagnosis.js";
+
+/** The config that applies, or the defaults if it is broken. */
+export async function checkConfig(root: string): Promise<{ config: Config; diagnoses: Diagnosis[] }> {
+  const { ok, problem } = diagnosing("config");
+  const [policy, owner] = await Promise.all([localPolicy(root), checkOwnerConfig(root)]);
+  if (owner.text !== undefined) policy.set(ownerConfigKey, owner.text);
+  try {
+    const finding = configText(policy) === undefined ? "This repository has none." : "It is valid.";
+    return { config: configOf(policy), diagnoses: [ok(finding), owner.diagnosis] };
+  } catch (error) {
+    const fault = problem(messageOf(error), "Correct it. docs/config.md lists every key.");
+    return { config: defaultConfig, diagnoses: [fault, owner.diagnosis] };
+  }
+}
+
+/** Goes by the folders' listings, since a disk may open Converge.yml as converge.yml, and GitHub does not. */
+async function localPolicy(root: string): Promise<Map<string, string>> {
+  const list = async (folder: string) =>
+    (await readdir(join(root, folder)).catch(() => [])).map((name) => posix.join(folder, name));
+  const paths = (await Promise.all([".", ".github"].map(list))).flat();
+  const found = [...configPaths.filter((path) => paths.includes(path)), ...misnamedConfigs(paths)];
+  return new Map(await Promise.all(found.map(async (path) => [path, (await readText(root, path)) ?? ""] as const)));
+}
+
+async function checkOwnerConfig(root: string): Promise<{ text?: string; diagnosis: Diagnosis }> {
+  const { ok, note } = diagnosing("owner");
+  const unread = { diagnosis: note("The owner's config was not read.", 'See the line "access".') };
+  const remote = await remoteOf(root);
+  if (!remote) return unread;
+  try {
+    const github = connectGitHub(remote.owner, remote.repo, remote.host);
+    const { state, text } = await readOwnerConfig(github);
+    if (state !== "read") return { diagnosis: ok(ownerConfigNote(state)) };
+    const Visibility = z.object({ private: z.boolean() });
+    const home = await get(github, "GET /repos/{owner}/{repo}", { repo: ".github" }, Visibility);
+    if (!home.private) return { text, diagnosis: ok(ownerConfigNote(state)) };
+    const diagnosis = note(
+      `${ownerConfigNote(state)} That repository is private, so a workflow's own token cannot read it.`,
+      "Give the Action a github-token that can, and set require-owner-config. The App must be installed there too.",
+    );
+    return { text, diagnosis };
+  } catch {
+    return unread;
+  }
+}
