@@ -52,6 +52,8 @@ export const DiffSummary = z.object({
   coverage: Coverage,
   /** Set where the change is the scout's to read: how many of its files no model has read. */
   unscouted: z.number().optional(),
+  /** Names the unread files, where no model can read any of them. Untrusted text. */
+  unreadable: z.string().optional(),
   /** The findings whose lines can take an inline comment. */
   anchored: z.array(z.string()),
 });

@@ -7,7 +7,8 @@ import { awaitsRuling, coverageOf } from "../gate/autonomy.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ScanResult } from "../oracles/scan.js";
 import { carryOver, mayReturn } from "../panel/carry-over.js";
-import { clip } from "../text/words.js";
+import { isReadable } from "../panel/readable.js";
+import { clip, listSome } from "../text/words.js";
 import { authorshipOf } from "../triage/authorship.js";
 import { testedChange } from "../triage/changed-tests.js";
 import { pathsNeedingSignOff } from "../triage/human-domain.js";
@@ -62,9 +63,10 @@ function whyReviewAnyway(
     : undefined;
 }
 
-function countUnscouted(files: ChangedFile[], { read, scout }: PanelRecord): number {
-  const known = new Set([...read, ...(scout?.read ?? [])]);
-  return files.filter(({ key }) => !known.has(key)).length;
+/** The scout's reading does not count once the change is the panel's. */
+function unreadIn(files: ChangedFile[], { read, scout }: PanelRecord, fired: boolean): ChangedFile[] {
+  const known = new Set(fired ? read : [...read, ...(scout?.read ?? [])]);
+  return files.filter(({ key }) => !known.has(key));
 }
 
 /** The oracles' paths come first, so their reason is the one shown. No bot is exempt from those. */
@@ -93,6 +95,8 @@ export function summarizeDiff(
   const reasonAnyway = triaged.fired ? undefined : whyReviewAnyway(previous.forced, panel, change, config);
   const fired = triaged.fired || reasonAnyway !== undefined;
   const reasons = reasonAnyway ? [reasonAnyway, ...triaged.reasons.slice(1)] : triaged.reasons;
+  const unread = unreadIn(files, panel, fired);
+  const unreadable = unread.some(isReadable) ? [] : unread.map(({ path }) => clip(redact(path), 300));
 
   return {
     panel,
@@ -119,7 +123,8 @@ export function summarizeDiff(
       unscanned: unscanned.slice(0, 100),
       scanner,
       coverage: coverageOf(files, panel),
-      unscouted: config.scout && !fired && files.length > 0 ? countUnscouted(files, panel) : undefined,
+      unscouted: config.scout && !fired && files.length > 0 ? unread.length : undefined,
+      unreadable: unreadable.length > 0 ? listSome(unreadable) : undefined,
       anchored: [...findings, ...panel.findings, ...(previous.current.sarif ?? [])]
         .filter(({ path, line, endLine }) => canAnchor(change.files, path, line, endLine))
         .map((finding) => finding.id),

@@ -22,10 +22,13 @@ export function confidence(input: GateInput, awaitPanel?: GateResult): GateResul
 
 const pass = (reason: string): GateResult => ({ state: "pass", reason });
 
+const cannotRead = (files: string): GateResult =>
+  needsHuman(`Binary, minified or too large for a model to read: ${files}.`, "sign-off");
+
 /** For a change that selectivity keeps from the panel. */
 function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
   const { diffSummary, panel } = input;
-  const { unscouted, reviewableHash } = diffSummary;
+  const { unscouted, unreadable, reviewableHash } = diffSummary;
   if (reviewableHash === undefined) return pass("This change needs no model review.");
   if (unscouted && awaitPanel) return awaitPanel;
 
@@ -48,6 +51,7 @@ function lowRisk(input: GateInput, awaitPanel?: GateResult): GateResult {
     return pass(`It is low-risk, and a model has read it${hasFindings ? "" : " and found nothing"}.`);
   }
   if (panel.state !== "withheld") {
+    if (unreadable) return cannotRead(unreadable);
     const { seats, notes } = input.ledger.panel;
     const outcome =
       seats.length > 0 ? "No model answered on part of the change." : "No model answered, so it is not reviewed.";
@@ -72,6 +76,7 @@ function withoutSignOff(input: GateInput, awaitPanel?: GateResult): GateResult {
   if (clears) return pass(open.some(({ wantsAnswer }) => wantsAnswer) ? "The models reviewed the whole change." : why);
   if (input.ledger.panel.checked === diffSummary.reviewableHash && open.some(({ blocking }) => blocking))
     return { state: "pending", reason: "The models review it again once you push a fix." };
+  if (diffSummary.unreadable) return cannotRead(diffSummary.unreadable);
   const isDisputed = open.some(isUnsettled) && diffSummary.coverage.unreadCount === 0;
   return needsHuman(why, isDisputed ? "settle" : covered ? "sign-off" : "run-panel");
 }

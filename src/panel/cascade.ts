@@ -8,7 +8,7 @@ import type { Model } from "../models/types.js";
 import { plural } from "../text/words.js";
 import { adjudicate } from "./adjudicate.js";
 import { isBlocked, verifiersFor, scoreSoFar, type RoundContext } from "./context.js";
-import { isReadable } from "./excerpts.js";
+import { isReadable } from "./readable.js";
 import { asPending, tally } from "./tally.js";
 import { canAfford, runCritics, markRead, type Critic, type Reading } from "./trio.js";
 import { askVerifier, mergeFindings, applyRuling, confirm, applyVerdict, type VerifyAnswer } from "./verify.js";

@@ -4,6 +4,7 @@ import { fence } from "../text/escape.js";
 import { listSome } from "../text/words.js";
 import type { RoundContext } from "./context.js";
 import { preamble } from "./guidance.js";
+import { partChars } from "./readable.js";
 import { surroundings } from "./surroundings.js";
 
 // Which parts of a change a model is shown.
@@ -11,16 +12,9 @@ import { surroundings } from "./surroundings.js";
 /** What one critic reads in one call. */
 export type Part = Block[];
 
-/** About 11,000 tokens: a critic that is given more misses more. */
-const partChars = 40_000;
-
 const sizeOf = (blocks: Block[]): number => blocks.reduce((size, block) => size + block.text.length, 0);
 
 export const filesIn = (blocks: Block[]): ChangedFile[] => [...new Set(blocks.map((block) => block.file))];
-
-/** False for a file with no patch, and for one with a line that no part can hold, as a minified bundle has. */
-export const isReadable = (file: ChangedFile): boolean =>
-  !file.opaque && file.hunks.every((hunk) => hunk.lines.every((line) => line.length < partChars));
 
 /** Packs the files in the order given. Only a file that is larger than a part is spread over several. */
 export function splitIntoParts(files: ChangedFile[]): Part[] {

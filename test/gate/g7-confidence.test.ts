@@ -13,7 +13,9 @@ const rows = [
   ["a low-risk change passes unread", { diff: { coverage: unread.coverage } }, pass],
   ["one that the scout read passes", { diff: { unscouted: 0 } }, pass],
   ["a scout that failed is no pass", { diff: { unscouted: 1 } }, needs("retry")],
-  ["nor is one that is withheld", { ...withheld("sign-off"), diff: { unscouted: 1 } }, needs("sign-off")],
+  ["a file that it cannot read needs a sign-off", { diff: { unscouted: 1, unreadable: "a.js" } }, needs("sign-off")],
+  ["as does one that the panel cannot read", { diff: { ...unread, unreadable: "a.js" } }, needs("sign-off")],
+  ["a withheld scout is no pass", { ...withheld("sign-off"), diff: { unscouted: 1 } }, needs("sign-off")],
   [
     "with no key at all it passes, and says so",
     { diff: { unscouted: 1 }, panel: { ...withheld("sign-off").panel, hasNoKey: true } },

@@ -86,6 +86,28 @@ test("if every brand fails it is no pass, and a writer can have it tried again",
   expect(verdict(pr)).toBe("pass");
 });
 
+const longLine = `export const words = "${"one two ".repeat(5000)}";\n`;
+const words = (text) => ({ "src/words.js": text });
+
+test.each([
+  ["low-risk", longLine, `${longLine}export const none = [];\n`, "try again"],
+  ["risky", "export const words = [];\n", longLine, "Start the review"],
+])(
+  "a %s change with a line too long to read needs a sign-off once the rest is read",
+  async (_, before, after, retry) => {
+    const s = await stage("engine", { files: words(before), answer: () => httpError(400) });
+    const pr = await s.open({ ...sound, ...words(after) });
+    expect(pr.summary()).toContain(retry);
+    s.answer = clean;
+    await s.say(pr, "alice", "/converge");
+    expect(verdict(pr)).toBe("needs-human");
+    expect(pr.summary()).toMatch(/too large for a model to read: .*words/);
+    expect(pr.summary()).not.toContain(retry);
+    await s.say(pr, "bob", "/converge approve it is a list of words");
+    expect(verdict(pr)).toBe("pass");
+  },
+);
+
 test("the author's brand does not scout while there is another", async () => {
   const s = await stage();
   await s.open(sound, byClaude);
