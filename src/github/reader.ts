@@ -85,6 +85,7 @@ export function githubReader(github: GitHub, sha: string, archiveOptions: Archiv
 
 /** The link saves the request that only redirects to it, but for a private repository it expires in five minutes. */
 async function openArchive(github: GitHub, ref: string, { url, signal }: ArchiveOptions) {
+  signal?.throwIfAborted();
   // In Node 20, a time limit that only `AbortSignal.any` refers to can be collected before it fires.
   const stop = new AbortController();
   for (const cause of [AbortSignal.timeout(60_000), signal])

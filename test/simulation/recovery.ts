@@ -48,7 +48,11 @@ export async function recover(sim) {
     if (!option) return false;
     tried.add(keyOf(option));
     if (/re-run/i.test(option) && truth.commits.get(pull.pr.head).ci === "running") people.finishCi(pull.pr.head);
-    if (/out of the required checks/.test(option)) people.unrequire("test");
+    if (/out of the required checks/.test(option)) {
+      people.unrequire("test");
+      // The branch's rules hold for the other pull request too, and only the sweep notices that they changed.
+      if (truth.pulls.length > 1) sim.send("schedule", {});
+    }
     const command = /`(\/converge[^`]*)`/.exec(option)?.[1];
     if (command) people.say(pull, "bob", command.replace("<reason>", "as asked"));
     else if (/approving review/.test(option)) people.review(pull, "bob", "APPROVE");
