@@ -34,18 +34,18 @@ async function time(command, column, run) {
 async function onGitHub(mode, size, { before, after }) {
   const gh = await startGitHub({ files: { ...before, ...config }, latency: 100 });
   const app = mode === "App" && (await startApp(gh, { env: { ...env, ...unpaced } }));
-  const send = async (event, action, subject) => {
+  const send = async (event, action, subject, { number } = pr) => {
     const payload = gh.payload(event, action, subject);
     return app
       ? void (await app.deliver(event, payload).then(app.idle))
-      : runAction(gh, event, payload, { env, inputs: { "pull-request": String(pr.number) } });
+      : runAction(gh, event, payload, { env, inputs: { "pull-request": String(number) } });
   };
   if (app) await app.idle();
   const pr = gh.open({ files: { ...after, ...focused } });
   pr.check("test");
   await send("pull_request", "opened", pr);
   const rival = gh.open({ files: after });
-  await time("a new pull request", `${mode}, ${size}`, () => send("pull_request", "opened", rival));
+  await time("a new pull request", `${mode}, ${size}`, () => send("pull_request", "opened", rival, rival));
 
   const id = /converge:finding (\w+)/.exec(pr.threads[0].comments[0].body)[1];
   const commands = [
